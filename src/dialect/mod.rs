@@ -1,0 +1,74 @@
+//! What differs between Lua versions, as one constant record.
+//!
+//! Fields are named for behaviour and tested with a plain `if`, so every arm is type-checked in
+//! every build and the dead ones fold away. A new version is a new value of each record.
+
+/// The behaviour of one Lua version, as Debian builds it.
+pub struct Dialect {
+    /// The value of `_VERSION`.
+    pub name: &'static str,
+    /// The release whose behaviour we match.
+    pub release: &'static str,
+    /// The value of `LUA_VERSION_NUM`.
+    pub version_number: u16,
+    /// Numbers have an integer subtype. Without it every number is a float.
+    pub has_integers: bool,
+    /// Functions, threads and userdata carry an environment table, and there is no `_ENV`.
+    pub has_environments: bool,
+    pub source_room: SourceRoom,
+}
+
+/// How many bytes of a chunk's name a message shows, when it fits and when it must be cut.
+#[derive(Clone, Copy)]
+pub struct SourceRoom {
+    pub whole_path: usize,
+    pub cut_path: usize,
+    pub whole_code: usize,
+    pub cut_code: usize,
+    /// The bytes at which code that names itself is cut.
+    pub line_ends: &'static [u8],
+}
+
+const FULL_ROOM: SourceRoom =
+    SourceRoom { whole_path: 59, cut_path: 56, whole_code: 44, cut_code: 45, line_ends: b"\n" };
+const TIGHT_ROOM: SourceRoom =
+    SourceRoom { whole_path: 52, cut_path: 52, whole_code: 43, cut_code: 43, line_ends: b"\n\r" };
+
+/// Lua 5.4 with `LUA_COMPAT_5_3`.
+pub const LUA_5_4: Dialect = Dialect {
+    name: "Lua 5.4",
+    release: "Lua 5.4.8",
+    version_number: 504,
+    has_integers: true,
+    has_environments: false,
+    source_room: FULL_ROOM,
+};
+
+/// Lua 5.3 with `LUA_COMPAT_5_2`.
+pub const LUA_5_3: Dialect = Dialect {
+    name: "Lua 5.3",
+    release: "Lua 5.3.6",
+    version_number: 503,
+    has_integers: true,
+    has_environments: false,
+    source_room: FULL_ROOM,
+};
+
+/// Lua 5.1 with the compatibility options for 5.0.
+pub const LUA_5_1: Dialect = Dialect {
+    name: "Lua 5.1",
+    release: "Lua 5.1.5",
+    version_number: 501,
+    has_integers: false,
+    has_environments: true,
+    source_room: TIGHT_ROOM,
+};
+
+/// The dialect of this build.
+pub const DIALECT: Dialect = if cfg!(feature = "lua51") {
+    LUA_5_1
+} else if cfg!(feature = "lua53") {
+    LUA_5_3
+} else {
+    LUA_5_4
+};

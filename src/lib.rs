@@ -1,0 +1,16 @@
+//! Perigee: Lua as a drop-in replacement for `liblua`.
+//!
+//! The modules are layers, listed from the bottom up: each uses only those before it.
+//! `docs/architecture.md` describes them. The stable interface is the C API in `capi`; other
+//! modules are public only for the commands, the tests and the fuzzers.
+
+#![no_std]
+
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+pub mod dialect;
+
+pub mod text;
+
+pub mod memory;

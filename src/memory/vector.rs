@@ -1,0 +1,191 @@
+//! Growable and fixed arrays whose memory comes from a state.
+
+use core::mem::{ManuallyDrop, size_of};
+use core::ops::{Deref, DerefMut};
+use core::ptr::{self, NonNull};
+use core::slice;
+
+use super::{Memory, OutOfMemory};
+
+/// A growable array for which running out of memory is an ordinary error.
+///
+/// The first `length` of `capacity` items at `items` are initialised, and the block belongs to
+/// `memory` unless `capacity` is zero.
+pub struct Vector<'m, T> {
+    items: NonNull<T>,
+    length: usize,
+    capacity: usize,
+    memory: &'m Memory,
+}
+
+impl<'m, T> Vector<'m, T> {
+    pub const fn new(memory: &'m Memory) -> Self {
+        const { assert!(size_of::<T>() > 0 && align_of::<T>() <= 8) };
+        Self { items: NonNull::dangling(), length: 0, capacity: 0, memory }
+    }
+
+    pub fn with_capacity(memory: &'m Memory, capacity: usize) -> Result<Self, OutOfMemory> {
+        let mut vector = Self::new(memory);
+        vector.set_capacity(capacity)?;
+        Ok(vector)
+    }
+
+    pub fn memory(&self) -> &'m Memory {
+        self.memory
+    }
+
+    /// Makes room for `additional` more items.
+    #[inline]
+    pub fn reserve(&mut self, additional: usize) -> Result<(), OutOfMemory> {
+        if self.capacity - self.length < additional { self.grow(additional) } else { Ok(()) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow(&mut self, additional: usize) -> Result<(), OutOfMemory> {
+        let needed = self.length.checked_add(additional).ok_or(OutOfMemory)?;
+        self.set_capacity(needed.max(self.capacity * 2).max(64usize.div_ceil(size_of::<T>())))
+    }
+
+    fn set_capacity(&mut self, capacity: usize) -> Result<(), OutOfMemory> {
+        assert!(capacity >= self.length);
+        if capacity == self.capacity {
+            return Ok(());
+        }
+        let old_size = self.capacity * size_of::<T>();
+        let new_size = capacity.checked_mul(size_of::<T>()).ok_or(OutOfMemory)?;
+        let block = if old_size == 0 { ptr::null_mut() } else { self.items.as_ptr().cast() };
+        // SAFETY: by the type's invariant, the block is ours and has `old_size` bytes.
+        unsafe {
+            if new_size == 0 {
+                self.memory.free(self.items.cast(), old_size);
+                self.items = NonNull::dangling();
+            } else {
+                self.items = self.memory.resize(block, old_size, new_size)?.cast();
+            }
+        }
+        self.capacity = capacity;
+        Ok(())
+    }
+
+    #[inline]
+    pub fn push(&mut self, item: T) -> Result<(), OutOfMemory> {
+        self.reserve(1)?;
+        // SAFETY: `reserve` made room for one more item.
+        unsafe { self.items.add(self.length).write(item) };
+        self.length += 1;
+        Ok(())
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<T> {
+        self.length = self.length.checked_sub(1)?;
+        // SAFETY: the item was initialised, and is no longer counted.
+        Some(unsafe { self.items.add(self.length).read() })
+    }
+
+    #[inline]
+    pub fn truncate(&mut self, length: usize) {
+        if let Some(tail) = self.get_mut(length..).map(ptr::from_mut) {
+            self.length = length;
+            // SAFETY: those items were initialised, and are no longer counted.
+            unsafe { tail.drop_in_place() };
+        }
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.truncate(0);
+    }
+}
+
+impl<'m, T: Copy> Vector<'m, T> {
+    /// An exactly sized copy of `items`.
+    pub fn from_slice(memory: &'m Memory, items: &[T]) -> Result<Self, OutOfMemory> {
+        let mut vector = Self::with_capacity(memory, items.len())?;
+        vector.extend_from_slice(items)?;
+        Ok(vector)
+    }
+
+    #[inline]
+    pub fn extend_from_slice(&mut self, items: &[T]) -> Result<(), OutOfMemory> {
+        self.reserve(items.len())?;
+        // SAFETY: `reserve` made room, and `items` cannot borrow from a vector we hold mutably.
+        unsafe {
+            let end = self.items.add(self.length).as_ptr();
+            end.copy_from_nonoverlapping(items.as_ptr(), items.len());
+        }
+        self.length += items.len();
+        Ok(())
+    }
+
+    /// Sets the length, adding copies of `item` if it grows.
+    pub fn resize(&mut self, length: usize, item: T) -> Result<(), OutOfMemory> {
+        self.reserve(length.saturating_sub(self.length))?;
+        for index in self.length..length {
+            // SAFETY: `reserve` made room up to `length`.
+            unsafe { self.items.add(index).write(item) };
+        }
+        self.length = length;
+        Ok(())
+    }
+
+    /// Gives up spare capacity and automatic release, for an owner that the collector frees.
+    pub fn into_block(mut self) -> Result<Block<T>, OutOfMemory> {
+        self.set_capacity(self.length)?;
+        let vector = ManuallyDrop::new(self);
+        Ok(Block { items: vector.items, length: vector.length })
+    }
+}
+
+impl<T> Drop for Vector<'_, T> {
+    fn drop(&mut self) {
+        self.clear();
+        if self.capacity > 0 {
+            // SAFETY: by the type's invariant, the block is ours and has this size.
+            unsafe { self.memory.free(self.items.cast(), self.capacity * size_of::<T>()) };
+        }
+    }
+}
+
+impl<T> Deref for Vector<'_, T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the type's invariant.
+        unsafe { slice::from_raw_parts(self.items.as_ptr(), self.length) }
+    }
+}
+
+impl<T> DerefMut for Vector<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: the type's invariant.
+        unsafe { slice::from_raw_parts_mut(self.items.as_ptr(), self.length) }
+    }
+}
+
+/// A pointer to `length` initialised items that fill their block. Its owner frees it by hand.
+#[derive(Clone, Copy)]
+pub struct Block<T> {
+    items: NonNull<T>,
+    length: usize,
+}
+
+impl<T: Copy> Block<T> {
+    pub const EMPTY: Self = Self { items: NonNull::dangling(), length: 0 };
+
+    /// The items, for as long as the block's owner lives.
+    #[inline]
+    pub fn as_slice<'owner>(self) -> &'owner [T] {
+        // SAFETY: the type's invariant; `free` answers for there being no later use.
+        unsafe { slice::from_raw_parts(self.items.as_ptr(), self.length) }
+    }
+
+    /// # Safety
+    /// The block came from `memory`, and no copy of it is used again.
+    pub unsafe fn free(self, memory: &Memory) {
+        drop(Vector { items: self.items, length: self.length, capacity: self.length, memory });
+    }
+}

@@ -1,0 +1,147 @@
+//! Messages made of pieces.
+//!
+//! Lua's messages quote users' bytes, which need not be UTF-8, so `core::fmt` does not fit. A
+//! message is a tuple instead: `("bad argument #", 2, " to '", name, "'")`. No piece is ever
+//! read as a format.
+
+#![forbid(unsafe_code)]
+
+use core::ffi::CStr;
+
+/// Something that can be written as bytes. Writing it twice gives the same bytes.
+pub trait Message {
+    /// Gives the text to `out`, piece by piece.
+    fn write(&self, out: &mut dyn FnMut(&[u8]));
+
+    /// The number of bytes that [`Message::write`] gives.
+    fn length(&self) -> usize {
+        let mut length = 0;
+        self.write(&mut |piece| length += piece.len());
+        length
+    }
+}
+
+impl Message for [u8] {
+    fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        out(self);
+    }
+}
+
+impl<const N: usize> Message for [u8; N] {
+    fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        out(self);
+    }
+}
+
+impl Message for str {
+    fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        out(self.as_bytes());
+    }
+}
+
+impl Message for CStr {
+    fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        out(self.to_bytes());
+    }
+}
+
+impl<T: Message + ?Sized> Message for &T {
+    fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        (**self).write(out);
+    }
+}
+
+impl<T: Message> Message for Option<T> {
+    fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        if let Some(message) = self {
+            message.write(out);
+        }
+    }
+}
+
+/// The decimal digits of an integer, with its sign.
+pub struct Decimal {
+    digits: [u8; 20],
+    start: usize,
+}
+
+impl Decimal {
+    #[inline]
+    pub fn of(value: i64) -> Self {
+        let mut digits = [b'-'; 20];
+        let mut rest = value.unsigned_abs();
+        let mut start = digits.len();
+        for digit in digits.iter_mut().rev() {
+            *digit = b'0' + (rest % 10) as u8;
+            rest /= 10;
+            start -= 1;
+            if rest == 0 {
+                break;
+            }
+        }
+        Self { digits, start: start - usize::from(value < 0) }
+    }
+
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.digits[self.start..]
+    }
+}
+
+macro_rules! integers_are_messages {
+    ($($integer:ty),*) => {$(
+        impl Message for $integer {
+            fn write(&self, out: &mut dyn FnMut(&[u8])) {
+                out(Decimal::of(*self as i64).as_bytes());
+            }
+        }
+    )*};
+}
+integers_are_messages!(i32, u32, i64, usize);
+
+macro_rules! tuples_are_messages {
+    () => {};
+    ($first:ident $($rest:ident)*) => {
+        impl<$first: Message, $($rest: Message),*> Message for ($first, $($rest),*) {
+            #[allow(non_snake_case)]
+            fn write(&self, out: &mut dyn FnMut(&[u8])) {
+                let ($first, $($rest),*) = self;
+                $first.write(out);
+                $($rest.write(out);)*
+            }
+        }
+        tuples_are_messages!($($rest)*);
+    };
+}
+tuples_are_messages!(A B C D E F G H I J);
+
+/// `bytes` up to their first zero: what C sees of a Lua string, and what messages quote of it.
+pub fn until_zero(bytes: &[u8]) -> &[u8] {
+    CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes)
+}
+
+/// Room for a [`ShortSource`] and its final zero: `LUA_IDSIZE`.
+pub const SHORT_SOURCE_SIZE: usize = 60;
+
+/// A chunk's name as messages show it.
+pub struct ShortSource<'a> {
+    pub name: &'a [u8],
+}
+
+impl Message for ShortSource<'_> {
+    fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        let room = crate::dialect::DIALECT.source_room;
+        match until_zero(self.name) {
+            [b'=', given @ ..] => out(&given[..given.len().min(SHORT_SOURCE_SIZE - 1)]),
+            [b'@', path @ ..] if path.len() <= room.whole_path => out(path),
+            [b'@', path @ ..] => ("...", &path[path.len() - room.cut_path..]).write(out),
+            code => {
+                let ends_line = |byte: &u8| room.line_ends.contains(byte);
+                let line = code.split(ends_line).next().unwrap_or(code);
+                let cut = line.len() < code.len() || line.len() > room.whole_code;
+                let shown = &line[..line.len().min(room.cut_code)];
+                ("[string \"", shown, cut.then_some("..."), "\"]").write(out);
+            }
+        }
+    }
+}
