@@ -13,4 +13,6 @@ pub mod dialect;
 
 pub mod text;
 
+pub mod sys;
+
 pub mod memory;
