@@ -16,3 +16,5 @@ pub mod text;
 pub mod sys;
 
 pub mod memory;
+
+pub mod number;

@@ -3,6 +3,8 @@
 //! Fields are named for behaviour and tested with a plain `if`, so every arm is type-checked in
 //! every build and the dead ones fold away. A new version is a new value of each record.
 
+pub mod library;
+
 /// The behaviour of one Lua version, as Debian builds it.
 pub struct Dialect {
     /// The value of `_VERSION`.
@@ -16,6 +18,7 @@ pub struct Dialect {
     /// Functions, threads and userdata carry an environment table, and there is no `_ENV`.
     pub has_environments: bool,
     pub source_room: SourceRoom,
+    pub library: library::Library,
 }
 
 /// How many bytes of a chunk's name a message shows, when it fits and when it must be cut.
@@ -42,6 +45,7 @@ pub const LUA_5_4: Dialect = Dialect {
     has_integers: true,
     has_environments: false,
     source_room: FULL_ROOM,
+    library: library::LUA_5_4,
 };
 
 /// Lua 5.3 with `LUA_COMPAT_5_2`.
@@ -52,6 +56,7 @@ pub const LUA_5_3: Dialect = Dialect {
     has_integers: true,
     has_environments: false,
     source_room: FULL_ROOM,
+    library: library::LUA_5_3,
 };
 
 /// Lua 5.1 with the compatibility options for 5.0.
@@ -62,6 +67,7 @@ pub const LUA_5_1: Dialect = Dialect {
     has_integers: false,
     has_environments: true,
     source_room: TIGHT_ROOM,
+    library: library::LUA_5_1,
 };
 
 /// The dialect of this build.

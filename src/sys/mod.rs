@@ -1,3 +1,32 @@
 //! The operating system and the C library. All that is particular to a platform is here.
 
 pub mod gate;
+pub mod locale;
+pub mod math;
+pub mod printf;
+
+use crate::text::Message;
+
+/// Writes `message` and a newline to standard error, and aborts the process.
+#[cold]
+pub fn abort_with(message: impl Message) -> ! {
+    (message, "\n").write(&mut |piece| {
+        // SAFETY: `piece` is readable for its length.
+        unsafe { libc::write(libc::STDERR_FILENO, piece.as_ptr().cast(), piece.len()) };
+    });
+    // SAFETY: `abort` has no preconditions.
+    unsafe { libc::abort() }
+}
+
+/// Bits that differ from run to run, from the clock and from randomised addresses. It makes no
+/// system call, since sandboxes forbid them.
+pub fn random_seed(address: usize) -> u64 {
+    // SAFETY: `time` accepts a null pointer.
+    let now = unsafe { libc::time(core::ptr::null_mut()) };
+    let stack = (&raw const now).addr();
+    let code = (random_seed as *const ()).addr();
+    [address as u64, stack as u64, code as u64].into_iter().fold(now as u64, |seed, bits| {
+        let mixed = (seed ^ bits).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        mixed ^ (mixed >> 32)
+    })
+}
