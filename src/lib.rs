@@ -18,3 +18,5 @@ pub mod sys;
 pub mod memory;
 
 pub mod number;
+
+pub mod bytecode;

@@ -1,0 +1,91 @@
+//! Compiled functions, before they become objects of a state.
+
+use super::{Instruction, Lines, StringId, StringPool};
+use crate::memory::{Memory, Vector};
+
+/// A main function, and the strings that it and its descendants use.
+pub struct Chunk<'m> {
+    pub strings: StringPool<'m>,
+    pub main: Function<'m>,
+}
+
+/// One function's code and debug information.
+pub struct Function<'m> {
+    /// The chunk name, or `None` for the same as the parent's. A main function has none when it
+    /// comes from the compiler, whose caller knows the name, or from a stripped binary chunk.
+    pub source: Option<StringId>,
+    /// Zero in a main function.
+    pub first_line: u32,
+    pub last_line: u32,
+    pub parameters: u8,
+    pub is_vararg: bool,
+    /// The number of registers.
+    pub frame_size: u8,
+    pub code: Vector<'m, Instruction>,
+    pub constants: Vector<'m, Constant>,
+    pub upvalues: Vector<'m, Upvalue>,
+    pub children: Vector<'m, Function<'m>>,
+    /// In order of declaration. Empty if stripped.
+    pub locals: Vector<'m, Local>,
+    pub lines: Lines<'m>,
+}
+
+impl<'m> Function<'m> {
+    /// A function with nothing in it yet.
+    pub const fn new(memory: &'m Memory) -> Self {
+        Self {
+            source: None,
+            first_line: 0,
+            last_line: 0,
+            parameters: 0,
+            is_vararg: false,
+            frame_size: 0,
+            code: Vector::new(memory),
+            constants: Vector::new(memory),
+            upvalues: Vector::new(memory),
+            children: Vector::new(memory),
+            locals: Vector::new(memory),
+            lines: Lines::new(memory),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Constant {
+    Nil,
+    Boolean(bool),
+    Integer(i64),
+    Float(f64),
+    String(StringId),
+}
+
+/// Where a closure finds one of its upvalues.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Upvalue {
+    /// `None` if stripped.
+    pub name: Option<StringId>,
+    /// Whether `index` is a register of the parent, rather than one of the parent's upvalues.
+    pub in_stack: bool,
+    pub index: u8,
+    /// Of no use at run time, but recorded in binary chunks.
+    pub kind: VariableKind,
+}
+
+/// A variable's attribute.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum VariableKind {
+    Plain,
+    Constant,
+    ToClose,
+}
+
+/// A local variable, live in `start_pc..end_pc`. The n-th live local is in register n - 1.
+///
+/// Debug information from a binary chunk may name more locals than the frame has registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Local {
+    pub name: StringId,
+    pub start_pc: u32,
+    pub end_pc: u32,
+}

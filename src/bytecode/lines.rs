@@ -1,0 +1,75 @@
+//! Line tables: one byte for each instruction.
+//!
+//! The byte is the difference from the previous instruction's line, starting at the function's
+//! first line. Where that does not fit, and at least every [`MAX_RUN`] instructions so that a
+//! look-up is short, the byte is [`ANCHORED`] and an anchor holds the line.
+
+use crate::memory::{Memory, OutOfMemory, Vector};
+
+/// The delta of an instruction whose line is in an anchor.
+pub const ANCHORED: i8 = i8::MIN;
+
+/// The greatest distance between anchors.
+const MAX_RUN: usize = 128;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LineAnchor {
+    pub pc: u32,
+    pub line: u32,
+}
+
+/// The line of every instruction of a function. Both parts are empty if it was stripped.
+pub struct Lines<'m> {
+    pub deltas: Vector<'m, i8>,
+    /// In order of `pc`.
+    pub anchors: Vector<'m, LineAnchor>,
+}
+
+impl<'m> Lines<'m> {
+    pub const fn new(memory: &'m Memory) -> Self {
+        Self { deltas: Vector::new(memory), anchors: Vector::new(memory) }
+    }
+
+    /// The table for instructions on `lines`.
+    pub fn encode(memory: &'m Memory, first_line: u32, lines: &[u32]) -> Result<Self, OutOfMemory> {
+        let mut deltas = Vector::with_capacity(memory, lines.len())?;
+        deltas.resize(lines.len(), ANCHORED)?;
+        let mut anchors = Vector::new(memory);
+        let mut previous = first_line;
+        let mut anchor_due = MAX_RUN;
+        for (pc, (&line, delta)) in lines.iter().zip(deltas.iter_mut()).enumerate() {
+            let difference = i64::from(line) - i64::from(previous);
+            if difference.abs() <= i8::MAX.into() && pc < anchor_due {
+                *delta = difference as i8;
+            } else {
+                anchors.push(LineAnchor { pc: pc as u32, line })?;
+                anchor_due = pc + MAX_RUN;
+            }
+            previous = line;
+        }
+        Ok(Self { deltas, anchors })
+    }
+
+    /// The line of each instruction in turn.
+    pub fn iter(&self, first_line: u32) -> impl Iterator<Item = u32> {
+        let mut anchors = self.anchors.iter();
+        self.deltas.iter().scan(first_line, move |line, &delta| {
+            *line = match delta {
+                ANCHORED => anchors.next()?.line,
+                _ => line.wrapping_add_signed(delta.into()),
+            };
+            Some(*line)
+        })
+    }
+}
+
+/// The line of the instruction at `pc`, unless the function was stripped.
+pub fn line_of(first_line: u32, deltas: &[i8], anchors: &[LineAnchor], pc: usize) -> Option<u32> {
+    let passed = anchors.partition_point(|anchor| anchor.pc as usize <= pc);
+    let (start, line) = match anchors[..passed].last() {
+        Some(anchor) => (anchor.pc as usize + 1, anchor.line),
+        None => (0, first_line),
+    };
+    let run = deltas.get(start..pc + 1)?;
+    Some(run.iter().fold(line, |line, &delta| line.wrapping_add_signed(delta.into())))
+}
