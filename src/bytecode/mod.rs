@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod describe;
 mod function;
 mod input;
 mod instruction;

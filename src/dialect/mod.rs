@@ -4,6 +4,7 @@
 //! every build and the dead ones fold away. A new version is a new value of each record.
 
 pub mod library;
+pub mod syntax;
 
 /// The behaviour of one Lua version, as Debian builds it.
 pub struct Dialect {
@@ -18,6 +19,7 @@ pub struct Dialect {
     /// Functions, threads and userdata carry an environment table, and there is no `_ENV`.
     pub has_environments: bool,
     pub source_room: SourceRoom,
+    pub syntax: syntax::Syntax,
     pub library: library::Library,
 }
 
@@ -45,6 +47,7 @@ pub const LUA_5_4: Dialect = Dialect {
     has_integers: true,
     has_environments: false,
     source_room: FULL_ROOM,
+    syntax: syntax::LUA_5_4,
     library: library::LUA_5_4,
 };
 
@@ -56,6 +59,7 @@ pub const LUA_5_3: Dialect = Dialect {
     has_integers: true,
     has_environments: false,
     source_room: FULL_ROOM,
+    syntax: syntax::LUA_5_3,
     library: library::LUA_5_3,
 };
 
@@ -67,6 +71,7 @@ pub const LUA_5_1: Dialect = Dialect {
     has_integers: false,
     has_environments: true,
     source_room: TIGHT_ROOM,
+    syntax: syntax::LUA_5_1,
     library: library::LUA_5_1,
 };
 

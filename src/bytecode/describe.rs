@@ -1,0 +1,228 @@
+//! Names for the values in registers, recovered from verified code.
+//!
+//! Error messages say "global 'x'" or "field 'y'", and `lua_getinfo` names a function by how it
+//! was called. Nothing is recorded for that: we look for the instruction that last set a register.
+
+use core::ffi::CStr;
+
+use super::{Instruction, Opcode, Operand, Operation};
+use crate::dialect::DIALECT;
+use crate::dialect::syntax::Names;
+use crate::text::{Message, until_zero};
+
+const NAMES: Names = DIALECT.syntax.names;
+
+/// What a function knows about itself.
+pub trait Symbols {
+    /// The portable instruction at `pc`.
+    fn instruction(&self, pc: usize) -> Instruction;
+    /// The constant at `index`, if it is a string.
+    fn string_constant(&self, index: usize) -> Option<&[u8]>;
+    /// The name of an upvalue, unless it was stripped.
+    fn upvalue_name(&self, index: usize) -> Option<&[u8]>;
+    /// The name of the local that lives in `register` at `pc`.
+    fn local_name(&self, register: u8, pc: usize) -> Option<&[u8]>;
+}
+
+/// A name and its kind. As a message it reads `global 'x'`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Name<'a> {
+    pub kind: Kind,
+    /// A string given by [`Symbols`], or a static one that is followed by a zero byte.
+    pub text: &'a [u8],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Global,
+    Local,
+    Upvalue,
+    Field,
+    Method,
+    Constant,
+    Metamethod,
+    Iterator,
+}
+
+impl Kind {
+    /// The `namewhat` of `lua_Debug`.
+    pub const fn word(self) -> &'static CStr {
+        match self {
+            Self::Global => c"global",
+            Self::Local => c"local",
+            Self::Upvalue => c"upvalue",
+            Self::Field => c"field",
+            Self::Method => c"method",
+            Self::Constant => c"constant",
+            Self::Metamethod => c"metamethod",
+            Self::Iterator => c"for iterator",
+        }
+    }
+}
+
+impl Message for Name<'_> {
+    fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        (self.kind.word(), " '", until_zero(self.text), "'").write(out);
+    }
+}
+
+const UNKNOWN: &[u8] = c"?".to_bytes();
+
+/// The name of an upvalue.
+pub fn upvalue(function: &dyn Symbols, index: u8) -> Name<'_> {
+    Name { kind: Kind::Upvalue, text: function.upvalue_name(index.into()).unwrap_or(UNKNOWN) }
+}
+
+/// The name of what `register` holds when the instruction at `pc` starts.
+pub fn register(function: &dyn Symbols, pc: usize, register: u8) -> Option<Name<'_>> {
+    let (setter, instruction) = match origin(function, pc, register)? {
+        Origin::Named(Name { kind: Kind::Constant, .. }) if takes_constants(function, pc) => {
+            return None;
+        }
+        Origin::Named(name) => return Some(name),
+        Origin::Computed(setter) => (setter, function.instruction(setter)),
+    };
+    let constant = |index: u32| function.string_constant(index as usize).unwrap_or(UNKNOWN);
+    let key_in = |register| match origin(function, setter, register) {
+        Some(Origin::Named(Name { kind: Kind::Constant, text })) => text,
+        _ => UNKNOWN,
+    };
+    let access = |table: Name| match table {
+        Name { kind: Kind::Local | Kind::Upvalue, text: b"_ENV" } if !DIALECT.has_environments => {
+            Kind::Global
+        }
+        _ => Kind::Field,
+    };
+    let access_in = |register| match origin(function, setter, register) {
+        Some(Origin::Named(table)) => access(table),
+        _ => Kind::Field,
+    };
+    let (kind, text) = match instruction.decode() {
+        Operation::GetGlobal { key, .. } => (Kind::Global, constant(key)),
+        Operation::GetGlobalWide { .. } => {
+            (Kind::Global, constant(function.instruction(setter + 1).ax()))
+        }
+        Operation::GetUpvalueField { upvalue: table, key, .. } => {
+            (access(upvalue(function, table)), constant(key.into()))
+        }
+        Operation::GetField { table, key, .. } => (access_in(table), constant(key.into())),
+        Operation::GetTable { table, key, .. } => (access_in(table), key_in(key)),
+        Operation::GetIndex { .. } => (Kind::Field, NAMES.integer_key.to_bytes()),
+        Operation::GetMethod { key, .. } => match key {
+            Operand::Constant(key) => (Kind::Method, constant(key.into())),
+            Operand::Register(key) => (Kind::Method, key_in(key)),
+        },
+        _ => return None,
+    };
+    Some(Name { kind, text })
+}
+
+/// The name of the function that the instruction at `pc` calls.
+pub fn callee(function: &dyn Symbols, pc: usize) -> Option<Name<'_>> {
+    const OPERATORS: [&CStr; 12] = [
+        c"__add", c"__sub", c"__mul", c"__mod", c"__pow", c"__div", c"__idiv", c"__band", c"__bor",
+        c"__bxor", c"__shl", c"__shr",
+    ];
+    let mut instruction = function.instruction(pc);
+    if instruction.opcode().is_arithmetic() {
+        instruction = function.instruction(pc + 1);
+    }
+    use Opcode::*;
+    let event = match instruction.opcode() {
+        Call | TailCall => return register(function, pc, instruction.a()),
+        GeneratorCall if !NAMES.is_thorough => return register(function, pc, instruction.a()),
+        _ if !NAMES.is_thorough => return None,
+        IteratorCall | GeneratorCall => {
+            return Some(Name { kind: Kind::Iterator, text: Kind::Iterator.word().to_bytes() });
+        }
+        GetUpvalueField | GetTable | GetIndex | GetField | GetMethod => c"__index",
+        SetUpvalueField | SetTable | SetIndex | SetField => c"__newindex",
+        Metamethod | MetamethodImmediate | MetamethodConstant => {
+            OPERATORS.get(usize::from(instruction.c().wrapping_sub(Opcode::FIRST_EVENT)))?
+        }
+        Negate => c"__unm",
+        BitNot => c"__bnot",
+        Length => c"__len",
+        Concatenate => c"__concat",
+        Equal => c"__eq",
+        Less | LessImmediate | GreaterImmediate => c"__lt",
+        LessEqual | LessEqualImmediate | GreaterEqualImmediate => c"__le",
+        Close | Return => c"__close",
+        _ => return None,
+    };
+    Some(Name { kind: Kind::Metamethod, text: &event.to_bytes()[NAMES.event_prefix..] })
+}
+
+/// Whether a constant that the instruction at `pc` uses has no name in this dialect.
+fn takes_constants(function: &dyn Symbols, pc: usize) -> bool {
+    let opcode = function.instruction(pc).opcode();
+    let is_binary = opcode.is_arithmetic() || opcode.is_fallback();
+    !NAMES.is_thorough || DIALECT.syntax.has_constant_operands && is_binary
+}
+
+enum Origin<'a> {
+    /// A variable or a string constant.
+    Named(Name<'a>),
+    /// The result of the instruction at this position.
+    Computed(usize),
+}
+
+fn origin(function: &dyn Symbols, mut pc: usize, mut register: u8) -> Option<Origin<'_>> {
+    loop {
+        if let Some(text) = function.local_name(register, pc) {
+            return Some(Origin::Named(Name { kind: Kind::Local, text }));
+        }
+        pc = last_setter(function, pc, register)?;
+        let constant = match function.instruction(pc).decode() {
+            Operation::Move { to, from } if from < to => {
+                register = from;
+                continue;
+            }
+            Operation::GetUpvalue { upvalue: index, .. } => {
+                return Some(Origin::Named(upvalue(function, index)));
+            }
+            Operation::LoadConstant { constant, .. } => constant,
+            Operation::LoadConstantWide { .. } => function.instruction(pc + 1).ax(),
+            _ => return Some(Origin::Computed(pc)),
+        };
+        let text = function.string_constant(constant as usize)?;
+        return Some(Origin::Named(Name { kind: Kind::Constant, text }));
+    }
+}
+
+/// The last instruction before `end` that sets `register`, unless a jump may have passed it.
+fn last_setter(function: &dyn Symbols, mut end: usize, register: u8) -> Option<usize> {
+    if function.instruction(end).opcode().is_fallback() {
+        // The arithmetic before it did not store its result.
+        end -= 1;
+    }
+    let mut setter = None;
+    let mut certain_from = 0;
+    for pc in 0..end {
+        let instruction = function.instruction(pc);
+        if sets(instruction, register) {
+            setter = (pc >= certain_from).then_some(pc);
+        } else if instruction.is(Opcode::Jump) {
+            let target = (pc + 1).wrapping_add_signed(instruction.sj() as isize);
+            if target <= end {
+                certain_from = certain_from.max(target);
+            }
+        }
+    }
+    setter
+}
+
+fn sets(instruction: Instruction, register: u8) -> bool {
+    use Opcode::*;
+    let Some(distance) = register.checked_sub(instruction.a()) else { return false };
+    match instruction.opcode() {
+        LoadNil => distance <= instruction.b(),
+        Call | TailCall => true,
+        IteratorCall | GeneratorCall => distance >= 2,
+        TestSet => distance == 0,
+        SetUpvalue | SetUpvalueField | SetTable | SetIndex | SetField | SetGlobal
+        | SetGlobalWide | SetList | Close | MarkToClose | Jump | Return | ReturnNothing
+        | ReturnOne | IteratorPrepare | ExtraArgument => false,
+        opcode => distance == 0 && !opcode.is_test() && !opcode.is_fallback(),
+    }
+}

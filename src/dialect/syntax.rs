@@ -1,0 +1,188 @@
+//! What differs between Lua versions in source text, compiled code and binary chunks.
+
+use core::ffi::CStr;
+
+pub struct Syntax {
+    /// `goto`, labels and empty statements exist, and `break` may stand in the middle of a block.
+    pub has_goto: bool,
+    /// `<const>` and `<close>` exist, and a generic loop has a closing value.
+    pub has_attributes: bool,
+    /// A vararg function has a local `arg`, which is a table unless the function uses `...`.
+    pub has_implicit_arg: bool,
+    /// The greatest code point of `\u{}`. Without one there is no `\x`, `\z` or `\u`, and an
+    /// unknown escape stands for its character.
+    pub greatest_code_point: Option<u32>,
+    pub numeral_end: NumeralEnd,
+    /// `[[` inside `[[ ]]` is an error.
+    pub refuses_nested_brackets: bool,
+    /// The parenthesis of a call may not start a line.
+    pub refuses_ambiguous_call: bool,
+
+    /// A numeric loop starts by subtracting its step, and the hidden locals of loops are named for
+    /// their roles.
+    pub steps_loops: bool,
+    pub upvalue_tables: UpvalueTables,
+    pub goto_rules: GotoRules,
+    /// The real instruction set takes any constant as an operand, so loading one into a register
+    /// is no step of its own: it has no line and gives no name to an error.
+    pub has_constant_operands: bool,
+    /// Only jumps that are aimed at a jump as it is written go straight to its target. Otherwise
+    /// all do. Line events show the difference.
+    pub threads_jumps_early: bool,
+    /// Registers start as nil, so a function's opening `local` has no line of its own.
+    pub clears_registers: bool,
+    /// An operation is on the line of its operator, not of the end of its operands.
+    pub operators_have_lines: bool,
+    /// A call is on the line where its callee starts, not where its arguments do.
+    pub calls_take_callee_line: bool,
+    /// A condition is on the line of its `then`.
+    pub tests_after_then: bool,
+    /// The outermost locals are still live at a function's final return.
+    pub locals_reach_final_return: bool,
+    /// A constructor's array size is rounded up to four significant bits.
+    pub rounds_table_sizes: bool,
+
+    /// A frame has fewer registers than this.
+    pub register_limit: u16,
+    pub max_upvalues: usize,
+    pub max_constants: usize,
+    pub nesting: Nesting,
+    /// Messages quote `<eof>` and `<name>`, and word limits as "has more than".
+    pub has_early_wording: bool,
+    /// How many more bytes of a chunk's name a syntax error shows than other messages do.
+    pub extra_source_room: usize,
+
+    pub names: Names,
+    pub chunk_format: ChunkFormat,
+}
+
+/// What the lexer takes as part of a numeral.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NumeralEnd {
+    /// Hexadecimal digits, points and exponents, and one letter that touches them.
+    OneLetter,
+    /// Hexadecimal digits, points and exponents.
+    Digits,
+    /// Decimal digits, points, an exponent's sign, and then any word.
+    Word,
+}
+
+/// When an upvalue that is indexed is read: before the rest of the statement, or at the access.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UpvalueTables {
+    Early,
+    LateForFields,
+    Late,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum GotoRules {
+    /// A label's name is unique among those visible, and upvalues are closed where a jump lands.
+    CloseAtLabel,
+    /// A label's name is unique in its block, and the jump itself closes upvalues.
+    CloseAtJump,
+    /// There is only `break`, which closes upvalues before it jumps.
+    BreakOnly,
+}
+
+/// How source that nests too deeply is counted and reported.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Nesting {
+    /// By statement, as a run-time overflow of the C stack.
+    Overflow,
+    /// By statement, as a syntax error about C levels.
+    NativeLevels,
+    /// By block, as a syntax error about syntax levels.
+    SyntaxLevels,
+}
+
+/// How values and callees are named in errors and by `lua_getinfo`.
+pub struct Names {
+    /// String constants, keys held in registers, metamethods and iterators have names.
+    pub is_thorough: bool,
+    /// How many leading bytes of `__index` and its like are left out.
+    pub event_prefix: usize,
+    /// The name of a small integer key.
+    pub integer_key: &'static CStr,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ChunkFormat {
+    /// The portable form as it is, with variable-length counts.
+    Lua54,
+    /// Six-bit opcodes, with `_ENV` and integers.
+    Lua53,
+    /// Six-bit opcodes, with globals and only floats.
+    Lua51,
+}
+
+pub const LUA_5_4: Syntax = Syntax {
+    has_goto: true,
+    has_attributes: true,
+    has_implicit_arg: false,
+    greatest_code_point: Some(0x7fff_ffff),
+    numeral_end: NumeralEnd::OneLetter,
+    refuses_nested_brackets: false,
+    refuses_ambiguous_call: false,
+    steps_loops: false,
+    upvalue_tables: UpvalueTables::LateForFields,
+    goto_rules: GotoRules::CloseAtLabel,
+    has_constant_operands: false,
+    threads_jumps_early: false,
+    clears_registers: false,
+    operators_have_lines: true,
+    calls_take_callee_line: false,
+    tests_after_then: true,
+    locals_reach_final_return: true,
+    rounds_table_sizes: false,
+    register_limit: 255,
+    max_upvalues: 255,
+    max_constants: (1 << 25) - 1,
+    nesting: Nesting::Overflow,
+    has_early_wording: false,
+    extra_source_room: 0,
+    names: Names { is_thorough: true, event_prefix: 2, integer_key: c"integer index" },
+    chunk_format: ChunkFormat::Lua54,
+};
+
+pub const LUA_5_3: Syntax = Syntax {
+    has_attributes: false,
+    greatest_code_point: Some(0x10_ffff),
+    numeral_end: NumeralEnd::Digits,
+    steps_loops: true,
+    upvalue_tables: UpvalueTables::Late,
+    goto_rules: GotoRules::CloseAtJump,
+    has_constant_operands: true,
+    threads_jumps_early: true,
+    calls_take_callee_line: true,
+    rounds_table_sizes: true,
+    nesting: Nesting::NativeLevels,
+    names: Names { is_thorough: true, event_prefix: 0, integer_key: c"?" },
+    chunk_format: ChunkFormat::Lua53,
+    ..LUA_5_4
+};
+
+pub const LUA_5_1: Syntax = Syntax {
+    has_goto: false,
+    has_implicit_arg: true,
+    greatest_code_point: None,
+    numeral_end: NumeralEnd::Word,
+    refuses_nested_brackets: true,
+    refuses_ambiguous_call: true,
+    upvalue_tables: UpvalueTables::Early,
+    goto_rules: GotoRules::BreakOnly,
+    clears_registers: true,
+    operators_have_lines: false,
+    calls_take_callee_line: false,
+    tests_after_then: false,
+    locals_reach_final_return: false,
+    register_limit: 250,
+    max_upvalues: 60,
+    max_constants: (1 << 18) - 1,
+    nesting: Nesting::SyntaxLevels,
+    has_early_wording: true,
+    extra_source_room: 20,
+    names: Names { is_thorough: false, event_prefix: 0, integer_key: c"?" },
+    chunk_format: ChunkFormat::Lua51,
+    ..LUA_5_3
+};
