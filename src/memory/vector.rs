@@ -9,7 +9,7 @@ use super::{Memory, OutOfMemory};
 
 /// A growable array for which running out of memory is an ordinary error.
 ///
-/// The first `length` of `capacity` items at `items` are initialised, and the block belongs to
+/// The first `length` of `capacity` items at `items` are initialised, which is a part of
 /// `memory` unless `capacity` is zero.
 pub struct Vector<'m, T> {
     items: NonNull<T>,
@@ -54,16 +54,18 @@ impl<'m, T> Vector<'m, T> {
         }
         let old_size = self.capacity * size_of::<T>();
         let new_size = capacity.checked_mul(size_of::<T>()).ok_or(OutOfMemory)?;
-        let block = if old_size == 0 { ptr::null_mut() } else { self.items.as_ptr().cast() };
-        // SAFETY: by the type's invariant, the block is ours and has `old_size` bytes.
-        unsafe {
-            if new_size == 0 {
-                self.memory.free(self.items.cast(), old_size);
-                self.items = NonNull::dangling();
-            } else {
-                self.items = self.memory.resize(block, old_size, new_size)?.cast();
+        let part = self.items.cast();
+        // SAFETY: by the type's invariant, the part is ours and has `old_size` bytes.
+        self.items = unsafe {
+            match (old_size, new_size) {
+                (0, _) => self.memory.allocate_part(new_size)?.cast(),
+                (_, 0) => {
+                    self.memory.free_part(part, old_size);
+                    NonNull::dangling()
+                }
+                _ => self.memory.resize_part(part, old_size, new_size)?.cast(),
             }
-        }
+        };
         self.capacity = capacity;
         Ok(())
     }
@@ -142,8 +144,8 @@ impl<T> Drop for Vector<'_, T> {
     fn drop(&mut self) {
         self.clear();
         if self.capacity > 0 {
-            // SAFETY: by the type's invariant, the block is ours and has this size.
-            unsafe { self.memory.free(self.items.cast(), self.capacity * size_of::<T>()) };
+            // SAFETY: by the type's invariant, the part is ours and has this size.
+            unsafe { self.memory.free_part(self.items.cast(), self.capacity * size_of::<T>()) };
         }
     }
 }

@@ -1,0 +1,193 @@
+//! Objects: blocks that a sweep finds and frees.
+//!
+//! Paged objects are found by walking their pages. A loose object has a link just before it, in a
+//! list that runs from the newest to the oldest. The first byte of an object is never `FREE`.
+
+use core::cell::Cell;
+use core::ptr::{NonNull, null_mut};
+
+use super::pages::{FREE, Page, prepend};
+use super::{LARGEST_BLOCK, Memory, OutOfMemory};
+
+/// What a sweep needs to know about objects.
+///
+/// # Safety
+/// An object that does not survive is never used again, and `size` is what it was allocated with.
+pub unsafe trait Sweeper {
+    fn survives(&self, object: NonNull<u8>) -> bool;
+    fn size(&self, object: NonNull<u8>) -> usize;
+    /// Frees what a dead object owns.
+    fn dismantle(&self, object: NonNull<u8>);
+}
+
+/// The word before a loose object: the link of the next older one.
+#[repr(transparent)]
+struct Link(Cell<Option<NonNull<Link>>>);
+
+const LINK: usize = size_of::<Link>();
+
+pub struct LooseObjects {
+    newest: Link,
+    /// Where a young sweep stops.
+    newest_old: Cell<Option<NonNull<Link>>>,
+    /// A sweep in progress goes on after this link, or at the newest.
+    last_swept: Cell<Option<NonNull<Link>>>,
+    next_page_to_sweep: Cell<Option<Page>>,
+}
+
+impl LooseObjects {
+    pub const fn new() -> Self {
+        Self {
+            newest: Link(Cell::new(None)),
+            newest_old: Cell::new(None),
+            last_swept: Cell::new(None),
+            next_page_to_sweep: Cell::new(None),
+        }
+    }
+}
+
+impl Memory {
+    /// Room for an object, if it can be had with no call. See [`Memory::allocate_object`].
+    #[inline(always)]
+    pub fn take_object(&self, size: usize) -> Option<NonNull<u8>> {
+        if cfg!(feature = "gc-stress") { None } else { self.take_lent(&self.objects, size) }
+    }
+
+    /// Room for an object of more than eight bytes, aligned to eight. It must be initialised before
+    /// the next allocation. `type_code` tells the host's allocator what it is for.
+    #[inline(always)]
+    pub fn allocate_object(&self, size: usize, type_code: u8) -> Result<NonNull<u8>, OutOfMemory> {
+        self.take_object(size).map_or_else(|| self.allocate_object_slowly(size, type_code), Ok)
+    }
+
+    #[inline(never)]
+    fn allocate_object_slowly(
+        &self,
+        size: usize,
+        type_code: u8,
+    ) -> Result<NonNull<u8>, OutOfMemory> {
+        self.stress();
+        let paged = self.take_lent(&self.objects, size);
+        if let Some(block) = paged.or_else(|| self.take_from_page(&self.objects, size)) {
+            return Ok(block);
+        }
+        // SAFETY: a request for a new block, which has room for the link.
+        unsafe {
+            let block =
+                self.request(null_mut(), type_code.into(), size.min(LARGEST_BLOCK) + LINK)?;
+            block.cast().write(Link(Cell::new(self.loose.newest.0.replace(Some(block.cast())))));
+            Ok(block.add(LINK))
+        }
+    }
+
+    /// Starts a sweep of the objects that exist now.
+    pub fn begin_sweep(&self) {
+        self.objects.young_first.set(false);
+        self.loose.last_swept.set(None);
+        self.loose.next_page_to_sweep.set(self.objects.pages().next());
+    }
+
+    /// Sweeps about `budget` objects. Gives what is left of it if the sweep is complete.
+    pub fn continue_sweep(&self, sweeper: &impl Sweeper, mut budget: usize) -> Option<usize> {
+        while let Some(page) = self.loose.next_page_to_sweep.get() {
+            if budget == 0 {
+                return None;
+            }
+            budget = budget.saturating_sub(page.capacity());
+            self.loose.next_page_to_sweep.set(page.next());
+            self.sweep_page(sweeper, page);
+        }
+        self.sweep_loose(sweeper, None, budget)
+    }
+
+    /// Makes all present objects old. Only for use just after a complete sweep.
+    pub fn begin_generation(&self) {
+        self.objects.young_first.set(true);
+        self.loose.newest_old.set(self.loose.newest.0.get());
+    }
+
+    /// Sweeps the objects made since [`Memory::begin_generation`], and those that share their pages.
+    pub fn sweep_young(&self, sweeper: &impl Sweeper) {
+        let mut next = self.objects.pages().next();
+        while let Some(page) = next.filter(|page| page.is_young.get()) {
+            next = page.next();
+            self.sweep_page(sweeper, page);
+        }
+        self.loose.last_swept.set(None);
+        self.sweep_loose(sweeper, self.loose.newest_old.get(), usize::MAX);
+    }
+
+    /// Moves a sweep in progress past `page` if that is about to be retired with no `used` block.
+    pub(super) fn keep_sweep_off(&self, page: Page, used: u16) {
+        if used == 0 && self.loose.next_page_to_sweep.get() == Some(page) {
+            self.loose.next_page_to_sweep.set(page.next());
+        }
+    }
+
+    /// Builds the page's free list anew, in address order.
+    #[inline(never)]
+    fn sweep_page(&self, sweeper: &impl Sweeper, page: Page) {
+        self.objects.recall(page);
+        let (mut free, mut used, mut freed) = (None, 0, 0);
+        for block in page.blocks().rev() {
+            // SAFETY: the first byte of every block is initialised.
+            if unsafe { block.read() } != FREE {
+                if sweeper.survives(block) {
+                    used += 1;
+                    continue;
+                }
+                sweeper.dismantle(block);
+                freed += 1;
+            }
+            // SAFETY: the block was free, or the sweeper promises that it is not used again.
+            free = unsafe { prepend(block, free) };
+        }
+        page.is_young.set(false);
+        self.settle(&self.objects, page, free, used, freed);
+    }
+
+    fn sweep_loose(
+        &self,
+        sweeper: &impl Sweeper,
+        end: Option<NonNull<Link>>,
+        mut budget: usize,
+    ) -> Option<usize> {
+        /// Freeing a loose object costs about as much as sweeping this many paged ones.
+        const COST: usize = 4;
+        // SAFETY: listed links are live and stand before their objects. A dead object is unlinked
+        // before its block goes, and the sweeper promises its size and that it is not used again.
+        unsafe {
+            let mut previous =
+                self.loose.last_swept.get().map_or(&self.loose.newest, |link| link.as_ref());
+            while let Some(link) = previous.0.get().filter(|&link| Some(link) != end) {
+                budget = budget.checked_sub(COST)?;
+                let object = link.add(1).cast();
+                if sweeper.survives(object) {
+                    previous = link.as_ref();
+                    self.loose.last_swept.set(Some(link));
+                } else {
+                    previous.0.set(link.as_ref().0.get());
+                    let size = sweeper.size(object);
+                    sweeper.dismantle(object);
+                    self.release(link.cast(), size + LINK);
+                }
+            }
+        }
+        Some(budget)
+    }
+
+    /// Visits every object, live or not yet swept.
+    pub fn for_each_object(&self, mut visit: impl FnMut(NonNull<u8>)) {
+        // SAFETY: the first byte of every block is initialised.
+        let is_object = |block: &NonNull<u8>| unsafe { block.read() } != FREE;
+        self.objects.pages().flat_map(Page::blocks).filter(is_object).for_each(&mut visit);
+        let mut next = self.loose.newest.0.get();
+        while let Some(link) = next {
+            // SAFETY: listed links are live and stand before their objects.
+            unsafe {
+                next = link.as_ref().0.get();
+                visit(link.add(1).cast());
+            }
+        }
+    }
+}
