@@ -1,0 +1,56 @@
+//! Runs each script below `tests/lua` as a test. `tests/lua/README.md` describes their format.
+
+mod support;
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use libtest_mimic::{Arguments, Trial};
+use support::library::{self, STRICT};
+use support::{Outcome, directive, files_below, names_this_abi, project, read, run, under_test};
+
+/// A script runner on the library that collects at every allocation.
+static STRICT_RUNNER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let runner = STRICT.directory.join(format!("runner-{}", std::process::id()));
+    STRICT.compile_host(&project("tests/hosts/lib/driver.c"), &runner).expect("a C compiler");
+    runner
+});
+
+fn run_script(interpreter: &Path, script: &Path) -> Outcome {
+    let directory = support::scratch();
+    let modules = project("tests/lua/support/?.lua;;");
+    run(under_test(interpreter).arg(script).current_dir(&directory).env("LUA_PATH", modules))
+        .map(drop)
+}
+
+fn main() -> std::process::ExitCode {
+    let supplied = env::var_os("PERIGEE_TEST_LUA").map(PathBuf::from);
+    let is_reference = env::var_os("PERIGEE_TEST_REFERENCE").is_some();
+    let ours = || env::var_os("CARGO_BIN_EXE_lua").expect("cargo names the command").into();
+
+    let root = project("tests/lua");
+    let mut trials = Vec::new();
+    for script in files_below(&root, &["lua"]) {
+        let name = script.strip_prefix(&root).expect("found below it").with_extension("");
+        let text = read(&script);
+        if name.starts_with("support") || !directive(&text, "-- abi:").is_none_or(names_this_abi) {
+            continue;
+        }
+        let bears_stress = directive(&text, "-- no-stress:").is_none();
+        let is_ignored = (is_reference && directive(&text, "-- no-reference:").is_some())
+            || (cfg!(feature = "gc-stress") && !bears_stress);
+        if bears_stress && supplied.is_none() && !library::is_supplied() {
+            let script = script.clone();
+            trials.push(Trial::test(format!("strict/{}", name.display()), move || {
+                Ok(run_script(&STRICT_RUNNER, &script)?)
+            }));
+        }
+        let interpreter = supplied.clone();
+        let trial = Trial::test(format!("plain/{}", name.display()), move || {
+            Ok(run_script(&interpreter.unwrap_or_else(ours), &script)?)
+        });
+        trials.push(trial.with_ignored_flag(is_ignored));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
