@@ -19,4 +19,6 @@ pub mod memory;
 
 pub mod number;
 
+pub mod pattern;
+
 pub mod bytecode;

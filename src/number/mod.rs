@@ -7,6 +7,8 @@
 mod arithmetic;
 mod format;
 mod parse;
+#[cfg(test)]
+pub(crate) mod tests;
 
 pub use arithmetic::{
     ArithmeticError, Operator, apply, ceil, float_modulo, float_remainder, floor, floor_divide,

@@ -1,9 +1,17 @@
 //! The operating system and the C library. All that is particular to a platform is here.
 
+pub mod bytes;
+pub mod dynamic;
+pub mod errno;
+pub mod file;
 pub mod gate;
 pub mod locale;
 pub mod math;
 pub mod printf;
+pub mod process;
+pub mod time;
+
+use core::ffi::{CStr, c_char};
 
 use crate::text::Message;
 
@@ -29,4 +37,11 @@ pub fn random_seed(address: usize) -> u64 {
         let mixed = (seed ^ bits).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         mixed ^ (mixed >> 32)
     })
+}
+
+/// # Safety
+/// `text` is null, or a C string that outlives the result.
+unsafe fn optional_c_str<'a>(text: *const c_char) -> Option<&'a CStr> {
+    // SAFETY: the caller's promise.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })
 }

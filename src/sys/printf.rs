@@ -55,3 +55,11 @@ pub fn float(out: &mut [u8], value: f64, layout: Layout, notation: Notation, upp
     };
     usize::try_from(length).unwrap_or(0).min(out.len().saturating_sub(1))
 }
+
+/// The C library's reading of a numeral, to check ours against.
+#[cfg(test)]
+pub fn strtod(text: &str) -> f64 {
+    let text = std::ffi::CString::new(text).unwrap();
+    // SAFETY: `text` is a C string.
+    unsafe { libc::strtod(text.as_ptr(), core::ptr::null_mut()) }
+}

@@ -1,0 +1,52 @@
+//! Which bytes can begin a match, so that other positions are skipped without a try.
+//!
+//! The end of the subject has no byte, and is always tried.
+
+use super::class::{Class, Set};
+
+/// The most items that are looked at, which bounds the cost. It is also fewer than the captures
+/// that a pattern may have, so no skipped try could have had too many.
+const HORIZON: usize = 8;
+
+/// A class with every byte at which `pattern` could match or raise an error.
+///
+/// A `)` is an error unless a capture is open. `has_been_tried` says that it cannot be one,
+/// because a try at some position has failed quietly.
+#[inline]
+pub fn first_bytes(mut pattern: &[u8], has_been_tried: bool) -> Class {
+    let mut optional: Option<Set> = None;
+    for _ in 0..HORIZON {
+        let (class, is_required, rest) = match pattern {
+            [b'(', b')', rest @ ..] | [b'(', rest @ ..] => {
+                pattern = rest;
+                continue;
+            }
+            [b')', rest @ ..] if has_been_tried => {
+                pattern = rest;
+                continue;
+            }
+            [b'$'] => return Class::Set(optional.unwrap_or_default()),
+            [b'%', b'b', open, _, rest @ ..] => (Class::Byte(*open), true, rest),
+            [b'%', b'f', b'[', rest @ ..] => match Set::parse(rest) {
+                Ok((set, rest)) => (Class::Set(set), true, rest),
+                Err(_) => break,
+            },
+            [] | [b')', ..] | [b'%', b'b' | b'f' | b'0'..=b'9', ..] => break,
+            _ => match Class::parse(pattern) {
+                Ok((class, [b'*' | b'-' | b'?', rest @ ..])) => (class, false, rest),
+                Ok((class, rest)) => (class, true, rest),
+                Err(_) => break,
+            },
+        };
+        if is_required && optional.is_none() {
+            return class;
+        }
+        let union = optional.get_or_insert_default();
+        union.add(&class);
+        if is_required {
+            return Class::Set(*union);
+        }
+        pattern = rest;
+    }
+    Class::Any
+}

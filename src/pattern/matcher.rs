@@ -1,0 +1,356 @@
+//! The backtracking matcher.
+
+use core::ops::Range;
+use core::sync::atomic::{AtomicBool, Ordering};
+
+use super::class::{Class, Set};
+use super::lookahead::first_bytes;
+use super::{MAX_CAPTURES, PatternError};
+use crate::dialect::DIALECT;
+use crate::sys::locale::Classes;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Capture<'a> {
+    Text(&'a [u8]),
+    /// `()`, as an offset from the start of the subject.
+    Position(usize),
+}
+
+/// A capture's bounds in the subject.
+#[derive(Clone, Copy, Default)]
+struct Span {
+    start: usize,
+    end: usize,
+}
+
+/// The `end` of a position capture.
+const NO_TEXT: usize = usize::MAX;
+
+/// What one path through the pattern has passed. It fits in a register, and backtracking restores
+/// it by keeping a copy.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    /// A bit for each capture that is not yet closed.
+    open: u32,
+    captures: u16,
+    /// Captures and repetitions passed. It bounds our recursion, and is counted as the reference
+    /// counts its own, so that the same patterns are too complex.
+    depth: u16,
+}
+
+impl Progress {
+    #[inline]
+    fn deepen(&mut self) -> Result<(), PatternError> {
+        self.depth += 1;
+        if self.depth < DIALECT.library.patterns.max_depth {
+            Ok(())
+        } else {
+            Err(PatternError::TooComplex)
+        }
+    }
+}
+
+/// Why a try gave no match.
+#[derive(Clone, Copy)]
+enum Stop {
+    Mismatch,
+    Error(PatternError),
+}
+
+impl From<PatternError> for Stop {
+    fn from(error: PatternError) -> Self {
+        Self::Error(error)
+    }
+}
+
+/// Where a try's match ends.
+type Try = Result<usize, Stop>;
+
+/// How a search moves through the subject.
+enum Plan {
+    /// Not needed yet: an anchored match never looks ahead.
+    Undecided,
+    /// Try the pattern at each byte of this class.
+    TryAt(Class),
+    /// The whole pattern is this class, alone or with `+`, so finding it is matching it.
+    Only { class: Class, repeats: bool },
+}
+
+/// One pattern against one subject, with the captures of the latest match.
+pub struct Matcher<'a> {
+    subject: &'a [u8],
+    pattern: &'a [u8],
+    interrupt: &'a AtomicBool,
+    classes: Classes,
+    plan: Plan,
+    matched: Progress,
+    spans: [Span; MAX_CAPTURES],
+}
+
+impl<'a> Matcher<'a> {
+    /// A `^` in `pattern` is a literal: see [`split_anchor`](super::split_anchor). Matching gives
+    /// up soon after `interrupt` is set.
+    #[inline(always)]
+    pub fn new(subject: &'a [u8], pattern: &'a [u8], interrupt: &'a AtomicBool) -> Self {
+        Self {
+            subject,
+            pattern: super::effective(pattern),
+            interrupt,
+            classes: Classes::current(),
+            plan: Plan::Undecided,
+            matched: Progress::default(),
+            spans: [Span::default(); MAX_CAPTURES],
+        }
+    }
+
+    pub fn subject(&self) -> &'a [u8] {
+        self.subject
+    }
+
+    /// The match that begins exactly at `start`, which is at most the subject's length.
+    #[inline]
+    pub fn match_at(&mut self, start: usize) -> Result<Option<Range<usize>>, PatternError> {
+        match self.run(start, self.pattern, Progress::default()) {
+            Ok(end) => Ok(Some(start..end)),
+            Err(Stop::Mismatch) => Ok(None),
+            Err(Stop::Error(error)) => Err(error),
+        }
+    }
+
+    /// The first match that begins at `start` or later.
+    pub fn search(&mut self, mut start: usize) -> Result<Option<Range<usize>>, PatternError> {
+        while let Some(text) = self.subject.get(start..) {
+            match &self.plan {
+                Plan::Undecided => self.decide_plan(),
+                Plan::TryAt(class) => {
+                    start += class.count_outside(text, self.classes);
+                    if let Some(found) = self.match_at(start)? {
+                        return Ok(Some(found));
+                    }
+                    self.poll()?;
+                    start += 1;
+                }
+                Plan::Only { class, repeats } => {
+                    start += class.count_outside(text, self.classes);
+                    let Some(after) = self.subject.get(start + 1..) else { break };
+                    let more = if *repeats { class.count_inside(after, self.classes) } else { 0 };
+                    return Ok(Some(start..start + 1 + more));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    fn decide_plan(&mut self) {
+        self.plan = match self.pattern {
+            [b'(' | b')', ..] | [b'$'] | [b'%', b'b' | b'f' | b'0'..=b'9', ..] => {
+                Plan::TryAt(first_bytes(self.pattern, false))
+            }
+            pattern => match Class::parse(pattern) {
+                Ok((class, rest @ ([] | [b'+']))) => {
+                    Plan::Only { class, repeats: !rest.is_empty() }
+                }
+                Ok((_, [b'*' | b'-' | b'?', ..])) => Plan::TryAt(first_bytes(pattern, false)),
+                Ok((class, _)) => Plan::TryAt(class),
+                Err(_) => Plan::TryAt(Class::Any),
+            },
+        };
+    }
+
+    /// The number of captures in the latest match.
+    #[inline]
+    pub fn capture_count(&self) -> usize {
+        self.matched.captures.into()
+    }
+
+    /// A capture of the latest match, counted from 0.
+    #[inline]
+    pub fn capture(&self, index: usize) -> Result<Capture<'a>, PatternError> {
+        if index >= self.capture_count() {
+            return Err(PatternError::CaptureIndex(index as u8 + 1));
+        }
+        match self.spans[index] {
+            _ if self.matched.open >> index & 1 != 0 => Err(PatternError::UnfinishedCapture),
+            Span { start, end: NO_TEXT } => Ok(Capture::Position(start)),
+            Span { start, end } => Ok(Capture::Text(&self.subject[start..end])),
+        }
+    }
+
+    #[inline]
+    fn poll(&self) -> Result<(), PatternError> {
+        if self.interrupt.load(Ordering::Relaxed) { Err(PatternError::Interrupted) } else { Ok(()) }
+    }
+
+    /// Matches `pattern`, a tail of the whole one, at the position `at`.
+    fn run(&mut self, mut at: usize, mut pattern: &[u8], mut progress: Progress) -> Try {
+        let (subject, classes) = (self.subject, self.classes);
+        loop {
+            pattern = match pattern {
+                [] => {
+                    self.matched = progress;
+                    return Ok(at);
+                }
+                [b'(', b')', rest @ ..] => {
+                    self.begin_capture(at, &mut progress)?;
+                    rest
+                }
+                [b'(', rest @ ..] => {
+                    self.begin_capture(at, &mut progress)?;
+                    progress.open |= 1 << (progress.captures - 1);
+                    rest
+                }
+                [b')', rest @ ..] => {
+                    let latest = progress.open.checked_ilog2();
+                    let latest = latest.ok_or(PatternError::UnopenedCapture)?;
+                    progress.open ^= 1 << latest;
+                    progress.deepen()?;
+                    self.spans[latest as usize].end = at;
+                    rest
+                }
+                [b'$'] if at == subject.len() => &[],
+                [b'$'] => return Err(Stop::Mismatch),
+                [b'%', b'b', rest @ ..] => {
+                    let (&pair, rest) =
+                        rest.split_first_chunk().ok_or(PatternError::MissingBalancedPair)?;
+                    at = self.balanced(at, pair)?;
+                    rest
+                }
+                [b'%', b'f', rest @ ..] => self.frontier(at, rest)?,
+                [b'%', digit @ b'0'..=b'9', rest @ ..] => {
+                    at = self.back_reference(at, digit - b'0', progress)?;
+                    rest
+                }
+                _ => {
+                    let (class, rest) = Class::parse(pattern)?;
+                    let matches =
+                        subject.get(at).is_some_and(|&byte| class.contains(byte, classes));
+                    match rest {
+                        [b'*' | b'-' | b'?', rest @ ..] if !matches => rest,
+                        _ if !matches => return Err(Stop::Mismatch),
+                        [b'?', rest @ ..] => {
+                            let mut deeper = progress;
+                            deeper.deepen()?;
+                            match self.run(at + 1, rest, deeper) {
+                                Err(Stop::Mismatch) => self.poll()?,
+                                outcome => return outcome,
+                            }
+                            rest
+                        }
+                        [b'-', rest @ ..] => {
+                            progress.deepen()?;
+                            return self.shortest(at, &class, rest, progress);
+                        }
+                        [quantifier @ (b'*' | b'+'), rest @ ..] => {
+                            progress.deepen()?;
+                            let least = at + usize::from(*quantifier == b'+');
+                            at += 1 + class.count_inside(&subject[at + 1..], classes);
+                            if at > least && !matches!(rest, [] | [b')'] | [b'$'] | [b')', b'$']) {
+                                return match self.run(at, rest, progress) {
+                                    Err(Stop::Mismatch) => self.shorter(least..at, rest, progress),
+                                    outcome => outcome,
+                                };
+                            }
+                            rest
+                        }
+                        _ => {
+                            at += 1;
+                            rest
+                        }
+                    }
+                }
+            };
+        }
+    }
+
+    #[inline]
+    fn begin_capture(&mut self, at: usize, progress: &mut Progress) -> Result<(), PatternError> {
+        let span = self.spans.get_mut(usize::from(progress.captures));
+        *span.ok_or(PatternError::TooManyCaptures)? = Span { start: at, end: NO_TEXT };
+        progress.captures += 1;
+        progress.deepen()
+    }
+
+    /// Backtracks a greedy run: tries `rest` at each of `ends`, from the last.
+    #[inline(never)]
+    fn shorter(&mut self, mut ends: Range<usize>, rest: &[u8], progress: Progress) -> Try {
+        let next = first_bytes(rest, true);
+        while let Some(offset) = next.last_inside(&self.subject[ends.clone()], self.classes) {
+            ends.end = ends.start + offset;
+            match self.run(ends.end, rest, progress) {
+                Err(Stop::Mismatch) => self.poll()?,
+                outcome => return outcome,
+            }
+        }
+        self.poll()?;
+        Err(Stop::Mismatch)
+    }
+
+    /// Tries `rest` after ever longer runs of `class`, starting with the empty one.
+    #[inline(never)]
+    fn shortest(&mut self, mut at: usize, class: &Class, rest: &[u8], progress: Progress) -> Try {
+        let classes = self.classes;
+        let mut next = None;
+        loop {
+            match self.run(at, rest, progress) {
+                Err(Stop::Mismatch) => self.poll()?,
+                outcome => return outcome,
+            }
+            let next = next.get_or_insert_with(|| first_bytes(rest, true));
+            let text = &self.subject[at..];
+            let (&taken, after) = text.split_first().ok_or(Stop::Mismatch)?;
+            let skipped = match class {
+                Class::Any => next.count_outside(after, classes),
+                _ if !class.contains(taken, classes) => return Err(Stop::Mismatch),
+                _ => {
+                    let is_passed = |byte: &&u8| {
+                        class.contains(**byte, classes) && !next.contains(**byte, classes)
+                    };
+                    after.iter().take_while(is_passed).count()
+                }
+            };
+            at += 1 + skipped;
+        }
+    }
+
+    /// `%b`
+    #[inline(never)]
+    fn balanced(&self, at: usize, [open, close]: [u8; 2]) -> Try {
+        let inside = self.subject[at..].strip_prefix(&[open]).ok_or(Stop::Mismatch)?;
+        let mut depth = 1usize;
+        let length = inside.iter().position(|&byte| {
+            if byte == close {
+                depth -= 1;
+            } else if byte == open {
+                depth += 1;
+            }
+            depth == 0
+        });
+        length.map(|length| at + length + 2).ok_or(Stop::Mismatch)
+    }
+
+    /// `%f`, whose set begins `pattern`. Gives the pattern after the set.
+    #[inline(never)]
+    fn frontier<'p>(&self, at: usize, pattern: &'p [u8]) -> Result<&'p [u8], Stop> {
+        let set = pattern.strip_prefix(b"[").ok_or(PatternError::MissingFrontierSet)?;
+        let (set, rest) = Set::parse(set)?;
+        // Beyond either end of the subject stands a zero byte.
+        let has =
+            |index| set.contains(self.subject.get(index).map_or(0, |&byte| byte), self.classes);
+        if has(at) && !has(at.wrapping_sub(1)) { Ok(rest) } else { Err(Stop::Mismatch) }
+    }
+
+    /// `%1` to `%9`
+    #[inline(never)]
+    fn back_reference(&self, at: usize, number: u8, progress: Progress) -> Try {
+        let index = u16::from(number).wrapping_sub(1);
+        if index >= progress.captures || progress.open >> index & 1 != 0 {
+            return Err(PatternError::CaptureIndex(number).into());
+        }
+        let Span { start, end } = self.spans[usize::from(index)];
+        match self.subject.get(start..end) {
+            Some(text) if self.subject[at..].starts_with(text) => Ok(at + text.len()),
+            _ => Err(Stop::Mismatch),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Lua's patterns, matched over bytes.
+//!
+//! A pattern is read as it is matched, never compiled: most subjects are short, and a fault in a
+//! pattern is an error only when matching reaches it. Three things make that quick.
+//!
+//! - An item is decoded once for its whole run, which is then a tight loop (`class`).
+//! - Positions whose byte cannot begin the rest of the pattern are never tried (`lookahead`).
+//! - There is no alternation, so a capture's number depends only on its place in the pattern.
+//!   Captures need no undoing, and the matcher recurses only where it has a choice.
+
+#![forbid(unsafe_code)]
+
+mod class;
+mod lookahead;
+mod matcher;
+#[cfg(test)]
+mod tests;
+
+pub use matcher::{Capture, Matcher};
+
+use crate::dialect::DIALECT;
+use crate::text::Message;
+
+pub const MAX_CAPTURES: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PatternError {
+    EndsWithEscape,
+    UnclosedSet,
+    MissingBalancedPair,
+    MissingFrontierSet,
+    /// `%n` names no finished capture.
+    CaptureIndex(u8),
+    UnopenedCapture,
+    UnfinishedCapture,
+    TooManyCaptures,
+    TooComplex,
+    Interrupted,
+}
+
+impl Message for PatternError {
+    fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        let is_detailed = DIALECT.library.patterns.has_detailed_errors;
+        let text = match *self {
+            Self::EndsWithEscape => "malformed pattern (ends with '%')",
+            Self::UnclosedSet => "malformed pattern (missing ']')",
+            Self::MissingBalancedPair if is_detailed => {
+                "malformed pattern (missing arguments to '%b')"
+            }
+            Self::MissingBalancedPair => "unbalanced pattern",
+            Self::MissingFrontierSet => "missing '[' after '%f' in pattern",
+            Self::CaptureIndex(number) if is_detailed => {
+                return ("invalid capture index %", u32::from(number)).write(out);
+            }
+            Self::CaptureIndex(_) => "invalid capture index",
+            Self::UnopenedCapture => "invalid pattern capture",
+            Self::UnfinishedCapture => "unfinished capture",
+            Self::TooManyCaptures => "too many captures",
+            Self::TooComplex => "pattern too complex",
+            Self::Interrupted => "interrupted",
+        };
+        text.write(out);
+    }
+}
+
+/// The bytes that are read as a pattern.
+#[inline]
+fn effective(pattern: &[u8]) -> &[u8] {
+    if DIALECT.library.patterns.end_at_zero { crate::text::until_zero(pattern) } else { pattern }
+}
+
+/// Whether `find` takes `pattern` as plain text.
+#[inline]
+pub fn is_plain(pattern: &[u8]) -> bool {
+    let is_special = |byte: &u8| {
+        matches!(byte, b'^' | b'$' | b'*' | b'+' | b'?' | b'.' | b'(' | b'[' | b'%' | b'-')
+    };
+    !effective(pattern).iter().any(is_special)
+}
+
+/// Whether `pattern` is anchored to its starting position, and the pattern without the anchor.
+#[inline]
+pub fn split_anchor(pattern: &[u8]) -> (bool, &[u8]) {
+    match pattern {
+        [b'^', rest @ ..] => (true, rest),
+        _ => (false, pattern),
+    }
+}

@@ -1,0 +1,33 @@
+//! The C library's error numbers.
+
+use core::ffi::{CStr, c_int};
+
+use crate::text::Message;
+
+/// A value of `errno`. As a message, it is the text of `strerror`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Errno(pub c_int);
+
+impl Errno {
+    pub fn last() -> Self {
+        // SAFETY: every thread has an `errno`.
+        Self(unsafe { *libc::__errno_location() })
+    }
+
+    pub fn clear() {
+        // SAFETY: every thread has an `errno`.
+        unsafe { *libc::__errno_location() = 0 };
+    }
+
+    /// The outcome of the C call that has just returned.
+    pub fn unless(succeeded: bool) -> Result<(), Self> {
+        if succeeded { Ok(()) } else { Err(Self::last()) }
+    }
+}
+
+impl Message for Errno {
+    fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        // SAFETY: `strerror` gives a string for any number, valid until its next call.
+        out(unsafe { CStr::from_ptr(libc::strerror(self.0)) }.to_bytes());
+    }
+}

@@ -1,0 +1,240 @@
+//! C's stdio. Hosts and modules share streams with Lua, so there is no buffer of our own.
+
+use core::ffi::{CStr, c_int};
+use core::ptr::{NonNull, null_mut};
+
+use super::bytes::find_byte;
+use super::errno::Errno;
+use crate::text::Message;
+
+unsafe extern "C" {
+    static mut stdin: *mut libc::FILE;
+    static mut stdout: *mut libc::FILE;
+    static mut stderr: *mut libc::FILE;
+    fn flockfile(file: *mut libc::FILE);
+    fn funlockfile(file: *mut libc::FILE);
+    fn getc_unlocked(file: *mut libc::FILE) -> c_int;
+}
+
+/// The start of glibc's `FILE`. Its `getc_unlocked` macro compiles these fields into programs,
+/// so they are part of its ABI.
+#[repr(C)]
+struct ReadWindow {
+    flags: c_int,
+    next: *const u8,
+    end: *const u8,
+}
+
+/// An open stream. Closing one is unsafe, so that every `File` in use is open.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct File(NonNull<libc::FILE>);
+
+#[derive(Clone, Copy)]
+#[repr(i32)]
+pub enum Origin {
+    Start = libc::SEEK_SET,
+    Current = libc::SEEK_CUR,
+    End = libc::SEEK_END,
+}
+
+#[derive(Clone, Copy)]
+#[repr(i32)]
+pub enum Buffering {
+    None = libc::_IONBF,
+    Full = libc::_IOFBF,
+    Line = libc::_IOLBF,
+}
+
+impl File {
+    pub fn standard_input() -> Self {
+        // SAFETY: the C library sets the variable before any code runs, and hosts only replace it.
+        Self(unsafe { NonNull::new_unchecked(stdin) })
+    }
+
+    pub fn standard_output() -> Self {
+        // SAFETY: as for `stdin`.
+        Self(unsafe { NonNull::new_unchecked(stdout) })
+    }
+
+    pub fn standard_error() -> Self {
+        // SAFETY: as for `stdin`.
+        Self(unsafe { NonNull::new_unchecked(stderr) })
+    }
+
+    fn opened(file: *mut libc::FILE) -> Result<Self, Errno> {
+        NonNull::new(file).map(Self).ok_or_else(Errno::last)
+    }
+
+    pub fn open(path: &CStr, mode: &CStr) -> Result<Self, Errno> {
+        // SAFETY: both are C strings.
+        Self::opened(unsafe { libc::fopen(path.as_ptr(), mode.as_ptr()) })
+    }
+
+    /// A pipe to or from a shell command. Output that is pending anywhere goes out first.
+    pub fn open_pipe(command: &CStr, mode: &CStr) -> Result<Self, Errno> {
+        // SAFETY: both are C strings, and `fflush` takes null to mean every stream.
+        Self::opened(unsafe {
+            libc::fflush(null_mut());
+            libc::popen(command.as_ptr(), mode.as_ptr())
+        })
+    }
+
+    /// A nameless file that goes away when it is closed.
+    pub fn open_temporary() -> Result<Self, Errno> {
+        // SAFETY: `tmpfile` has no preconditions.
+        Self::opened(unsafe { libc::tmpfile() })
+    }
+
+    /// # Safety
+    /// No copy of this `File` is used afterwards.
+    pub unsafe fn close(self) -> Result<(), Errno> {
+        // SAFETY: the stream is open, and the caller's promise.
+        Errno::unless(unsafe { libc::fclose(self.as_raw()) } == 0)
+    }
+
+    /// Closes a pipe, and gives its command's wait status, or -1.
+    ///
+    /// # Safety
+    /// This came from [`File::open_pipe`], and no copy of it is used afterwards.
+    pub unsafe fn close_pipe(self) -> c_int {
+        // SAFETY: the caller's promise.
+        unsafe { libc::pclose(self.as_raw()) }
+    }
+
+    pub fn as_raw(self) -> *mut libc::FILE {
+        self.0.as_ptr()
+    }
+
+    /// Fills `out`, or as much of it as there is before the end or an error.
+    pub fn read(self, out: &mut [u8]) -> usize {
+        // SAFETY: the stream is open, and `out` is writable for its length.
+        unsafe { libc::fread(out.as_mut_ptr().cast(), 1, out.len(), self.as_raw()) }
+    }
+
+    /// As [`File::read`], but stops after a newline.
+    pub fn read_line(self, out: &mut [u8]) -> usize {
+        let mut length = 0;
+        let window = self.as_raw().cast::<ReadWindow>();
+        // SAFETY: the stream is open. While we hold its lock, the bytes of its window are
+        // readable, and moving `next` over them is what `getc_unlocked` does.
+        unsafe {
+            flockfile(self.as_raw());
+            while length < out.len() && out[..length].last() != Some(&b'\n') {
+                let waiting = (*window).end.addr().saturating_sub((*window).next.addr());
+                if waiting > 0 {
+                    let count = waiting.min(out.len() - length);
+                    let waiting = core::slice::from_raw_parts((*window).next, count);
+                    let count = find_byte(waiting, b'\n').map_or(count, |index| index + 1);
+                    out[length..length + count].copy_from_slice(&waiting[..count]);
+                    (*window).next = (*window).next.add(count);
+                    length += count;
+                } else if let Ok(byte) = u8::try_from(getc_unlocked(self.as_raw())) {
+                    out[length] = byte;
+                    length += 1;
+                } else {
+                    break;
+                }
+            }
+            funlockfile(self.as_raw());
+        }
+        length
+    }
+
+    pub fn read_byte(self) -> Option<u8> {
+        // SAFETY: the stream is open.
+        u8::try_from(unsafe { libc::fgetc(self.as_raw()) }).ok()
+    }
+
+    /// The next byte, which stays unread.
+    pub fn peek(self) -> Option<u8> {
+        self.read_byte().inspect(|&byte| self.unread(byte))
+    }
+
+    /// Puts back the byte that was read last.
+    pub fn unread(self, byte: u8) {
+        // SAFETY: the stream is open.
+        unsafe { libc::ungetc(byte.into(), self.as_raw()) };
+    }
+
+    /// A number as `scanf` reads it.
+    pub fn scan_float(self) -> Option<f64> {
+        let mut float = 0.0;
+        // SAFETY: the stream is open, and the format takes one pointer to a `double`.
+        let count = unsafe { libc::fscanf(self.as_raw(), c"%lf".as_ptr(), &raw mut float) };
+        (count == 1).then_some(float)
+    }
+
+    pub fn write(self, bytes: &[u8]) -> Result<(), Errno> {
+        // SAFETY: the stream is open, and `bytes` is readable for its length.
+        let count = unsafe { libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), self.as_raw()) };
+        Errno::unless(count == bytes.len())
+    }
+
+    /// Writes and flushes a message whose loss could not be reported anywhere.
+    pub fn report(self, message: impl Message) {
+        message.write(&mut |piece| _ = self.write(piece));
+        _ = self.flush();
+    }
+
+    pub fn flush(self) -> Result<(), Errno> {
+        // SAFETY: the stream is open.
+        Errno::unless(unsafe { libc::fflush(self.as_raw()) } == 0)
+    }
+
+    /// Moves to `offset` from `origin`, and gives the position from the start.
+    pub fn seek(self, origin: Origin, offset: i64) -> Result<i64, Errno> {
+        // SAFETY: the stream is open.
+        unsafe {
+            Errno::unless(libc::fseeko(self.as_raw(), offset, origin as c_int) == 0)?;
+            Ok(libc::ftello(self.as_raw()))
+        }
+    }
+
+    pub fn set_buffering(self, buffering: Buffering, size: usize) -> Result<(), Errno> {
+        // SAFETY: the stream is open, and it allocates its own buffer.
+        let status = unsafe { libc::setvbuf(self.as_raw(), null_mut(), buffering as c_int, size) };
+        Errno::unless(status == 0)
+    }
+
+    /// Forgets earlier errors and the end of the file, which may have grown since.
+    pub fn clear_status(self) {
+        // SAFETY: the stream is open.
+        unsafe { libc::clearerr(self.as_raw()) };
+    }
+
+    /// The error of the reads since [`File::clear_status`].
+    pub fn status(self) -> Result<(), Errno> {
+        // SAFETY: the stream is open.
+        Errno::unless(unsafe { libc::ferror(self.as_raw()) } == 0)
+    }
+}
+
+pub fn is_readable(path: &CStr) -> bool {
+    // SAFETY: the only copy of the `File` ends here.
+    File::open(path, c"r").map(|file| unsafe { file.close() }).is_ok()
+}
+
+/// Removes a file or an empty directory.
+pub fn remove(path: &CStr) -> Result<(), Errno> {
+    // SAFETY: `path` is a C string.
+    Errno::unless(unsafe { libc::remove(path.as_ptr()) } == 0)
+}
+
+pub fn rename(from: &CStr, to: &CStr) -> Result<(), Errno> {
+    // SAFETY: both are C strings.
+    Errno::unless(unsafe { libc::rename(from.as_ptr(), to.as_ptr()) } == 0)
+}
+
+/// Creates an empty file under a name that nothing else has, and gives the name.
+pub fn create_unique() -> Result<[u8; 15], Errno> {
+    let mut template = *b"/tmp/lua_XXXXXX\0";
+    // SAFETY: the template is a writable C string, and the descriptor is ours to close.
+    unsafe {
+        let descriptor = libc::mkstemp(template.as_mut_ptr().cast());
+        Errno::unless(descriptor != -1)?;
+        libc::close(descriptor);
+    }
+    let [name @ .., _] = template;
+    Ok(name)
+}

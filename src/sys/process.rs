@@ -1,0 +1,41 @@
+//! The process's environment, its children and its end.
+
+use core::ffi::{CStr, c_int};
+
+use super::optional_c_str;
+
+/// The value of an environment variable. It lasts until the environment changes: copy it at once.
+pub fn environment_variable<'a>(name: &CStr) -> Option<&'a CStr> {
+    // SAFETY: `getenv` takes a string, and gives a string or null.
+    unsafe { optional_c_str(libc::getenv(name.as_ptr())) }
+}
+
+/// C's `system`: the wait status of `command`, or without one, whether there is a shell.
+pub fn run_shell(command: Option<&CStr>) -> c_int {
+    // SAFETY: `system` takes a string or null.
+    unsafe { libc::system(command.map_or(core::ptr::null(), CStr::as_ptr)) }
+}
+
+/// How a child process ended.
+pub enum Ending {
+    Exit(c_int),
+    Signal(c_int),
+}
+
+impl Ending {
+    pub fn of(wait_status: c_int) -> Self {
+        if libc::WIFEXITED(wait_status) {
+            Self::Exit(libc::WEXITSTATUS(wait_status))
+        } else if libc::WIFSIGNALED(wait_status) {
+            Self::Signal(libc::WTERMSIG(wait_status))
+        } else {
+            Self::Exit(wait_status)
+        }
+    }
+}
+
+/// C's `exit`, which flushes stdio and runs the host's `atexit` functions.
+pub fn exit(status: c_int) -> ! {
+    // SAFETY: `exit` has no preconditions.
+    unsafe { libc::exit(status) }
+}
