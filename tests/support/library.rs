@@ -30,6 +30,11 @@ pub fn is_supplied() -> bool {
     env::var_os("PERIGEE_TEST_LIBDIR").is_some()
 }
 
+/// The libraries that a test should run on, by name. Each is built when first used.
+pub fn variants() -> impl Iterator<Item = (&'static str, &'static LazyLock<Library>)> {
+    [("plain", &PLAIN), ("strict", &STRICT)].into_iter().take(if is_supplied() { 1 } else { 2 })
+}
+
 impl Library {
     fn build(name: &str, features: &str) -> Self {
         let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-{}", abi()));
@@ -81,9 +86,13 @@ impl Library {
         run(Command::new("ln").arg("-sf").arg(soname).arg(self.directory.join(name))).map(drop)
     }
 
-    /// Compiles a program that runs on this library whatever `LD_LIBRARY_PATH` says.
     pub fn compile_host(&self, source: &Path, program: &Path) -> Outcome {
-        run(compile(source)
+        self.link_host(&mut compile(source), program)
+    }
+
+    /// Ends a compiler command so that `program` runs on this library, whatever the environment.
+    pub fn link_host(&self, command: &mut Command, program: &Path) -> Outcome {
+        run(command
             .arg(self.directory.join(format!("liblua{}.so.0", abi())))
             .arg(format!("-Wl,--disable-new-dtags,-rpath,{}", self.directory.display()))
             .args(["-pthread", "-lm", "-o"])

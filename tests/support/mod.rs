@@ -94,11 +94,12 @@ pub fn under_test(program: impl AsRef<Path>) -> Command {
 
 /// The C or the C++ compiler, with our headers on its path.
 pub fn compiler(is_cpp: bool) -> Command {
-    let target = env!("PERIGEE_TARGET");
+    let host = env!("PERIGEE_TARGET");
+    let target = env::var("PERIGEE_TEST_TARGET").unwrap_or(host.into());
     let mut build = cc::Build::new();
-    build.cargo_metadata(false).emit_rerun_if_env_changed(false).target(target).host(target);
+    build.cargo_metadata(false).emit_rerun_if_env_changed(false).target(&target).host(host);
     build.cpp(is_cpp).std(if is_cpp { "c++11" } else { "c99" }).opt_level(1).debug(true);
-    build.warnings_into_errors(true).include(headers());
+    build.warnings_into_errors(true).include(headers()).include(project("include"));
     build.get_compiler().to_command()
 }
 

@@ -1,0 +1,122 @@
+/* No script outlasts perigee_interrupt, and the state works again once it is cleared.
+   contract-abi: 5.4 5.3 5.1
+   contract-no-stress: the scripts build large tables */
+#include <perigee.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <unistd.h>
+
+#include "check.h"
+
+/* Each script calls start() just before it runs away, and another thread then interrupts it. */
+static const char *const runaways[] = {
+    "start() while true do end",
+    "start() repeat local x = 1 until false",
+    "start() for i = 1, math.huge do end",
+    "start() for _ in function() return 1 end do end",
+    "start() for _ in math.abs, 1 do end",
+    "local function f() return f() end start() f()",
+    "local function f(n) if n > 0 then f(n - 1) f(n - 1) end end start() f(100)",
+    "start() while true do pcall(spin) end",
+    "local function f() pcall(spin) return f() end start() f()",
+    "start() pcall(spin)",
+    "start() return pcall(spin)",
+    "start() xpcall(spin, spin)",
+    "start() xpcall(error, spin)",
+    "start() xpcall(spin, function() return 'swallowed' end)",
+    "start() while true do coroutine.resume(coroutine.create(spin)) end",
+    "start() coroutine.wrap(function() coroutine.wrap(spin)() end)()",
+    "local co = coroutine.wrap(function() while true do coroutine.yield() end end) start() while true do co() end",
+    "start() return setmetatable({}, {__index = spin}).x",
+    "start() load(spin)",
+    "start() load(function() return ' ' end)",
+    "start() debug.sethook(spin, 'l')\nlocal x = 1",
+    "debug.sethook(function() end, '', 1) start() while true do pcall(spin) debug.sethook() end",
+    "start() table.sort({3, 2, 1}, spin)",
+    "start() return ('a'):rep(60):find(('a*'):rep(30) .. 'b')",
+    "start() return ('a'):rep(60):gsub(('a-'):rep(30) .. 'b', '')",
+    "start() return ('a'):rep(1e7):match('.*b')",
+    "start() for _ in ('('):rep(1e7):gmatch('%b()') do end",
+    "local a = ('a'):rep(1e6) local s = a:rep(20) start() while true do s:find(a .. 'b', 1, true) end",
+#if LUA_VERSION_NUM >= 503
+    "start() ::again:: goto again",
+    "start() setmetatable({}, {__gc = spin}) collectgarbage() spin()",
+    "start() table.move({}, 1, math.maxinteger - 1, 2)",
+    "start() table.insert(endless(math.maxinteger - 1), 1, 0)",
+    "start() table.remove(endless(math.maxinteger - 1), 1)",
+    "start() table.sort(endless(0x7ffffff0, {__index = rawlen, __newindex = rawequal}))",
+    "start() string.rep('', math.maxinteger) spin()",
+#else
+    "start() getmetatable(newproxy(true)).__gc = spin collectgarbage() spin()",
+    "start() while true do table.insert({}, -2^31 + 1, 0) end",
+#endif
+#if LUA_VERSION_NUM >= 504
+    "local x <close> = setmetatable({}, {__close = spin}) start() spin()",
+    "local x <close> = setmetatable({}, {__close = function() error('swallowed') end}) start() spin()",
+    "local co = coroutine.create(function() local x <close> = setmetatable({}, {__close = spin}) coroutine.yield() end)"
+    "coroutine.resume(co) start() coroutine.close(co)",
+#endif
+};
+
+static const char helpers[] =
+    "function spin() while true do end end "
+    "function endless(length, class)"
+    "  class = class or {} class.__len = function() return length end return setmetatable({}, class) "
+    "end";
+
+static sem_t started;
+
+static int start(lua_State *L) { return sem_post(&started); }
+
+static void *interrupt_soon(void *L) {
+  sem_wait(&started);
+  usleep(10000);
+  perigee_interrupt(L);
+  return NULL;
+}
+
+static void check_stopped(const char *source, int as_coroutine) {
+  lua_State *L = open_state();
+  lua_register(L, "start", start);
+  CHECK_LUA(L, helpers, "");
+  lua_State *runner = as_coroutine ? lua_newthread(L) : L;
+  CHECK_INT(load_source(runner, source), LUA_OK);
+
+  fprintf(stderr, "%s\n", source);
+  pthread_t watchdog;
+  int results;
+  pthread_create(&watchdog, NULL, interrupt_soon, L);
+  int status = as_coroutine ? lua_resume(runner, L, 0, &results) : lua_pcall(L, 0, 0, 0);
+  pthread_join(watchdog, NULL);
+  CHECK_INT(status, LUA_ERRRUN);
+  CHECK(strstr(describe(runner, lua_gettop(runner)), "interrupted"));
+
+  /* It stays in force until it is cleared. */
+  lua_sethook(L, NULL, 0, 0);
+  CHECK(strstr(eval(L, "spin()"), "interrupted"));
+  perigee_clear_interrupt(L);
+  CHECK_LUA(L, "local n = 0 for i = 1, 100 do n = n + i end return n, pcall(string.find, 'ab', 'b+')",
+            "5050, true, 2, 2");
+  lua_close(L);
+}
+
+static void check_closing(void) {
+  lua_State *L = open_state();
+  CHECK_LUA(L,
+            "local function spin() while true do end end "
+            "if newproxy then keep = newproxy(true) getmetatable(keep).__gc = spin "
+            "else keep = setmetatable({}, {__gc = spin}) end",
+            "");
+  perigee_interrupt(L);
+  lua_close(L);
+}
+
+int main(void) {
+  sem_init(&started, 0, 0);
+  for (size_t i = 0; i < sizeof runaways / sizeof *runaways && !failures; i++) {
+    check_stopped(runaways[i], 0);
+    check_stopped(runaways[i], 1);
+  }
+  check_closing();
+  return finish();
+}

@@ -1,0 +1,3 @@
+# Conky on the console: its configuration is a Lua script, and its text calls Lua functions.
+packages=conky-cli
+workload() { host conky -c conky.conf; }

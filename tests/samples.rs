@@ -1,0 +1,73 @@
+//! Compiles and runs each sample of `c-tests`, and compares what it prints with `expected.txt`.
+
+mod support;
+
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use libtest_mimic::{Arguments, Trial};
+use support::library::{self, Library};
+use support::{Outcome, compile, names_this_abi, project, read, run, scratch, under_test};
+
+const EVERY_ABI: &str = "5.4 5.3 5.1";
+
+/// Builds a sample's `program`, and whatever else it needs in the same directory.
+type Recipe = fn(library: &Library, sources: &Path, program: &Path) -> Outcome;
+
+const SAMPLES: [(&str, &str, Recipe); 10] = [
+    ("student", EVERY_ABI, host_and_module),
+    ("config", EVERY_ABI, host),
+    ("globals", EVERY_ABI, host),
+    ("light_userdata", EVERY_ABI, host),
+    ("stack_tour", EVERY_ABI, host),
+    ("sandbox", EVERY_ABI, host),
+    ("abs", "5.4 5.3", host),
+    ("register", "5.1", host),
+    ("extend", "5.1", host),
+    ("tolua", "5.1", host_with_bindings),
+];
+
+fn host(library: &Library, sources: &Path, program: &Path) -> Outcome {
+    library.compile_host(&sources.join("main.c"), program)
+}
+
+fn host_and_module(library: &Library, sources: &Path, program: &Path) -> Outcome {
+    let module = program.with_file_name("mytestlib.so");
+    run(compile(&sources.join("mytestlib.cpp")).args(["-shared", "-o"]).arg(module))?;
+    host(library, sources, program)
+}
+
+fn host_with_bindings(library: &Library, sources: &Path, program: &Path) -> Outcome {
+    let bindings = program.with_file_name("bindings.cpp");
+    // The generator is itself a Lua 5.1 host.
+    run(Command::new("tolua++5.1")
+        .args(["-n", "scene", "-o"])
+        .args([&bindings, &sources.join("scene.pkg")])
+        .env("LD_LIBRARY_PATH", &library.directory))?;
+    let mut command = compile(&sources.join("main.cpp"));
+    command.args(["-w", "-I"]).arg(sources).arg(bindings).arg("-ltolua++5.1");
+    library.link_host(&mut command, program)
+}
+
+fn check(name: &str, recipe: Recipe, library: &Library) -> Outcome {
+    let (sources, build) = (project("c-tests").join(name), scratch());
+    let program = build.path().join(name);
+    recipe(library, &sources, &program)?;
+    let printed =
+        run(under_test(program).current_dir(&sources).env("LUA_CPATH", build.path().join("?.so")))?;
+    let expected = read(&sources.join("expected.txt"));
+    if printed == expected { Ok(()) } else { Err(format!("got\n{printed}\nand not\n{expected}")) }
+}
+
+fn main() -> ExitCode {
+    let mut trials = Vec::new();
+    for (name, _, recipe) in SAMPLES.into_iter().filter(|(_, abis, _)| names_this_abi(abis)) {
+        for (variant, library) in library::variants() {
+            let trial =
+                Trial::test(format!("{variant}/{name}"), move || Ok(check(name, recipe, library)?));
+            // This one needs a Debian package, so it is left to the wider checks.
+            trials.push(trial.with_ignored_flag(name == "tolua"));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}

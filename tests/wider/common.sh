@@ -1,0 +1,52 @@
+# shellcheck shell=bash disable=SC2034 # The other scripts use the variables.
+# What the wider checks share. They run from the top of the project.
+
+project=$PWD
+work=$project/target/wider
+prefix=$work/prefix
+read -ra abis <<<"${ABIS:-5.4 5.3 5.1}"
+
+# Consumers are built outside the checkout.
+outside=$(mktemp -d)
+trap 'rm -rf "$outside"' EXIT
+
+fail() {
+  echo "FAILED: $*" >&2
+  exit 1
+}
+
+# quietly COMMAND...: shows its output only if it fails.
+quietly() {
+  "$@" >"$outside/log" 2>&1 || {
+    cat "$outside/log" >&2
+    fail "$*"
+  }
+}
+
+# cargo_test ABI ARGUMENT...
+cargo_test() { cargo test --quiet --locked --features "lua${1/./}" "${@:2}"; }
+
+# runs_student ABI COMMAND...: the command, given student.lua, loads mytestlib and prints what it
+# should, with no help from the loader's environment.
+runs_student() {
+  local modules=$outside/modules-$1 sample=$project/c-tests/student
+  if [ ! -d "$modules" ]; then
+    mkdir "$modules"
+    c++ -shared -fPIC -I"$prefix/include/lua$1" "$sample/mytestlib.cpp" -o "$modules/mytestlib.so"
+    cp "$sample/student.lua" "$modules"
+  fi
+  (cd "$modules" && env -u LD_LIBRARY_PATH LUA_CPATH='./?.so' "${@:2}" student.lua) |
+    diff - "$sample/expected.txt" || fail "${*:2} did not run the Student sample"
+  echo "ok   ${*:2}"
+}
+
+# Makes $outside/repository, a git repository of the files as they are now, committed or not.
+snapshot() {
+  [ ! -d "$outside/repository" ] || return 0
+  mkdir "$outside/repository"
+  git ls-files -z --cached --others --exclude-standard |
+    tar -c --null --ignore-failed-read -T - | tar -x -C "$outside/repository"
+  git -C "$outside/repository" init -q
+  git -C "$outside/repository" add -A
+  git -C "$outside/repository" -c user.name=test -c user.email=test@example.invalid commit -qm test
+}

@@ -1,0 +1,125 @@
+# shellcheck shell=bash disable=SC2154 # common.sh sets the variables.
+# Builds someone else's project against the installed tree in each way that the docs give.
+
+# with_cmake NAME OPTION...: builds the consumer project in $outside/NAME.
+with_cmake() {
+  quietly cmake -S "$outside/consumer" -B "$outside/$1" "${@:2}"
+  quietly cmake --build "$outside/$1" --parallel "$(nproc)"
+}
+
+# runs_every_target ABI NAME: the hosts and commands of a project that got the Lua:: targets.
+runs_every_target() {
+  local host
+  for host in host host-Static host-CXX host-CXXStatic; do runs_student "$1" "$outside/$2/$host"; done
+}
+
+# with_cc ABI NAME FLAG...: compiles the consumer by hand and runs it.
+with_cc() {
+  quietly cc "$outside/consumer/main.c" -o "$outside/$2" "${@:3}"
+  runs_student "$1" "$outside/$2"
+}
+
+consume_abi() {
+  local abi=$1 tree=$2 layout=$2/lib/perigee/$1 flags
+  with_cc "$abi" "plain-$abi" -I"$layout/include" -L"$layout/lib" -Wl,-rpath,"$layout/lib" -llua
+
+  export PKG_CONFIG_PATH=$tree/lib/pkgconfig
+  for name in "lua$abi" "lua-$abi" "lua${abi/./}" "lua$abi-c++"; do
+    read -ra flags <<<"$(pkg-config --cflags --libs "$name")"
+    with_cc "$abi" "pkg-config-$name" "${flags[@]}"
+  done
+  read -ra flags <<<"$(pkg-config --cflags --libs --static "lua$abi")"
+  with_cc "$abi" "static-$abi" "${flags[@]/#-llua$abi/-l:liblua$abi.a}"
+  [ "$(pkg-config --define-variable=prefix=/p --variable=INSTALL_CMOD "lua$abi")" = "/p/lib/lua/$abi" ] ||
+    fail "INSTALL_CMOD does not follow the prefix"
+  unset PKG_CONFIG_PATH
+
+  # Debian's Lua is further down the search path in all of these.
+  with_cmake "find-$abi" -DABI="$abi" -DCMAKE_PREFIX_PATH="$tree"
+  runs_student "$abi" "$outside/find-$abi/host"
+  with_cmake "layout-$abi" -DABI="$abi" -DCMAKE_PREFIX_PATH="$layout"
+  runs_student "$abi" "$outside/layout-$abi/host"
+  with_cmake "config-$abi" -DWAY=config -DABI="$abi" -DCMAKE_PREFIX_PATH="$tree"
+  runs_every_target "$abi" "config-$abi"
+  quietly cmake --build "$outside/config-$abi" --target commands
+  if [ "$abi" = 5.1 ]; then
+    with_cmake Lua51 -DWAY=Lua51 -DCMAKE_PREFIX_PATH="$tree"
+    runs_student 5.1 "$outside/Lua51/host"
+  fi
+  runs_student "$abi" "$layout/bin/lua"
+}
+
+# A program from a distribution whose library has another soname and no symbol versions.
+consume_unversioned() {
+  local abi=$1 tree=$2
+  mkdir "$outside/stub-$abi"
+  nm -D --defined-only --without-symbol-versions "$tree/lib/liblua$abi.so" |
+    awk '$2 == "T" { print "void " $3 "(void) {}" } END { print "char lua_ident[256];" }' |
+    cc -shared -fPIC -xc - -Wl,-soname,"liblua.so.$abi" -o "$outside/stub-$abi/liblua.so"
+  with_cc "$abi" "unversioned-$abi" -fPIC -I"$tree/include/lua$abi" -L"$outside/stub-$abi" -llua \
+    -Wl,-rpath,"$tree/lib"
+}
+
+# The archive lets a host replace an opener, and links beside another Rust archive.
+consume_archive() {
+  local abi=$1 tree=$2
+  echo '#[no_mangle] pub extern "C" fn other() { println!("{:?}", std::panic::catch_unwind(|| 1).ok()) }' |
+    rustc --crate-type staticlib -o "$outside/libother.a" -
+  with_cc "$abi" "beside-rust-$abi" -I"$tree/include/lua$abi" -Wl,-E,-u,other \
+    "$tree/lib/liblua$abi.a" "$outside/libother.a" -lm
+  quietly cc -D_GNU_SOURCE -I"$tree/include/lua$abi" -Itests/contract/support \
+    tests/api/c/own_openers.c "$tree/lib/liblua$abi.a" -lm -o "$outside/own-openers"
+  quietly "$outside/own-openers"
+}
+
+check_consumers() {
+  cp -R tests/wider/consumer "$outside"
+  # Installed with DESTDIR and then moved, so nothing may depend on the configured prefix.
+  DESTDIR=$outside/staged quietly cmake --install "$work/build"
+  mv "$outside/staged$prefix" "$outside/moved"
+  for abi in "${abis[@]}"; do
+    consume_abi "$abi" "$outside/moved"
+    consume_unversioned "$abi" "$outside/moved"
+    consume_archive "$abi" "$outside/moved"
+  done
+
+  with_cmake any-version -DWAY=config -DCMAKE_PREFIX_PATH="$outside/moved"
+  runs_student "${abis[0]}" "$outside/any-version/host"
+  quietly cc tests/wider/two_abis.c -o "$outside/two-abis"
+  LD_LIBRARY_PATH=$outside/moved/lib "$outside/two-abis" "${abis[@]}"
+
+  printf '#!/bin/sh\necho cargo 1.70.0\n' >"$outside/old-cargo"
+  chmod +x "$outside/old-cargo"
+  [[ $(cmake -S . -B "$outside/old" -DPERIGEE_CARGO="$outside/old-cargo" 2>&1) == *"too old"* ]] ||
+    fail "an old cargo is not reported"
+  [[ $(cmake -S . -B "$outside/old" -DPERIGEE_CARGO="$outside/absent" 2>&1) == *"was not found"* ]] ||
+    fail "a missing cargo is not reported"
+}
+
+check_fetch() {
+  cp -R tests/wider/consumer "$outside"
+  snapshot
+  with_cmake fetch -DWAY=fetch -DREPOSITORY="file://$outside/repository"
+  runs_every_target 5.4 fetch
+}
+
+check_packages() {
+  quietly cpack --config "$work/build/CPackConfig.cmake" -B "$outside/packages"
+  mkdir "$outside/tarball"
+  tar -xf "$outside"/packages/*.tar.gz -C "$outside/tarball" --strip-components=1
+  dpkg-deb --extract "$outside"/packages/*.deb "$outside/deb"
+  [ "$(ls "$outside/deb")/$(ls "$outside/deb/opt")" = opt/perigee ] ||
+    fail "the .deb has files outside /opt/perigee"
+  for abi in "${abis[@]}"; do
+    runs_student "$abi" "$outside/tarball/bin/lua$abi"
+    runs_student "$abi" "$outside/deb/opt/perigee/bin/lua$abi"
+  done
+
+  snapshot
+  (
+    cd "$outside" || exit
+    quietly cargo install --locked --git "file://$outside/repository" --root cargo --bin lua perigee-lua
+    quietly cargo package --locked --manifest-path repository/Cargo.toml
+  )
+  runs_student 5.4 "$outside/cargo/bin/lua"
+}

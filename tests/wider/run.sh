@@ -1,0 +1,100 @@
+#!/usr/bin/env bash
+# run.sh [CHECK...]: the checks that need more than Rust and a C compiler. It installs the Debian 12
+# packages that it lacks. ABIS="5.4" narrows it. docs/testing.md describes each check.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+# shellcheck source=tests/wider/common.sh
+. tests/wider/common.sh
+# shellcheck source=tests/wider/consumers.sh
+. tests/wider/consumers.sh
+
+every_check=(reference contract hosts memory consumers fetch packages aarch64)
+system=/usr/lib/$(cc -print-multiarch)
+
+install_perigee() {
+  quietly cmake -S . -B "$work/build" -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="$prefix" \
+    -DCMAKE_INSTALL_LIBDIR=lib -DPERIGEE_ABIS="$(IFS=';' && echo "${abis[*]}")"
+  quietly cmake --build "$work/build" --parallel "$(nproc)"
+  quietly cmake --install "$work/build"
+}
+
+exported() { nm -D --defined-only "$1" | awk '$2 != "A" { print $3 }' | sort; }
+
+# Our tests expect what Debian's Lua does, and our headers and exports are Debian's.
+check_reference() {
+  for abi in "${abis[@]}"; do
+    cargo_test "$abi" --test headers -- --ignored
+    PERIGEE_TEST_REFERENCE=1 PERIGEE_TEST_LUA=lua$abi cargo_test "$abi" --test scripts
+    PERIGEE_TEST_LIBDIR=$system cargo_test "$abi" --test samples -- --include-ignored --skip sandbox
+    ABI=$abi CASES_DIR=tests/api quietly tests/contract/run.sh "$system"
+    for flavour in "" -c++; do
+      diff <(exported "$system/liblua$abi$flavour.so.0" | grep '^lua') \
+        <(exported "$prefix/lib/liblua$abi$flavour.so.0" | grep -v '^lua_closethread@\|@PERIGEE_1$') ||
+        fail "liblua$abi$flavour does not export what Debian's does"
+    done
+    ! readelf -d "$prefix/lib/liblua$abi.so.0" | grep NEEDED | grep -v 'lib[cm]\.so\|ld-linux' ||
+      fail "liblua$abi needs more than libc and libm"
+  done
+}
+
+# Binaries built for Debian's library, run on the installed one.
+check_contract() {
+  for abi in "${abis[@]}"; do
+    for suite in contract api; do
+      ABI=$abi CASES_DIR=tests/$suite tests/contract/run.sh "$prefix/lib" | sed '/^ok /d'
+    done
+  done
+}
+
+check_hosts() {
+  for abi in "${abis[@]}"; do
+    tests/hosts/run.sh "$prefix/lib" "$abi" | tee "$outside/hosts"
+    grep -q ' 0 skipped$' "$outside/hosts" || fail "some hosts were skipped"
+  done
+}
+
+check_memory() {
+  local valgrind='valgrind -q --error-exitcode=99 --leak-check=full'
+  for abi in "${abis[@]}"; do
+    PERIGEE_PAGES=0 PERIGEE_TEST_RUNNER=$valgrind PERIGEE_TEST_LIBDIR=$prefix/lib \
+      cargo_test "$abi" --test samples -- --include-ignored
+    PERIGEE_TEST_RUNNER="env PERIGEE_PAGES=0 $valgrind" PERIGEE_TEST_LIBDIR=$prefix/lib \
+      cargo_test "$abi" --test contract /api/
+  done
+  # A jump must not leave AddressSanitizer with poisoned frames that no longer exist.
+  quietly cc -fsanitize=address -D_GNU_SOURCE -I"$prefix/include/lua${abis[0]}" -Itests/contract/support \
+    tests/api/c/buffers.c "$prefix/lib/liblua${abis[0]}.a" -lm -o "$outside/sanitized"
+  PERIGEE_PAGES=0 quietly "$outside/sanitized"
+}
+
+# The C tests and the language tests of the first ABI, under qemu, on the oldest Rust we support.
+check_aarch64() {
+  local abi=${abis[0]} target=aarch64-unknown-linux-gnu build=$work/aarch64 rust=$work/rust
+  [ -d "$rust/lib/rustlib/$target" ] ||
+    quietly micromamba create -y -p "$rust" -c conda-forge --no-deps \
+      rust=1.94.0 "rust-std-$target=1.94.0" "rust-std-$(rustc --print host-tuple)=1.94.0"
+  (
+    export PATH=$rust/bin:$PATH
+    quietly cmake -S . -B "$build" --toolchain cmake/aarch64-linux-gnu.cmake -DPERIGEE_ABIS="$abi" \
+      -DPERIGEE_CARGO="$rust/bin/cargo" -DPERIGEE_COMMANDS=OFF
+    quietly cmake --build "$build"
+  )
+  aarch64-linux-gnu-gcc -I"$prefix/include/lua$abi" tests/hosts/lib/driver.c -o "$build/driver" \
+    -L"$build/lib" -Wl,-rpath,"$build/lib" "-llua$abi"
+  PERIGEE_TEST_LUA=$build/driver PERIGEE_TEST_LIBDIR=$build/lib PERIGEE_TEST_TARGET=$target \
+    PERIGEE_TEST_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu' \
+    cargo_test "$abi" --test contract --test samples --test scripts
+}
+
+[ $# -gt 0 ] || set -- "${every_check[@]}"
+for check; do
+  [[ " ${every_check[*]} " == *" $check "* ]] || fail "no check '$check'; there are: ${every_check[*]}"
+done
+# shellcheck disable=SC2046 # One word for each package.
+tests/wider/install-packages.sh $(cat tests/wider/packages.txt tests/hosts/cases/*/packages.txt)
+install_perigee
+for check; do
+  echo "== $check (at $SECONDS s)"
+  "check_$check"
+done
+echo "== all passed (at $SECONDS s)"
