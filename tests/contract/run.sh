@@ -41,7 +41,7 @@ done
 [ ${#selected[@]} -gt 0 ] || give_up "no cases in $cases_dir"
 
 # directive FILE KEY: the value of a "contract-KEY: value" line in FILE.
-directive() { sed -n "s/^.*contract-$2: *//p" "$1"; }
+directive() { sed -n "s/^.*contract-$2: *//p" "$1" | sed 's| *\*/$||'; }
 
 # build SOURCE OUTPUT SONAME: links against the system's library, as an existing program was.
 build() {
@@ -55,7 +55,7 @@ build() {
 
 run_case() {
   local source=$cases_dir/$1 soname=liblua$abi.so.0 command locale module status
-  [[ $1 == *.cpp ]] && soname=liblua$abi-c++.so.0
+  [[ $1 == *.cpp && $(directive "$source" flavour) != c ]] && soname=liblua$abi-c++.so.0
   [ -f "$libdir/$soname" ] || { echo "no $soname in $libdir"; return 1; }
 
   if [[ $1 == *.lua ]]; then
