@@ -22,3 +22,7 @@ pub mod number;
 pub mod pattern;
 
 pub mod bytecode;
+
+pub mod chunk;
+
+pub mod compiler;

@@ -81,8 +81,6 @@ pub enum VariableKind {
 }
 
 /// A local variable, live in `start_pc..end_pc`. The n-th live local is in register n - 1.
-///
-/// Debug information from a binary chunk may name more locals than the frame has registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Local {
     pub name: StringId,

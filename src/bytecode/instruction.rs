@@ -63,9 +63,18 @@ impl Instruction {
 
     /// A jump, if `offset` fits in field `sJ`.
     #[inline]
-    pub fn jump(offset: i64) -> Option<Self> {
-        let biased = u32::try_from(offset + i64::from(JUMP_BIAS)).ok()?;
-        (biased <= Self::MAX_AX).then_some(Self(Opcode::Jump as u32 | biased << 7))
+    pub const fn jump(offset: i64) -> Option<Self> {
+        let biased = (offset + JUMP_BIAS as i64) as u64;
+        if biased > Self::MAX_AX as u64 {
+            return None;
+        }
+        Some(Self(Opcode::Jump as u32 | (biased as u32) << 7))
+    }
+
+    /// A `SetList`, and its extra argument if `offset` needs one.
+    pub fn set_list(table: u8, count: u8, offset: u32) -> (Self, Option<Self>) {
+        let extra = (offset > 0xff).then(|| Self::extra_argument(offset >> 8));
+        (Self::abck(Opcode::SetList, table, count, offset as u8, extra.is_some()), extra)
     }
 
     /// The bits of field `sB` or `sC` for `value`, if it fits.
@@ -181,6 +190,20 @@ impl Instruction {
         Some(pc as isize + 1 + offset)
     }
 
+    /// This instruction, standing at `pc`, aimed at `target` if it can reach that.
+    pub fn with_target(self, pc: usize, target: usize) -> Option<Self> {
+        let offset = target as i64 - pc as i64 - 1;
+        let distance = match self.opcode() {
+            Opcode::Jump => return Self::jump(offset),
+            Opcode::LoadFalseSkip => return (offset == 1).then_some(self),
+            Opcode::ForPrepare => offset - 1,
+            Opcode::IteratorPrepare | Opcode::StepPrepare => offset,
+            _ => -offset,
+        };
+        let distance = u32::try_from(distance).ok().filter(|&it| it <= Self::MAX_BX)?;
+        Some(Self::abx(self.opcode(), self.a(), distance))
+    }
+
     #[inline]
     #[must_use]
     pub const fn with_opcode(self, opcode: Opcode) -> Self {
@@ -209,5 +232,37 @@ impl Instruction {
     #[must_use]
     pub const fn with_k(self, k: bool) -> Self {
         Self(self.0 & !(1 << 15) | (k as u32) << 15)
+    }
+}
+
+/// How many list items and other fields a constructor has.
+#[derive(Clone, Copy)]
+pub struct TableSize {
+    pub array: u32,
+    pub hash: u32,
+}
+
+impl TableSize {
+    /// The `NewTable` that makes such a table in register `to`, and its extra argument.
+    pub fn instructions(self, to: u8) -> [Instruction; 2] {
+        let hash_log = self.hash.checked_sub(1).map_or(0, |below| 33 - below.leading_zeros());
+        let (low, high) = (self.array as u8, self.array >> 8);
+        let new_table = Instruction::abck(Opcode::NewTable, to, hash_log as u8, low, high > 0);
+        [new_table, Instruction::extra_argument(high)]
+    }
+
+    /// A size in the byte that older instruction sets have for it: five bits of exponent and
+    /// three of fraction, rounded up.
+    pub fn compress(size: u32) -> u8 {
+        let excess = (size.max(16) - 1).ilog2() - 3;
+        ((excess << 3) + size.div_ceil(1 << excess)) as u8
+    }
+
+    /// The size that [`TableSize::compress`] gave `byte` for.
+    pub fn expand(byte: u8) -> u32 {
+        match u32::from(byte >> 3).checked_sub(1) {
+            Some(exponent) => u32::from(byte & 7 | 8).saturating_mul(1 << exponent),
+            None => byte.into(),
+        }
     }
 }

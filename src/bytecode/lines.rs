@@ -50,6 +50,14 @@ impl<'m> Lines<'m> {
         Ok(Self { deltas, anchors })
     }
 
+    /// Whether this is empty, or a table for `length` instructions in which look-ups are short.
+    pub fn fits(&self, length: usize) -> bool {
+        let anchored = (0..self.deltas.len()).filter(|&pc| self.deltas[pc] == ANCHORED);
+        (self.deltas.is_empty() || self.deltas.len() == length)
+            && anchored.eq(self.anchors.iter().map(|anchor| anchor.pc as usize))
+            && self.deltas.split(|&delta| delta == ANCHORED).all(|run| run.len() <= MAX_RUN)
+    }
+
     /// The line of each instruction in turn.
     pub fn iter(&self, first_line: u32) -> impl Iterator<Item = u32> {
         let mut anchors = self.anchors.iter();

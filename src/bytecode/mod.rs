@@ -8,15 +8,21 @@
 
 pub mod describe;
 mod function;
+mod hash;
 mod input;
 mod instruction;
 mod lines;
 mod operation;
+mod rewrite;
 mod strings;
+mod verify;
 
 pub use function::{Chunk, Constant, Function, Local, Upvalue, VariableKind};
+pub use hash::ConstantIndices;
 pub use input::{Failure, Input, ReadFailure, Source};
-pub use instruction::{Instruction, Operand};
+pub use instruction::{Instruction, Operand, TableSize};
 pub use lines::{ANCHORED, LineAnchor, Lines, line_of};
 pub use operation::{Opcode, Operation};
+pub use rewrite::{RewriteFailure, Rewriter};
 pub use strings::{MAX_SHORT_STRING, StringId, StringPool};
+pub use verify::{Flaw, verify};

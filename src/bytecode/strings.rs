@@ -1,5 +1,6 @@
 //! The strings of a chunk, each kept once.
 
+use super::hash::Seed;
 use crate::memory::{Memory, OutOfMemory, Vector};
 
 /// The length of the longest string that instructions may take for a short, interned one.
@@ -25,15 +26,13 @@ pub struct StringPool<'m> {
     spans: Vector<'m, (usize, usize)>,
     /// Open addressing. The length is zero or a power of two, and at most half are taken.
     slots: Vector<'m, Slot>,
-    seed: u64,
+    seed: Seed,
 }
 
 impl<'m> StringPool<'m> {
     pub fn new(memory: &'m Memory) -> Self {
-        // Address-space randomisation keeps a script from choosing strings that collide.
-        let seed = mix(core::ptr::from_ref(memory).addr() as u64, 0x9e37_79b9_7f4a_7c15);
         let (bytes, spans, slots) = (Vector::new(memory), Vector::new(memory), Vector::new(memory));
-        Self { bytes, spans, slots, seed }
+        Self { bytes, spans, slots, seed: Seed::new(memory) }
     }
 
     pub fn len(&self) -> usize {
@@ -62,7 +61,7 @@ impl<'m> StringPool<'m> {
         if self.spans.len() * 2 >= self.slots.len() {
             self.grow()?;
         }
-        let hash = hash(self.seed, text) as u32 | 1 << 31;
+        let hash = self.seed.hash_bytes(text) as u32 | 1 << 31;
         let mask = self.slots.len() - 1;
         let mut index = hash as usize & mask;
         loop {
@@ -92,6 +91,7 @@ impl<'m> StringPool<'m> {
         let mut slots = Vector::new(self.slots.memory());
         slots.resize(size, VACANT)?;
         self.spans.reserve(size / 2 - self.spans.len())?;
+        self.bytes.reserve(size * 4)?;
         for slot in self.slots.iter().filter(|slot| slot.hash != 0) {
             let mut index = slot.hash as usize & (size - 1);
             while slots[index].hash != 0 {
@@ -102,29 +102,4 @@ impl<'m> StringPool<'m> {
         self.slots = slots;
         Ok(())
     }
-}
-
-/// Folds the full product of two words, so that every bit of each affects every bit of the result.
-#[inline]
-fn mix(left: u64, right: u64) -> u64 {
-    let product = u128::from(left) * u128::from(right);
-    product as u64 ^ (product >> 64) as u64
-}
-
-/// Hashes every byte of `text`.
-#[inline]
-fn hash(seed: u64, text: &[u8]) -> u64 {
-    const ODD: u64 = 0xd6e8_feb8_6659_fd93;
-    let mut state = seed.wrapping_add((text.len() as u64).wrapping_mul(ODD));
-    let tail = if let Some(last) = text.last_chunk() {
-        for word in text[..text.len() - 1].as_chunks().0 {
-            state = mix(state ^ u64::from_le_bytes(*word), ODD);
-        }
-        u64::from_le_bytes(*last)
-    } else if let (Some(first), Some(last)) = (text.first_chunk(), text.last_chunk()) {
-        u64::from(u32::from_le_bytes(*first)) << 32 | u64::from(u32::from_le_bytes(*last))
-    } else {
-        text.iter().fold(0, |word, &byte| word << 8 | u64::from(byte))
-    };
-    mix(state ^ tail, ODD)
 }

@@ -130,16 +130,23 @@ pub struct ShortSource<'a> {
 
 impl Message for ShortSource<'_> {
     fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        self.write_wider(0, out);
+    }
+}
+
+impl ShortSource<'_> {
+    /// Writes the name with room for `extra` more bytes of it.
+    pub fn write_wider(&self, extra: usize, out: &mut dyn FnMut(&[u8])) {
         let room = crate::dialect::DIALECT.source_room;
         match until_zero(self.name) {
-            [b'=', given @ ..] => out(&given[..given.len().min(SHORT_SOURCE_SIZE - 1)]),
-            [b'@', path @ ..] if path.len() <= room.whole_path => out(path),
-            [b'@', path @ ..] => ("...", &path[path.len() - room.cut_path..]).write(out),
+            [b'=', given @ ..] => out(&given[..given.len().min(SHORT_SOURCE_SIZE - 1 + extra)]),
+            [b'@', path @ ..] if path.len() <= room.whole_path + extra => out(path),
+            [b'@', path @ ..] => ("...", &path[path.len() - room.cut_path - extra..]).write(out),
             code => {
                 let ends_line = |byte: &u8| room.line_ends.contains(byte);
                 let line = code.split(ends_line).next().unwrap_or(code);
-                let cut = line.len() < code.len() || line.len() > room.whole_code;
-                let shown = &line[..line.len().min(room.cut_code)];
+                let cut = line.len() < code.len() || line.len() > room.whole_code + extra;
+                let shown = &line[..line.len().min(room.cut_code + extra)];
                 ("[string \"", shown, cut.then_some("..."), "\"]").write(out);
             }
         }

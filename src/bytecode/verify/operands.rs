@@ -1,0 +1,325 @@
+//! The checks that need only an instruction and its neighbours.
+
+use super::{Flaw, Verdict, require};
+use crate::bytecode::{Constant, Function, Instruction, Opcode, Operand, Operation, StringPool};
+use crate::number::Operator;
+
+/// No code fills more slots of a table than this for each of its instructions: one `LoadNil` and
+/// one `SetList` store fifty.
+const SLOTS_PER_INSTRUCTION: u64 = 32;
+
+pub fn check(function: &Function, strings: &StringPool) -> Verdict {
+    let checker = Checker { function, strings };
+    let starts_with_prepare = checker.at(0)?.is(Opcode::VarargPrepare);
+    require(starts_with_prepare == function.is_vararg, Flaw::Vararg)?;
+    let mut open_top = None;
+    let mut pc = 0;
+    while let Some(&instruction) = function.code.get(pc) {
+        let top_is_balanced = match (open_top, takes_open_top(instruction)) {
+            (Some(first_open), Some(first_taken)) => first_taken <= usize::from(first_open),
+            (left, taken) => left.is_none() && taken.is_none(),
+        };
+        require(top_is_balanced, Flaw::OpenTop)?;
+        open_top = leaves_open_top(instruction).then_some(instruction.a());
+        checker.operands(pc, instruction)?;
+        if let Some(target) = instruction.target(pc) {
+            checker.landing(target)?;
+        }
+        pc += width(instruction);
+        require(pc < function.code.len() || !falls_through(instruction), Flaw::Jump)?;
+        if instruction.opcode().is_test() {
+            checker.landing(pc as isize + 1)?;
+        }
+    }
+    Ok(())
+}
+
+/// The number of words in an instruction and its extra argument or fallback.
+pub fn width(instruction: Instruction) -> usize {
+    use Opcode::*;
+    match instruction.opcode() {
+        LoadConstantWide | NewTable | GetGlobalWide | SetGlobalWide => 2,
+        SetList => 1 + usize::from(instruction.k()),
+        opcode => 1 + usize::from(opcode.is_arithmetic()),
+    }
+}
+
+/// Whether control may pass to the next instruction.
+pub fn falls_through(instruction: Instruction) -> bool {
+    use Opcode::*;
+    let never =
+        [Jump, LoadFalseSkip, IteratorPrepare, StepPrepare, Return, ReturnNothing, ReturnOne];
+    !never.contains(&instruction.opcode())
+}
+
+fn leaves_open_top(instruction: Instruction) -> bool {
+    use Operation::{Call, TailCall, Vararg};
+    matches!(
+        instruction.decode(),
+        Call { results: None, .. } | Vararg { count: None, .. } | TailCall { .. }
+    )
+}
+
+/// The first register of a list that runs up to the open top.
+fn takes_open_top(instruction: Instruction) -> Option<usize> {
+    let first = match instruction.opcode() {
+        Opcode::Call | Opcode::TailCall | Opcode::SetList => usize::from(instruction.a()) + 1,
+        Opcode::Return => instruction.a().into(),
+        _ => return None,
+    };
+    (instruction.b() == 0).then_some(first)
+}
+
+struct Checker<'a, 'm> {
+    function: &'a Function<'m>,
+    strings: &'a StringPool<'m>,
+}
+
+impl Checker<'_, '_> {
+    fn at(&self, pc: usize) -> Result<Instruction, Flaw> {
+        self.function.code.get(pc).copied().ok_or(Flaw::Jump)
+    }
+
+    /// The instruction after `pc`, which must be an `opcode`.
+    fn companion(&self, pc: usize, opcode: Opcode) -> Result<Instruction, Flaw> {
+        self.function.code.get(pc + 1).copied().filter(|next| next.is(opcode)).ok_or(Flaw::Sequence)
+    }
+
+    fn extra_argument(&self, pc: usize) -> Result<u32, Flaw> {
+        self.companion(pc, Opcode::ExtraArgument).map(Instruction::ax)
+    }
+
+    /// A jump may not land on an instruction that relies on the one before it.
+    fn landing(&self, target: isize) -> Verdict {
+        use Opcode::{ExtraArgument, GeneratorLoop, IteratorLoop, VarargPrepare};
+        let instruction = self.at(target as usize)?;
+        let opcode = instruction.opcode();
+        let is_dependent =
+            matches!(opcode, ExtraArgument | VarargPrepare | IteratorLoop | GeneratorLoop)
+                || opcode.is_fallback()
+                || takes_open_top(instruction).is_some()
+                || target > 0 && self.at(target as usize - 1)?.opcode().is_test();
+        require(!is_dependent, Flaw::Jump)
+    }
+
+    fn range(&self, first: u8, count: impl Into<usize>) -> Verdict {
+        let end = usize::from(first) + count.into();
+        require(end <= self.function.frame_size.into(), Flaw::Register)
+    }
+
+    fn registers<const N: usize>(&self, registers: [u8; N]) -> Verdict {
+        registers.into_iter().try_for_each(|register| self.range(register, 1u8))
+    }
+
+    fn upvalue(&self, index: u8) -> Verdict {
+        require(usize::from(index) < self.function.upvalues.len(), Flaw::Upvalue)
+    }
+
+    fn constant(&self, index: impl Into<u32>) -> Result<Constant, Flaw> {
+        self.function.constants.get(index.into() as usize).copied().ok_or(Flaw::Constant)
+    }
+
+    fn string(&self, index: impl Into<u32>) -> Verdict {
+        require(matches!(self.constant(index)?, Constant::String(_)), Flaw::Constant)
+    }
+
+    fn short_string(&self, index: impl Into<u32>) -> Verdict {
+        let is_short =
+            matches!(self.constant(index)?, Constant::String(id) if self.strings.is_short(id));
+        require(is_short, Flaw::Constant)
+    }
+
+    fn value(&self, operand: Operand) -> Verdict {
+        match operand {
+            Operand::Register(register) => self.registers([register]),
+            Operand::Constant(index) => self.constant(index).map(drop),
+        }
+    }
+
+    fn table_size(&self, slots: u64) -> Verdict {
+        require(slots <= self.function.code.len() as u64 * SLOTS_PER_INSTRUCTION, Flaw::TableSize)
+    }
+
+    /// What a way out of the function says of its varargs is true.
+    fn exit(&self, vararg_parameters: Option<u8>) -> Verdict {
+        let actual = self.function.is_vararg.then_some(self.function.parameters);
+        require(vararg_parameters == actual, Flaw::Vararg)
+    }
+
+    /// The instruction at `pc` is an `opcode` on the same loop.
+    fn partner(&self, pc: isize, opcode: Opcode, base: u8) -> Verdict {
+        let partner = self.at(pc as usize)?;
+        require(partner.is(opcode) && partner.a() == base, Flaw::Sequence)
+    }
+
+    fn operands(&self, pc: usize, instruction: Instruction) -> Verdict {
+        use Operation::*;
+        if instruction.opcode().is_test() {
+            self.companion(pc, Opcode::Jump)?;
+        }
+        let (a, here) = (instruction.a(), pc as isize);
+        match instruction.decode() {
+            LoadInteger { .. }
+            | LoadFloat { .. }
+            | LoadFalse { .. }
+            | LoadFalseSkip { .. }
+            | LoadTrue { .. }
+            | Close { .. }
+            | MarkToClose { .. }
+            | Test { .. }
+            | EqualImmediate { .. }
+            | LessImmediate { .. }
+            | LessEqualImmediate { .. }
+            | GreaterImmediate { .. }
+            | GreaterEqualImmediate { .. } => {}
+            Move { from: other, .. }
+            | Negate { from: other, .. }
+            | BitNot { from: other, .. }
+            | Not { from: other, .. }
+            | Length { from: other, .. }
+            | TestSet { from: other, .. }
+            | GetIndex { table: other, .. }
+            | Equal { right: other, .. }
+            | Less { right: other, .. }
+            | LessEqual { right: other, .. } => self.registers([other])?,
+            LoadConstant { constant, .. } => self.constant(constant).map(drop)?,
+            LoadConstantWide { .. } => self.constant(self.extra_argument(pc)?).map(drop)?,
+            EqualConstant { constant, .. } => self.constant(constant).map(drop)?,
+            LoadNil { first, more } => self.range(first, usize::from(more) + 1)?,
+            GetUpvalue { upvalue, .. } | SetUpvalue { upvalue, .. } => self.upvalue(upvalue)?,
+            GetGlobal { key, .. } | SetGlobal { key, .. } => self.short_string(key)?,
+            GetGlobalWide { .. } | SetGlobalWide { .. } => self.string(self.extra_argument(pc)?)?,
+
+            GetUpvalueField { upvalue, key, .. } => {
+                self.upvalue(upvalue).and(self.short_string(key))?
+            }
+            GetTable { table, key, .. } => self.registers([table, key])?,
+            GetField { table, key, .. } => self.registers([table]).and(self.short_string(key))?,
+            SetUpvalueField { upvalue, key, value } => {
+                return self.upvalue(upvalue).and(self.short_string(key)).and(self.value(value));
+            }
+            SetTable { key, value, .. } => self.registers([key]).and(self.value(value))?,
+            SetIndex { value, .. } => self.value(value)?,
+            SetField { key, value, .. } => self.short_string(key).and(self.value(value))?,
+            GetMethod { to, object, key } => {
+                self.range(to, 2u8).and(self.registers([object])).and(self.value(key))?;
+                if let Operand::Constant(key) = key {
+                    self.string(key)?;
+                }
+            }
+            NewTable { hash_log, .. } => {
+                self.table_size(
+                    instruction.extended_c(self.companion(pc, Opcode::ExtraArgument)?),
+                )?;
+                self.table_size(1 << hash_log.min(63))?;
+            }
+            SetList { table, count, offset_low, extended } => {
+                let high = if extended { self.extra_argument(pc)? } else { 0 };
+                self.table_size(u64::from(high) << 8 | u64::from(offset_low))?;
+                self.range(table, usize::from(count) + 1)?;
+            }
+            Concatenate { first, count } => {
+                self.range(first, count).and(require(count >= 2, Flaw::Register))?;
+            }
+            Closure { child, .. } => {
+                require((child as usize) < self.function.children.len(), Flaw::Child)?;
+            }
+
+            Jump { .. } => return Ok(()),
+            Call { function, arguments, results } => {
+                self.range(function, usize::from(arguments.unwrap_or(0)) + 1)?;
+                self.range(function, results.unwrap_or(0))?;
+            }
+            TailCall { function, arguments, vararg_parameters, .. } => {
+                self.range(function, usize::from(arguments.unwrap_or(0)) + 1)?;
+                self.exit(vararg_parameters).and(self.partner(
+                    here + 1,
+                    Opcode::Return,
+                    function,
+                ))?;
+            }
+            Return { first, count, vararg_parameters, .. } => {
+                return self.range(first, count.unwrap_or(0)).and(self.exit(vararg_parameters));
+            }
+            ReturnNothing { first } => return self.range(first, 0u8).and(self.exit(None)),
+            ReturnOne { .. } => self.exit(None)?,
+            Vararg { first, count } => {
+                require(self.function.is_vararg, Flaw::Vararg)?;
+                self.range(first, count.unwrap_or(0))?;
+            }
+            PackVarargs { .. } => require(self.function.is_vararg, Flaw::Vararg)?,
+            VarargPrepare { parameters } => {
+                return require(pc == 0 && parameters == self.function.parameters, Flaw::Vararg);
+            }
+
+            ForPrepare { base, skip } => {
+                self.range(base, 4u8)?;
+                self.partner(here + 1 + skip as isize, Opcode::ForLoop, base)?;
+            }
+            ForLoop { base, .. } | StepPrepare { base, .. } | StepLoop { base, .. } => {
+                self.range(base, 4u8)?;
+            }
+            IteratorPrepare { base, forward } => {
+                self.partner(here + 1 + forward as isize, Opcode::IteratorCall, base)?;
+            }
+            IteratorCall { base, results } => {
+                require(results > 0, Flaw::Register)?;
+                self.range(base, 4 + usize::from(results.max(3)))?;
+                self.partner(here + 1, Opcode::IteratorLoop, base)?;
+            }
+            GeneratorCall { base, results } => {
+                require(results > 0, Flaw::Register)?;
+                self.range(base, 3 + usize::from(results.max(3)))?;
+                self.partner(here + 1, Opcode::GeneratorLoop, base)?;
+            }
+            IteratorLoop { base, .. } => self.partner(here - 1, Opcode::IteratorCall, base)?,
+            GeneratorLoop { base, .. } => self.partner(here - 1, Opcode::GeneratorCall, base)?,
+
+            Metamethod { .. }
+            | MetamethodImmediate { .. }
+            | MetamethodConstant { .. }
+            | ExtraArgument { .. } => return Err(Flaw::Sequence),
+            Invalid => return Err(Flaw::Opcode),
+            _ => self.arithmetic(instruction, self.at(pc + 1)?)?,
+        }
+        self.registers([a])
+    }
+
+    /// The operands of arithmetic, and that its fallback does the same operation on them.
+    fn arithmetic(&self, instruction: Instruction, fallback: Instruction) -> Verdict {
+        use Operator::*;
+        let (opcode, left, right) = (instruction.opcode(), instruction.b(), instruction.c());
+        self.registers([left])?;
+        let is = |kind, operator: Operator, operand, flipped| {
+            let event = Opcode::FIRST_EVENT + operator as u8;
+            fallback == Instruction::abck(kind, left, operand, event, flipped)
+        };
+        let is_immediate =
+            |operator, flipped| is(Opcode::MetamethodImmediate, operator, right, flipped);
+        let is_negated = |operator| {
+            Instruction::short_immediate(-i64::from(instruction.sc()))
+                .is_some_and(|negated| is(Opcode::MetamethodImmediate, operator, negated, false))
+        };
+        let agrees = match opcode {
+            Opcode::AddImmediate => is_immediate(Add, fallback.k()) || is_negated(Subtract),
+            Opcode::ShiftRightImmediate => is_immediate(ShiftRight, false) || is_negated(ShiftLeft),
+            Opcode::ShiftLeftImmediate => is_immediate(ShiftLeft, true),
+            _ if opcode >= Opcode::Add => {
+                self.registers([right])?;
+                let operator = Operator::ALL[opcode as usize - Opcode::Add as usize];
+                is(Opcode::Metamethod, operator, right, false)
+            }
+            _ => {
+                let operator = Operator::ALL[opcode as usize - Opcode::AddConstant as usize];
+                match self.constant(right)? {
+                    Constant::Integer(_) => {}
+                    Constant::Float(_) if !operator.is_bitwise() => {}
+                    _ => return Err(Flaw::Constant),
+                }
+                let commutes = matches!(operator, Add | Multiply) || operator.is_bitwise();
+                is(Opcode::MetamethodConstant, operator, right, commutes && fallback.k())
+            }
+        };
+        require(agrees, Flaw::Sequence)
+    }
+}

@@ -1,0 +1,78 @@
+//! Binary chunks, in the format of the dialect's own `luac`.
+//!
+//! The three formats have one outline, and differ in how they spell counts, strings and lines. Lua
+//! 5.4 stores the portable form as it is. The older ones have their own instruction sets, to and
+//! from which [`legacy`] translates. Whatever is read is then verified.
+
+#![forbid(unsafe_code)]
+
+pub mod legacy;
+mod read;
+mod write;
+
+#[cfg(test)]
+mod tests;
+
+pub use read::read;
+pub use write::{WriteFailure, write};
+
+use crate::dialect::DIALECT;
+use crate::dialect::syntax::ChunkFormat::{self, Lua51, Lua53, Lua54};
+
+/// How every binary chunk starts. Its first byte cannot start source text.
+pub const SIGNATURE: &[u8; 4] = b"\x1bLua";
+
+const FORMAT: ChunkFormat = DIALECT.syntax.chunk_format;
+
+/// Bytes that a transfer in text mode would damage.
+const CANARY: &[u8] = b"\x19\x93\r\n\x1a\n";
+const SAMPLE_INTEGER: &[u8] = &0x5678i64.to_ne_bytes();
+const SAMPLE_FLOAT: &[u8] = &370.5f64.to_ne_bytes();
+const POINTER_SIZE: u8 = size_of::<usize>() as u8;
+const IS_LITTLE_ENDIAN: u8 = cfg!(target_endian = "little") as u8;
+
+/// The fields of the header, each with the complaint if it differs.
+const HEADER: &[(&[u8], &str)] = match FORMAT {
+    Lua54 => &[
+        (SIGNATURE, "not a binary chunk"),
+        (&[0x54], "version mismatch"),
+        (&[0], "format mismatch"),
+        (CANARY, "corrupted chunk"),
+        (&[4], "Instruction size mismatch"),
+        (&[8], "lua_Integer size mismatch"),
+        (&[8], "lua_Number size mismatch"),
+        (SAMPLE_INTEGER, "integer format mismatch"),
+        (SAMPLE_FLOAT, "float format mismatch"),
+    ],
+    Lua53 => &[
+        (SIGNATURE, "not a"),
+        (&[0x53], "version mismatch in"),
+        (&[0], "format mismatch in"),
+        (CANARY, "corrupted"),
+        (&[4], "int size mismatch in"),
+        (&[POINTER_SIZE], "size_t size mismatch in"),
+        (&[4], "Instruction size mismatch in"),
+        (&[8], "lua_Integer size mismatch in"),
+        (&[8], "lua_Number size mismatch in"),
+        (SAMPLE_INTEGER, "endianness mismatch in"),
+        (SAMPLE_FLOAT, "float format mismatch in"),
+    ],
+    Lua51 => &[(
+        &[0x1b, b'L', b'u', b'a', 0x51, 0, IS_LITTLE_ENDIAN, 4, POINTER_SIZE, 4, 8, 0],
+        "bad header",
+    )],
+};
+
+/// The byte before each constant.
+mod tag {
+    use super::{FORMAT, Lua54};
+
+    pub const NIL: u8 = 0;
+    /// In Lua 5.4 this is `false`. In older formats a byte with the value follows.
+    pub const BOOLEAN: u8 = 1;
+    pub const TRUE: u8 = 17;
+    pub const INTEGER: u8 = if matches!(FORMAT, Lua54) { 3 } else { 19 };
+    pub const FLOAT: u8 = if matches!(FORMAT, Lua54) { 19 } else { 3 };
+    pub const STRING: u8 = 4;
+    pub const LONG_STRING: u8 = 20;
+}

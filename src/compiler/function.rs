@@ -1,0 +1,311 @@
+//! Opening and closing functions.
+
+use core::mem::replace;
+
+use super::emit::NO_LINE;
+use super::expression::{Expression, Kind};
+use super::jumps::Jumps;
+use super::token::Token;
+use super::{Compiler, Pc, Result, SYNTAX};
+use crate::bytecode::{
+    Function, Instruction, Lines, Opcode, RewriteFailure, Rewriter, StringId, Upvalue, VariableKind,
+};
+use crate::dialect::DIALECT;
+use crate::memory::{Memory, OutOfMemory, Vector};
+
+const MAX_CHILDREN: usize = Instruction::MAX_BX as usize;
+
+/// A function whose end has not been reached. Each `first_` field is where its part of one of the
+/// compiler's stacks starts.
+pub struct OpenFunction<'m> {
+    pub first_line: u32,
+    pub parameters: u8,
+    pub is_vararg: bool,
+    pub frame_size: u8,
+    /// The registers below this are in use.
+    pub free_register: u8,
+    /// The registers below this hold locals.
+    pub local_registers: u8,
+    /// Some variable is captured or to be closed.
+    pub needs_closing: bool,
+    pub first_pc: Pc,
+    /// The last position that a jump may go to.
+    pub last_label: Option<Pc>,
+    /// Jumps to the next instruction, which join it if it is a jump too.
+    pub arriving: Jumps,
+    pub first_constant: usize,
+    pub first_variable: usize,
+    /// The variables from here on are declared, but not yet in scope.
+    pub scope_end: usize,
+    pub first_local: usize,
+    pub first_block: usize,
+    first_closing_jump: usize,
+    pub upvalues: Vector<'m, Upvalue>,
+    children: Vector<'m, Function<'m>>,
+}
+
+impl<'m> OpenFunction<'m> {
+    pub fn new(memory: &'m Memory) -> Self {
+        Self {
+            first_line: 0,
+            parameters: 0,
+            is_vararg: false,
+            frame_size: 2,
+            free_register: 0,
+            local_registers: 0,
+            needs_closing: false,
+            first_pc: 0,
+            last_label: None,
+            arriving: Jumps::NONE,
+            first_constant: 0,
+            first_variable: 0,
+            scope_end: 0,
+            first_local: 0,
+            first_block: 0,
+            first_closing_jump: 0,
+            upvalues: Vector::new(memory),
+            children: Vector::new(memory),
+        }
+    }
+
+    #[inline]
+    pub fn find_upvalue(&self, name: StringId) -> Option<u8> {
+        self.upvalues.iter().position(|upvalue| upvalue.name == Some(name)).map(|index| index as u8)
+    }
+}
+
+/// Removes the items of `stack` from `first` on. The main function takes the stack itself.
+fn split_off<'m, T: Copy>(
+    stack: &mut Vector<'m, T>,
+    first: usize,
+    is_main: bool,
+) -> core::result::Result<Vector<'m, T>, OutOfMemory> {
+    if is_main {
+        return Ok(replace(stack, Vector::new(stack.memory())));
+    }
+    let items = Vector::from_slice(stack.memory(), &stack[first..])?;
+    stack.truncate(first);
+    Ok(items)
+}
+
+impl<'m> Compiler<'m, '_> {
+    pub fn main_function(&mut self) -> Result<Function<'m>> {
+        // Enough for a line or two of source, so that small chunks never grow these.
+        self.code.reserve(32)?;
+        self.lines.reserve(32)?;
+        self.constants.reserve(16)?;
+        self.lexer.uses.reserve(16)?;
+        self.enter_block(false)?;
+        if !DIALECT.has_environments {
+            self.environment_name = self.lexer.intern("_ENV")?;
+            let (name, kind) = (Some(self.environment_name), VariableKind::Plain);
+            self.function.upvalues.push(Upvalue { name, in_stack: true, index: 0, kind })?;
+        }
+        self.start_varargs()?;
+        self.lexer.advance()?;
+        self.statements()?;
+        if self.lexer.token != Token::Eof {
+            return Err(self.expected(Token::Eof));
+        }
+        self.finish_function(0)
+    }
+
+    /// Parameters and a body. The closure ends up in the next register.
+    pub fn function_body(&mut self, is_method: bool, line: u32) -> Result<Expression> {
+        self.open_function(is_method, line)?;
+        self.statements()?;
+        self.close_function()
+    }
+
+    #[inline(never)]
+    fn open_function(&mut self, is_method: bool, first_line: u32) -> Result<()> {
+        if self.function.children.len() >= MAX_CHILDREN {
+            return Err(self.table_full("functions", MAX_CHILDREN, "constant table overflow"));
+        }
+        let inner = OpenFunction {
+            first_line,
+            first_pc: self.pc(),
+            first_constant: self.constants.len(),
+            first_variable: self.variables.len(),
+            scope_end: self.variables.len(),
+            first_local: self.locals.len(),
+            first_block: self.blocks.len(),
+            first_closing_jump: self.closing_jumps.len(),
+            ..OpenFunction::new(self.memory)
+        };
+        self.enclosing.push(replace(&mut self.function, inner))?;
+        self.enter_block(false)?;
+        self.expect(Token::OpenParen)?;
+        if is_method {
+            self.declare_hidden("self")?;
+        }
+        self.parameters()?;
+        self.expect(Token::CloseParen)
+    }
+
+    fn parameters(&mut self) -> Result<()> {
+        let mut is_vararg = false;
+        let mut has_more = self.lexer.token != Token::CloseParen;
+        while has_more {
+            is_vararg = self.accept(Token::Ellipsis)?;
+            if !is_vararg {
+                if self.lexer.token != Token::Name {
+                    return Err(self.syntax_error(&"<name> or '...' expected"));
+                }
+                let name = self.name()?;
+                self.declare(name)?;
+            }
+            has_more = !is_vararg && self.accept(Token::Comma)?;
+        }
+        let count = self.variables.len() - self.function.first_variable;
+        self.activate(count)?;
+        self.reserve_registers(count)?;
+        self.function.parameters = count as u8;
+        if is_vararg {
+            if SYNTAX.has_implicit_arg {
+                self.declare_hidden("arg")?;
+                self.activate(1)?;
+            }
+            self.start_varargs()?;
+            if SYNTAX.has_implicit_arg {
+                let to = self.reserve_registers(1)?;
+                self.emit_on(NO_LINE, Instruction::abc(Opcode::PackVarargs, to, 0, 0))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn start_varargs(&mut self) -> Result<()> {
+        self.function.is_vararg = true;
+        let line = if SYNTAX.has_constant_operands { NO_LINE } else { self.lexer.last_line };
+        let prepare = Instruction::abc(Opcode::VarargPrepare, self.function.parameters, 0, 0);
+        self.emit_on(line, prepare).map(drop)
+    }
+
+    /// `...`
+    pub fn vararg(&mut self) -> Result<Kind> {
+        if !self.function.is_vararg {
+            return Err(self.syntax_error(&"cannot use '...' outside a vararg function"));
+        }
+        if SYNTAX.has_implicit_arg && !self.enclosing.is_empty() {
+            let pack = self.at(self.function.first_pc + 1);
+            *pack = pack.with_opcode(Opcode::LoadNil);
+        }
+        self.emit_abc(Opcode::Vararg, 0, 0, 1).map(Kind::Vararg)
+    }
+
+    #[inline(never)]
+    fn close_function(&mut self) -> Result<Expression> {
+        let last_line = self.lexer.line;
+        self.expect_closer(Token::End, Token::Function, self.function.first_line)?;
+        let function = self.finish_function(last_line)?;
+        if let Some(outer) = self.enclosing.pop() {
+            self.function = outer;
+        }
+        let child = self.function.children.len() as u32;
+        self.function.children.push(function)?;
+        let pc = self.emit(Instruction::abx(Opcode::Closure, 0, child))?;
+        let mut closure = Kind::Result(pc).into();
+        self.push(&mut closure).map(|_| closure)
+    }
+
+    pub fn emit_return(&mut self, first: u8, count: Option<u8>) -> Result<()> {
+        let opcode = match count {
+            Some(0) => Opcode::ReturnNothing,
+            Some(1) => Opcode::ReturnOne,
+            _ => Opcode::Return,
+        };
+        self.emit_abc(opcode, first, count.map_or(0, |count| count + 1), 0).map(drop)
+    }
+
+    #[inline(never)]
+    fn finish_function(&mut self, last_line: u32) -> Result<Function<'m>> {
+        let block = *self.block();
+        if !SYNTAX.locals_reach_final_return {
+            self.leave_scope(block.outside);
+        }
+        self.emit_return(self.function.local_registers, Some(0))?;
+        self.leave_scope(block.outside);
+        self.blocks.pop();
+        self.leave_last_labels(&block)?;
+        self.polish()?;
+
+        let (open, is_main) = (&mut self.function, self.enclosing.is_empty());
+        let first_pc = open.first_pc as usize;
+        let mut function = Function {
+            source: None,
+            first_line: open.first_line,
+            last_line,
+            parameters: open.parameters,
+            is_vararg: open.is_vararg,
+            frame_size: open.frame_size,
+            code: split_off(&mut self.code, first_pc, is_main)?,
+            constants: split_off(&mut self.constants, open.first_constant, is_main)?,
+            upvalues: replace(&mut open.upvalues, Vector::new(self.memory)),
+            children: replace(&mut open.children, Vector::new(self.memory)),
+            locals: split_off(&mut self.locals, open.first_local, is_main)?,
+            lines: Lines::encode(self.memory, open.first_line, &self.lines[first_pc..])?,
+        };
+        if open.needs_closing && self.closing_jumps.len() > open.first_closing_jump {
+            self.spell_out_closing_jumps(&mut function).map_err(|failure| match failure {
+                RewriteFailure::OutOfMemory => OutOfMemory.into(),
+                RewriteFailure::Impossible => self.too_long(),
+            })?;
+        }
+        self.closing_jumps.truncate(self.function.first_closing_jump);
+        self.lines.truncate(first_pc);
+        Ok(function)
+    }
+
+    /// Fills in what is known only at the function's end.
+    fn polish(&mut self) -> Result<()> {
+        let OpenFunction { first_pc, needs_closing, is_vararg, parameters, .. } = self.function;
+        let vararg_parameters = if is_vararg { parameters + 1 } else { 0 };
+        let leaving = |it: Instruction| it.with_k(needs_closing).with_c(vararg_parameters);
+        for pc in first_pc..self.pc() {
+            let instruction = self.at(pc);
+            match instruction.opcode() {
+                Opcode::ReturnNothing | Opcode::ReturnOne if needs_closing || is_vararg => {
+                    *instruction = leaving(instruction.with_opcode(Opcode::Return));
+                }
+                Opcode::Return | Opcode::TailCall => *instruction = leaving(*instruction),
+                Opcode::Jump if !SYNTAX.threads_jumps_early => self.shorten(pc)?,
+                _ => {}
+            }
+        }
+        if SYNTAX.has_constant_operands {
+            let mut following = 0;
+            for line in self.lines[first_pc as usize..].iter_mut().rev() {
+                if *line == NO_LINE {
+                    *line = following;
+                }
+                following = *line;
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts a `Close` on the way of each jump that closes upvalues.
+    fn spell_out_closing_jumps(
+        &self,
+        function: &mut Function<'m>,
+    ) -> core::result::Result<(), RewriteFailure> {
+        let first_pc = self.function.first_pc;
+        let mut closed_from = Vector::new(self.memory);
+        closed_from.resize(function.code.len(), None)?;
+        for &(pc, first) in &self.closing_jumps[self.function.first_closing_jump..] {
+            let lowest: &mut Option<u8> = &mut closed_from[(pc - first_pc) as usize];
+            *lowest = Some(lowest.map_or(first, |other| other.min(first)));
+        }
+        let mut rewriter = Rewriter::new(self.memory);
+        for (pc, &instruction) in function.code.iter().enumerate() {
+            rewriter.begin(self.lines[first_pc as usize + pc])?;
+            match (instruction.target(pc), closed_from[pc]) {
+                (Some(target), Some(first)) => rewriter.push_closing_jump(first, target)?,
+                (Some(target), None) => rewriter.push_jump(instruction, target)?,
+                (None, _) => rewriter.push(instruction)?,
+            }
+        }
+        rewriter.finish(function, true, Instruction::with_target)
+    }
+}

@@ -1,0 +1,147 @@
+//! From source text to the portable form, in one pass.
+//!
+//! The parser emits code as it goes, holding back only an [`Expression`](expression::Expression)
+//! whose destination is not yet known. For Lua 5.4 the result is, instruction for instruction,
+//! what `luac` writes, because count hooks, line hooks and the names in errors all show it.
+//!
+//! Time and memory are linear in the source. Everything known about a name hangs from its
+//! [`StringId`], so nothing is searched for, and the functions that are open share one set of
+//! stacks, from which each is copied out at its exact size.
+
+#![forbid(unsafe_code)]
+
+mod assignment;
+mod constants;
+mod constructor;
+mod control;
+mod emit;
+mod errors;
+mod expression;
+mod function;
+mod jumps;
+mod labels;
+mod lexer;
+mod literals;
+mod operators;
+mod parser;
+mod scope;
+mod token;
+
+#[cfg(test)]
+mod tests;
+
+use crate::bytecode::{
+    Chunk, Constant, ConstantIndices, Failure, Input, Instruction, Local, StringId,
+};
+use crate::dialect::DIALECT;
+use crate::dialect::syntax::Syntax;
+use crate::memory::{Memory, OutOfMemory, Vector};
+
+use expression::Kind;
+use function::OpenFunction;
+use labels::Labels;
+use lexer::Lexer;
+use scope::{Block, Variable};
+
+const SYNTAX: Syntax = DIALECT.syntax;
+
+/// Compiles a chunk. `native_depth` is the number of nested C calls already under way, which
+/// share a limit with the nesting of the source.
+pub fn compile<'m, 's>(
+    memory: &'m Memory,
+    input: Input<'m, 's>,
+    chunk_name: &'s [u8],
+    native_depth: u32,
+) -> core::result::Result<Chunk<'m>, Failure<'m>> {
+    let mut compiler = Compiler {
+        memory,
+        lexer: Lexer::new(memory, input, chunk_name),
+        depth: native_depth,
+        function: OpenFunction::new(memory),
+        enclosing: Vector::new(memory),
+        code: Vector::new(memory),
+        lines: Vector::new(memory),
+        closing_jumps: Vector::new(memory),
+        constants: Vector::new(memory),
+        last_indices: ConstantIndices::new(memory),
+        variables: Vector::new(memory),
+        locals: Vector::new(memory),
+        blocks: Vector::new(memory),
+        labels: Labels::new(memory),
+        targets: Vector::new(memory),
+        environment_name: StringId(0),
+    };
+    let Ok(main) = compiler.main_function() else { return Err(compiler.lexer.failure) };
+    let chunk = Chunk { strings: compiler.lexer.strings, main };
+    if cfg!(debug_assertions) {
+        let verdict = crate::bytecode::verify(memory, &chunk)?;
+        assert_eq!(verdict, Ok(()), "the compiler wrote code that is not safe to run");
+    }
+    Ok(chunk)
+}
+
+/// Compilation has failed, for the reason in [`Lexer::failure`].
+struct Stop;
+
+type Result<T> = core::result::Result<T, Stop>;
+
+impl From<OutOfMemory> for Stop {
+    fn from(_: OutOfMemory) -> Self {
+        Self
+    }
+}
+
+/// The position of an instruction in [`Compiler::code`].
+type Pc = u32;
+
+/// Each stack holds the items of all open functions, the innermost's on top.
+struct Compiler<'m, 's> {
+    memory: &'m Memory,
+    lexer: Lexer<'m, 's>,
+    depth: u32,
+    function: OpenFunction<'m>,
+    enclosing: Vector<'m, OpenFunction<'m>>,
+    code: Vector<'m, Instruction>,
+    /// The line of each instruction in `code`.
+    lines: Vector<'m, u32>,
+    /// Jumps that must first close the upvalues from a register up.
+    closing_jumps: Vector<'m, (Pc, u8)>,
+    constants: Vector<'m, Constant>,
+    /// The index that each constant other than a string was last given.
+    last_indices: ConstantIndices<'m>,
+    /// Variables that are in scope, or are declared and about to be.
+    variables: Vector<'m, Variable>,
+    /// Debug information, which outlives the scope.
+    locals: Vector<'m, Local>,
+    blocks: Vector<'m, Block>,
+    labels: Labels<'m>,
+    /// The left sides of the multiple assignments under way.
+    targets: Vector<'m, Kind>,
+    /// `_ENV`, in the dialects that have it.
+    environment_name: StringId,
+}
+
+/// The latest use of one string in each role, as an index into that role's stack.
+#[derive(Clone, Copy, Default)]
+struct Uses {
+    variable: Link,
+    /// May be stale: it counts only if that constant is still this string.
+    constant: u32,
+    label: Link,
+    goto: Link,
+}
+
+/// An optional index in four bytes.
+#[derive(Clone, Copy, Default)]
+struct Link(u32);
+
+impl Link {
+    fn to(index: usize) -> Self {
+        Self(index as u32 + 1)
+    }
+
+    /// The index, if there is one and it is at least `first`.
+    fn at_least(self, first: usize) -> Option<usize> {
+        (self.0 as usize > first).then(|| self.0 as usize - 1)
+    }
+}
