@@ -117,12 +117,17 @@ pub fn register(function: &dyn Symbols, pc: usize, register: u8) -> Option<Name<
     Some(Name { kind, text })
 }
 
-/// The name of the function that the instruction at `pc` calls.
-pub fn callee(function: &dyn Symbols, pc: usize) -> Option<Name<'_>> {
+/// The metamethod that the `event` of a fallback names.
+pub fn operator_event(event: u8) -> Option<&'static CStr> {
     const OPERATORS: [&CStr; 12] = [
         c"__add", c"__sub", c"__mul", c"__mod", c"__pow", c"__div", c"__idiv", c"__band", c"__bor",
         c"__bxor", c"__shl", c"__shr",
     ];
+    OPERATORS.get(usize::from(event.wrapping_sub(Opcode::FIRST_EVENT))).copied()
+}
+
+/// The name of the function that the instruction at `pc` calls.
+pub fn callee(function: &dyn Symbols, pc: usize) -> Option<Name<'_>> {
     let mut instruction = function.instruction(pc);
     if instruction.opcode().is_arithmetic() {
         instruction = function.instruction(pc + 1);
@@ -137,9 +142,7 @@ pub fn callee(function: &dyn Symbols, pc: usize) -> Option<Name<'_>> {
         }
         GetUpvalueField | GetTable | GetIndex | GetField | GetMethod => c"__index",
         SetUpvalueField | SetTable | SetIndex | SetField => c"__newindex",
-        Metamethod | MetamethodImmediate | MetamethodConstant => {
-            OPERATORS.get(usize::from(instruction.c().wrapping_sub(Opcode::FIRST_EVENT)))?
-        }
+        Metamethod | MetamethodImmediate | MetamethodConstant => operator_event(instruction.c())?,
         Negate => c"__unm",
         BitNot => c"__bnot",
         Length => c"__len",

@@ -17,6 +17,9 @@ mod rewrite;
 mod strings;
 mod verify;
 
+#[cfg(test)]
+mod tests;
+
 pub use function::{Chunk, Constant, Function, Local, Upvalue, VariableKind};
 pub use hash::ConstantIndices;
 pub use input::{Failure, Input, ReadFailure, Source};

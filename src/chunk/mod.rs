@@ -13,7 +13,7 @@ mod write;
 #[cfg(test)]
 mod tests;
 
-pub use read::read;
+pub use read::{read, read_as_stored};
 pub use write::{WriteFailure, write};
 
 use crate::dialect::DIALECT;

@@ -5,7 +5,7 @@
 use super::legacy::{self, VarargFlags};
 use super::{FORMAT, HEADER, Lua51, Lua53, Lua54, SIGNATURE, tag};
 use crate::bytecode::{
-    Chunk, Constant, Failure, Function, Input, Instruction, LineAnchor, Lines, Local,
+    Chunk, Constant, Failure, Function, Input, Instruction, LineAnchor, Lines, Local, Opcode,
     RewriteFailure, StringId, StringPool, Upvalue, VariableKind, verify,
 };
 use crate::memory::{Memory, Vector};
@@ -22,27 +22,26 @@ pub fn read<'m>(
     input: Input<'m, '_>,
     chunk_name: &[u8],
 ) -> Result<'m, Chunk<'m>> {
-    let name = match until_zero(chunk_name) {
-        [b'@' | b'=', name @ ..] => name,
-        [first, ..] if *first == SIGNATURE[0] => b"binary string",
-        name => name,
-    };
-    let mut reader = Reader { memory, input, name, strings: StringPool::new(memory) };
-    for &(field, complaint) in HEADER {
-        if reader.bytes(field.len())? != field {
-            return Err(reader.complain(&complaint));
-        }
-    }
-    let upvalues = if FORMAT == Lua51 { None } else { Some(reader.byte()?) };
-    let mut main = Function::new(memory);
-    reader.function(&mut main, 0)?;
-    if upvalues.is_some_and(|count| usize::from(count) != main.upvalues.len()) {
-        return Err(reader.damaged("wrong number of upvalues"));
-    }
-    let strings = core::mem::replace(&mut reader.strings, StringPool::new(memory));
-    let chunk = Chunk { strings, main };
+    let mut reader = Reader::new(memory, input, chunk_name);
+    let chunk = reader.chunk()?;
     verify(memory, &chunk)?.map_err(|flaw| reader.damaged(flaw.reason()))?;
     Ok(chunk)
+}
+
+/// Reads a chunk to list it, not to run it. Its code is not verified, and in an older format it is
+/// left as [`legacy::Word`]s.
+pub fn read_as_stored<'m>(memory: &'m Memory, input: Input<'m, '_>) -> Result<'m, Chunk<'m>> {
+    Reader { lifts: false, ..Reader::new(memory, input, b"?") }.chunk()
+}
+
+/// Where a `break` leaves a captured variable, the `luac` of Lua 5.4.4 ends a generic loop with a
+/// `Close` that stops short of the closing value. This writes what later releases do.
+fn close_whole_loops(code: &mut [Instruction]) {
+    for pc in 1..code.len() {
+        if code[pc - 1].is(Opcode::IteratorLoop) && code[pc].is(Opcode::Close) {
+            code[pc] = code[pc].with_a(code[pc].a().min(code[pc - 1].a()));
+        }
+    }
 }
 
 struct Reader<'m, 's, 'n> {
@@ -50,9 +49,36 @@ struct Reader<'m, 's, 'n> {
     input: Input<'m, 's>,
     name: &'n [u8],
     strings: StringPool<'m>,
+    /// Whether code is made fit to run.
+    lifts: bool,
 }
 
-impl<'m> Reader<'m, '_, '_> {
+impl<'m, 's, 'n> Reader<'m, 's, 'n> {
+    fn new(memory: &'m Memory, input: Input<'m, 's>, chunk_name: &'n [u8]) -> Self {
+        let name = match until_zero(chunk_name) {
+            [b'@' | b'=', name @ ..] => name,
+            [first, ..] if *first == SIGNATURE[0] => b"binary string",
+            name => name,
+        };
+        Self { memory, input, name, strings: StringPool::new(memory), lifts: true }
+    }
+
+    fn chunk(&mut self) -> Result<'m, Chunk<'m>> {
+        for &(field, complaint) in HEADER {
+            if self.bytes(field.len())? != field {
+                return Err(self.complain(&complaint));
+            }
+        }
+        let upvalues = if FORMAT == Lua51 { None } else { Some(self.byte()?) };
+        let mut main = Function::new(self.memory);
+        self.function(&mut main, 0)?;
+        if upvalues.is_some_and(|count| usize::from(count) != main.upvalues.len()) {
+            return Err(self.damaged("wrong number of upvalues"));
+        }
+        let strings = core::mem::replace(&mut self.strings, StringPool::new(self.memory));
+        Ok(Chunk { strings, main })
+    }
+
     #[cold]
     fn complain(&self, complaint: &dyn Message) -> Failure<'m> {
         let (before, after) = match FORMAT {
@@ -232,7 +258,11 @@ impl<'m> Reader<'m, '_, '_> {
         for (upvalue, &name) in function.upvalues.iter_mut().zip(names.iter()) {
             upvalue.name = name;
         }
+        if !self.lifts {
+            return Ok(());
+        }
         if FORMAT == Lua54 {
+            close_whole_loops(&mut function.code);
             return Ok(());
         }
         legacy::lift(function, varargs, &self.strings).map_err(|failure| match failure {

@@ -83,3 +83,9 @@ pub const DIALECT: Dialect = if cfg!(feature = "lua51") {
 } else {
     LUA_5_4
 };
+
+/// The line that the commands print for `-v`, in pieces. Build tools read the release from it.
+pub const BANNER: (&str, &str) = (
+    DIALECT.release,
+    concat!("  Perigee ", env!("CARGO_PKG_VERSION"), "; the language is by Lua.org, PUC-Rio"),
+);

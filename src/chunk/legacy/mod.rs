@@ -14,8 +14,8 @@
 mod lift;
 mod lower;
 
-pub use lift::lift;
-pub use lower::{Lowered, lower};
+pub(super) use lift::lift;
+pub(super) use lower::lower;
 
 use super::{FORMAT, Lua51};
 use crate::bytecode::{Instruction, Operand};
@@ -26,7 +26,7 @@ const BATCH: u32 = 50;
 
 /// The byte that says how a function takes extra arguments.
 #[derive(Clone, Copy)]
-pub struct VarargFlags(pub u8);
+pub(super) struct VarargFlags(pub u8);
 
 impl VarargFlags {
     /// Lua 5.1's bits: a register is set aside for `arg`, `...` is allowed, and `arg` is a table.

@@ -1,0 +1,89 @@
+//! `luac`: compiles Lua source to a binary chunk, and lists what a chunk holds.
+
+// Rust's own start-up would ignore SIGPIPE, and a listing is often cut short by a pipe.
+#![no_main]
+
+mod legacy;
+mod listing;
+mod options;
+mod portable;
+mod program;
+
+use std::ffi::{CStr, CString, c_char, c_int};
+
+use lua::dialect::DIALECT;
+use lua::dialect::syntax::ChunkFormat;
+use lua::memory::Memory;
+use lua::sys::errno::Errno;
+use lua::sys::file::File;
+use lua::text::Message;
+
+use options::Options;
+
+const FORMAT: ChunkFormat = DIALECT.syntax.chunk_format;
+
+/// What to report, after the command's name, before giving up.
+struct Fatal(Vec<u8>);
+
+impl Fatal {
+    fn new(message: impl Message) -> Self {
+        Self(to_bytes(message))
+    }
+
+    fn cannot(action: &str, path: &CStr, errno: Errno) -> Self {
+        Self::new(("cannot ", action, " ", path, ": ", errno))
+    }
+}
+
+fn to_bytes(message: impl Message) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    message.write(&mut |piece| bytes.extend_from_slice(piece));
+    bytes
+}
+
+/// # Safety
+/// `arguments` points to `count` C strings, as the C runtime provides them.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
+    // SAFETY: the caller's promise.
+    let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_owned();
+    let arguments: Vec<CString> = (0..count as usize).map(argument).collect();
+    let name = arguments.first().filter(|name| !name.is_empty()).map_or(c"luac", CString::as_c_str);
+    match Options::parse(name, arguments.get(1..).unwrap_or_default()).and_then(run) {
+        Ok(()) => 0,
+        Err(Fatal(message)) => {
+            File::standard_error().report((name, ": ", &*message, "\n"));
+            1
+        }
+    }
+}
+
+fn run(options: Options) -> Result<(), Fatal> {
+    if options.inputs.is_empty() {
+        return Ok(());
+    }
+    let memory = Memory::system();
+    let inputs: Vec<_> = options
+        .inputs
+        .iter()
+        .map(|&path| program::load(&memory, path))
+        .collect::<Result<_, _>>()?;
+    let program = program::combine(&memory, inputs)?;
+    if options.listings > 0 {
+        listing::print(&program.stored(&memory)?, options.listings > 1)?;
+    }
+    if options.writes {
+        save(options.output, &program.dump(&memory, options.strips)?)?;
+    }
+    Ok(())
+}
+
+/// Writes to the file at `path`, or to standard output.
+fn save(path: Option<&CStr>, bytes: &[u8]) -> Result<(), Fatal> {
+    let cannot = |action| move |errno| Fatal::cannot(action, path.unwrap_or(c"stdout"), errno);
+    let file = path.map_or(Ok(File::standard_output()), |path| File::open(path, c"wb"));
+    let file = file.map_err(cannot("open"))?;
+    file.write(bytes).map_err(cannot("write"))?;
+    // SAFETY: the file is open, and this is the last that the command does with it.
+    unsafe { file.close() }.map_err(cannot("close"))
+}

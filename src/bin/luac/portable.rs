@@ -1,0 +1,81 @@
+//! How a listing shows the instructions of Lua 5.4.
+
+use lua::bytecode::{Opcode, describe};
+use lua::text::Message;
+
+use crate::listing::{Listed, Row};
+
+fn amount(count: Option<u8>, direction: &str) -> impl Message {
+    (count.map(u32::from), count.is_none().then_some("all"), " ", direction)
+}
+
+pub fn row(listed: Listed, pc: usize) -> Row {
+    use Opcode::*;
+    let code = &listed.function.code;
+    let it = code[pc];
+    let next = code.get(pc + 1).copied().unwrap_or(it);
+    let [a, b, c, sb, sc, k]: [i64; 6] = [
+        it.a().into(),
+        it.b().into(),
+        it.c().into(),
+        it.sb().into(),
+        it.sc().into(),
+        it.k().into(),
+    ];
+    let row = |operands: &[i64]| Row::new(it.opcode().listed_name(), operands);
+    let with_bx = || row(&[a, it.bx().into()]);
+    let flagged = || {
+        let mut row = row(&[a, b, c]);
+        row.operands.extend(it.k().then_some('k'));
+        row
+    };
+    let with_value = |row: Row| if it.k() { row.note(&*listed.constant(it.c())) } else { row };
+    let target = it.target(pc).unwrap_or_default() as i64 + 1;
+    let event = describe::operator_event(it.c());
+    match it.opcode() {
+        Move | Negate | BitNot | Not | Length | Concatenate => row(&[a, b]),
+        LoadInteger | LoadFloat => row(&[a, it.sbx().into()]),
+        LoadConstant => with_bx().note(&*listed.constant(it.bx())),
+        LoadConstantWide => row(&[a]).note(&*listed.constant(next.ax())),
+        LoadFalse | LoadFalseSkip | LoadTrue | Close | MarkToClose | ReturnOne | VarargPrepare => {
+            row(&[a])
+        }
+        LoadNil => row(&[a, b]).note((b + 1, " out")),
+        GetUpvalue | SetUpvalue => row(&[a, b]).note(listed.upvalue(it.b())),
+        GetUpvalueField => {
+            row(&[a, b, c]).note(listed.upvalue(it.b())).note(&*listed.constant(it.c()))
+        }
+        SetUpvalueField => {
+            with_value(flagged().note(listed.upvalue(it.a())).note(&*listed.constant(it.b())))
+        }
+        SetTable | SetIndex | GetMethod => with_value(flagged()),
+        SetField => with_value(flagged().note(&*listed.constant(it.b()))),
+        NewTable => row(&[a, b, c]).note(it.extended_c(next) as i64),
+        AddImmediate | ShiftRightImmediate | ShiftLeftImmediate => row(&[a, b, sc]),
+        opcode if opcode == GetField || (AddConstant..=BitXorConstant).contains(&opcode) => {
+            row(&[a, b, c]).note(&*listed.constant(it.c()))
+        }
+        Metamethod => row(&[a, b, c]).note(event),
+        MetamethodImmediate => row(&[a, sb, c, k]).note((event, it.k().then_some(" flip"))),
+        MetamethodConstant => row(&[a, b, c, k])
+            .note(event)
+            .note((&*listed.constant(it.b()), it.k().then_some(" flip"))),
+        Jump => row(&[it.sj().into()]).note(("to ", target)),
+        Equal | Less | LessEqual | TestSet => row(&[a, b, k]),
+        EqualConstant => row(&[a, b, k]).note(&*listed.constant(it.b())),
+        Test => row(&[a, k]),
+        opcode if opcode.is_test() => row(&[a, sb, k]),
+        Call => row(&[a, b, c]).note(amount(it.b_count(), "in")).note(amount(it.c_count(), "out")),
+        TailCall => flagged().note((b - 1, " in")),
+        Return => flagged().note(amount(it.b_count(), "out")),
+        ReturnNothing => row(&[]),
+        ForPrepare => with_bx().note(("exit to ", target)),
+        ForLoop | IteratorPrepare | IteratorLoop => with_bx().note(("to ", target)),
+        IteratorCall => row(&[a, c]),
+        SetList if it.k() => row(&[a, b, c]).note(it.extended_c(next) as i64),
+        Closure => with_bx().note(&*listed.child(it.bx())),
+        Vararg => row(&[a, c]).note(amount(it.c_count(), "out")),
+        ExtraArgument => row(&[it.ax().into()]),
+        _ => row(&[a, b, c]),
+    }
+}

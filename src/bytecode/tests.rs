@@ -1,0 +1,41 @@
+//! The small encodings that functions are built from.
+
+use std::format;
+use std::vec::Vec;
+
+use super::{Lines, StringPool, TableSize, line_of};
+use crate::memory::Memory;
+
+#[test]
+fn every_line_is_found_again() {
+    let memory = Memory::system();
+    let line_at = |pc: u32| 1000 + pc / 3 + if pc % 400 == 7 { pc * 127 % 900 } else { 0 };
+    let lines: Vec<u32> = (0..5000).map(line_at).collect();
+    let table = Lines::encode(&memory, 10, &lines).unwrap();
+    assert!(table.fits(lines.len()));
+    assert!(table.iter(10).eq(lines.iter().copied()));
+    for (pc, &line) in lines.iter().enumerate() {
+        assert_eq!(line_of(10, &table.deltas, &table.anchors, pc), Some(line));
+    }
+    assert_eq!(line_of(10, &[], &[], 0), None);
+}
+
+#[test]
+fn a_pool_keeps_each_string_once() {
+    let memory = Memory::system();
+    let mut pool = StringPool::new(&memory);
+    let text = |index: u32| format!("{0}{index}{0}", "-".repeat(index as usize % 30));
+    for index in (0..5000).chain(0..5000) {
+        let id = pool.intern(text(index).as_bytes()).unwrap();
+        assert_eq!((id.0, pool.get(id)), (index, text(index).as_bytes()));
+    }
+}
+
+#[test]
+fn table_sizes_round_up_to_four_bits() {
+    for size in 0..100_000 {
+        let byte = TableSize::compress(size);
+        assert!(TableSize::expand(byte) >= size);
+        assert!(size == 0 || TableSize::expand(byte - 1) < size);
+    }
+}
