@@ -66,7 +66,11 @@ fn errors_are_worded_alike_in_every_dialect(#[case] source: &str, #[case] messag
 #[rstest]
 #[case("local", "<name> expected near <eof>", "'<name>' expected near '<eof>'")]
 #[case("x = \x01", "unexpected symbol near '<\\1>'", "unexpected symbol near 'char(1)'")]
-#[case("x = '\\400'", "decimal escape too large near ''\\400''", "escape sequence too large near '''")]
+#[case(
+    "x = '\\400'",
+    "decimal escape too large near ''\\400''",
+    "escape sequence too large near '''"
+)]
 #[case("x y", "syntax error near 'y'", "'=' expected near 'y'")]
 #[case("goto a", "no visible label 'a' for <goto> at line 1", "'=' expected near 'a'")]
 #[case("::a:: ::a::", "label 'a' already defined on line 1", "unexpected symbol near ':'")]
@@ -117,10 +121,15 @@ fn integers_and_floats_are_different_constants() {
 #[test]
 fn an_upvalue_is_threaded_through_the_functions_between() {
     let memory = Memory::system();
-    let chunk = compiled(&memory, "local a, b; return function() return function() return b end end");
+    let chunk =
+        compiled(&memory, "local a, b; return function() return function() return b end end");
     let (outer, inner) = (&chunk.main.children[0], &chunk.main.children[0].children[0]);
-    let origins: Vec<_> =
-        outer.upvalues.iter().chain(inner.upvalues.iter()).map(|it| (it.in_stack, it.index)).collect();
+    let origins: Vec<_> = outer
+        .upvalues
+        .iter()
+        .chain(inner.upvalues.iter())
+        .map(|it| (it.in_stack, it.index))
+        .collect();
     assert_eq!(origins, [(true, 1), (false, 0)]);
 }
 
@@ -158,7 +167,8 @@ fn nesting_is_limited_within_a_small_stack(
     #[case] middle: &'static str,
     #[case] close: &'static str,
 ) {
-    let nested = move |depth| format!("{start}{}{middle}{}", open.repeat(depth), close.repeat(depth));
+    let nested =
+        move |depth| format!("{start}{}{middle}{}", open.repeat(depth), close.repeat(depth));
     let check = move || {
         assert_eq!(error_in(&nested(90)), None);
         let error = error_in(&nested(10_000)).unwrap();
