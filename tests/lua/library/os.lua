@@ -1,0 +1,44 @@
+-- Dates, commands, files by name and the environment.
+local check = require "check"
+local expect, fails, by_version = check.expect, check.fails, check.by_version
+
+local MOMENT = 1000000000
+expect(os.date("!%Y-%m-%d %H:%M:%S %j %%", MOMENT), os.date("!", 0))("2001-09-09 01:46:40 252 %", "")
+expect(os.date("!*t", MOMENT))({
+  year = 2001, month = 9, day = 9, hour = 1, min = 46, sec = 40, wday = 1, yday = 252, isdst = false,
+})
+expect(os.date(nil, MOMENT), os.time(os.date("*t", MOMENT)))(os.date("%c", MOMENT), MOMENT)
+expect(os.time({ year = 2001, month = 1, day = 1 }))(
+  os.time({ year = 2000, month = 12, day = 32, hour = 12 }))
+expect(os.difftime(5, 2), os.difftime(2, 5), type(os.time()), os.clock() >= 0)(3.0, -3.0, "number", true)
+fails("field 'day' missing in date table", os.time, { year = 2000, month = 1 })
+
+check.write_file("old", "")
+expect(os.rename("old", "new"), os.remove("new"))(true, true)
+expect(os.remove("new"))(nil, "new: No such file or directory", 2)
+expect(os.rename("old", "new"))(nil, by_version("old: ", "") .. "No such file or directory", 2)
+local first, second = os.tmpname(), os.tmpname()
+expect(first ~= second, os.remove(first), os.remove(second))(true, true, true)
+
+expect(type(os.getenv("PATH")), os.getenv("NO_SUCH_VARIABLE"))("string", nil)
+expect(os.setlocale(), os.setlocale("C", "numeric"), os.setlocale("no such locale"))("C", "C", nil)
+fails("invalid option 'colour'", os.setlocale, "C", "colour")
+
+expect(os.execute())(by_version(1, true))
+expect({ os.execute("true") })(by_version({ 0 }, { true, "exit", 0 }))
+expect({ os.execute("exit 3") })(by_version({ 768 }, { nil, "exit", 3 }))
+expect({ os.execute("kill -9 $$") })(by_version({ 9 }, { nil, "signal", 9 }))
+
+if check.version == 501 then
+  expect(os.date("!%Y", 2 ^ 60), os.date("!50%", 0))(nil, "50%")
+  return
+end
+
+local date = { year = 2000, month = 14, day = 0 }
+os.time(date)
+expect(date.year, date.month, date.day, date.yday)(2001, 1, 31, 31)
+expect(os.date("!%Ey %Od", MOMENT))("01 09")
+fails("invalid conversion specifier '%Ez'", os.date, "%Ez")
+fails("cannot be represented", os.date, "%Y", 2 ^ 60)
+fails("field 'day' is not an integer", os.time, { year = 2000, month = 1, day = 1.5 })
+fails("field 'year' is out-of-bound", os.time, { year = 2 ^ 40, month = 1, day = 1 })

@@ -1,0 +1,56 @@
+-- require, its searchers and their messages.
+local check = require "check"
+local expect, fails, by_version = check.expect, check.fails, check.by_version
+local unpack = check.unpack
+
+assert(os.execute("mkdir nested"))
+package.path, package.cpath = "./?.lua;./?/init.lua", "./?.so"
+
+check.write_file("counted.lua", "loads = (loads or 0) + 1 return { ... }")
+expect((require "counted"))(by_version({ "counted" }, { "counted", "./counted.lua" }))
+expect(require "counted" == package.loaded.counted, loads)(true, 1)
+package.loaded.counted = nil
+expect(select(2, require "counted"))(unpack(by_version({}, {}, { "./counted.lua" })))
+expect(loads)(2)
+
+check.write_file("nested/init.lua", "")
+check.write_file("nested/child.lua", "package.loaded[...] = 'stored'")
+expect((require "nested"), (require "nested.child"))(true, "stored")
+
+function package.preload.built_in(name) return name:upper() end
+expect((require "built_in"))("BUILT_IN")
+
+local searchers = package.searchers or package.loaders
+expect(#searchers)(4)
+searchers[5] = function(name)
+  if name == "virtual" then return function() return "found" end end
+  return by_version("\n\t", nil, "") .. "not virtual"
+end
+expect((require "virtual"))("found")
+expect(pcall(require, "a.b"))(false, table.concat({
+  "module 'a.b' not found:", "no field package.preload['a.b']", "no file './a/b.lua'",
+  "no file './a/b/init.lua'", "no file './a/b.so'", "no file './a.so'", "not virtual",
+}, "\n\t"))
+
+check.write_file("broken.lua", "x x")
+fails("error loading module 'broken' from file './broken.lua':\n\t./broken.lua:1:", require, "broken")
+check.write_file("native.so", "not a library")
+fails("error loading module 'native' from file './native.so'", require, "native")
+check.write_file("raises.lua", "error('while loading')")
+fails("while loading", require, "raises")
+fails(by_version("loop or previous error", "while loading"), require, "raises")
+
+expect(select(3, package.loadlib("./absent.so", "f")), select(3, package.loadlib("libm.so.6", "absent")))(
+  "open", "init")
+expect(package.config:sub(1, 9))("/\n;\n?\n!\n-")
+
+if package.searchpath then
+  expect(package.searchpath("nested.child", "?.x;?.lua"), package.searchpath("nested-child", "?.lua", "-"))(
+    "nested/child.lua", "nested/child.lua")
+  expect(package.searchpath("a.b", "?;??", ""))(
+    nil, by_version("\n\t", nil, "") .. "no file 'a.b'\n\tno file 'a.ba.b'")
+  expect(package.loadlib("libm.so.6", "*"))(true)
+end
+
+package.path = nil
+fails("'package.path' must be a string", require, "anything")
