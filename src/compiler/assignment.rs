@@ -112,6 +112,12 @@ impl Compiler<'_, '_> {
         let start = self.lines.len();
         self.store(target.kind, &mut closure)?;
         self.lines[start..].fill(line);
+        if SYNTAX.builds_closures_in_place && matches!(target.kind, Kind::Local { .. }) {
+            // The dialect has one step for both, and moves it only if it captures nothing.
+            let captures = self.function.children.last().is_some_and(|it| !it.upvalues.is_empty());
+            let line = if captures { self.lines[start - 1] } else { line };
+            self.lines[start - 1..].fill(line);
+        }
         Ok(())
     }
 
@@ -122,11 +128,11 @@ impl Compiler<'_, '_> {
         self.suffixed(&mut first)?;
         let assigns = matches!(self.lexer.token, Token::Assign | Token::Comma);
         match first.kind {
-            Kind::Call(pc) if !assigns || SYNTAX.has_early_wording => {
+            Kind::Call(pc) if !assigns || SYNTAX.presumes_assignment => {
                 *self.at(pc) = self.at(pc).with_c(1);
                 Ok(())
             }
-            _ if assigns || SYNTAX.has_early_wording => self.assignment(&mut first),
+            _ if assigns || SYNTAX.presumes_assignment => self.assignment(&mut first),
             _ => Err(self.syntax_error(&"syntax error")),
         }
     }

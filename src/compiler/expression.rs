@@ -363,7 +363,9 @@ impl Compiler<'_, '_> {
 
     /// Readies an expression to be a key.
     pub fn prepare_key(&mut self, key: &mut Expression) -> Result<()> {
-        if key.has_jumps() || matches!(key.kind, Kind::Comparison(_)) {
+        // The load of an upvalue table must not come between a comparison and its value.
+        let load_may_follow = SYNTAX.upvalue_tables == UpvalueTables::LateForFields;
+        if key.has_jumps() || load_may_follow && matches!(key.kind, Kind::Comparison(_)) {
             self.in_register(key).map(drop)
         } else {
             self.evaluate(key)

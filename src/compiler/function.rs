@@ -41,7 +41,7 @@ pub struct OpenFunction<'m> {
     pub first_block: usize,
     first_closing_jump: usize,
     pub upvalues: Vector<'m, Upvalue>,
-    children: Vector<'m, Function<'m>>,
+    pub children: Vector<'m, Function<'m>>,
 }
 
 impl<'m> OpenFunction<'m> {

@@ -17,6 +17,9 @@ pub struct Syntax {
     pub refuses_nested_brackets: bool,
     /// The parenthesis of a call may not start a line.
     pub refuses_ambiguous_call: bool,
+    /// A statement that starts with an expression is an assignment unless that is a call. Otherwise
+    /// it is a call unless `=` or `,` follows.
+    pub presumes_assignment: bool,
 
     /// A numeric loop starts by subtracting its step, and the hidden locals of loops are named for
     /// their roles.
@@ -31,6 +34,8 @@ pub struct Syntax {
     pub threads_jumps_early: bool,
     /// Registers start as nil, so a function's opening `local` has no line of its own.
     pub clears_registers: bool,
+    /// A closure is built in the local that it is assigned to, with no move on a line of its own.
+    pub builds_closures_in_place: bool,
     /// An operation is on the line of its operator, not of the end of its operands.
     pub operators_have_lines: bool,
     /// A call is on the line where its callee starts, not where its arguments do.
@@ -124,12 +129,14 @@ pub const LUA_5_4: Syntax = Syntax {
     numeral_end: NumeralEnd::OneLetter,
     refuses_nested_brackets: false,
     refuses_ambiguous_call: false,
+    presumes_assignment: false,
     steps_loops: false,
     upvalue_tables: UpvalueTables::LateForFields,
     goto_rules: GotoRules::CloseAtLabel,
     has_constant_operands: false,
     threads_jumps_early: false,
     clears_registers: false,
+    builds_closures_in_place: false,
     operators_have_lines: true,
     calls_take_callee_line: false,
     tests_after_then: true,
@@ -169,9 +176,11 @@ pub const LUA_5_1: Syntax = Syntax {
     numeral_end: NumeralEnd::Word,
     refuses_nested_brackets: true,
     refuses_ambiguous_call: true,
+    presumes_assignment: true,
     upvalue_tables: UpvalueTables::Early,
     goto_rules: GotoRules::BreakOnly,
     clears_registers: true,
+    builds_closures_in_place: true,
     operators_have_lines: false,
     calls_take_callee_line: false,
     tests_after_then: false,
