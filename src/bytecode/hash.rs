@@ -20,23 +20,30 @@ impl Seed {
         mix(mix(self.0 ^ word))
     }
 
-    /// Hashes every byte of `text`.
+    /// Hashes every byte of `text`, given its [`tail`].
     #[inline]
-    pub fn hash_bytes(self, text: &[u8]) -> u64 {
+    pub fn hash_bytes(self, text: &[u8], tail: u64) -> u64 {
         let mut state = self.0.wrapping_add((text.len() as u64).wrapping_mul(ODD));
-        let tail = if let Some(last) = text.last_chunk() {
+        if text.len() > 8 {
             for word in text[..text.len() - 1].as_chunks().0 {
                 state = mix(state ^ u64::from_le_bytes(*word));
             }
-            u64::from_le_bytes(*last)
-        } else if let (Some(first), Some(last)) = (text.first_chunk(), text.last_chunk()) {
-            u64::from(u32::from_le_bytes(*first)) << 32 | u64::from(u32::from_le_bytes(*last))
-        } else if let (Some(&first), Some(&last)) = (text.first(), text.last()) {
-            u64::from_le_bytes([first, text[text.len() / 2], last, 0, 0, 0, 0, 0])
-        } else {
-            0
-        };
+        }
         mix(state ^ tail)
+    }
+}
+
+/// The last eight bytes of `text` in a word. With the length, it tells shorter texts apart.
+#[inline]
+pub fn tail(text: &[u8]) -> u64 {
+    if let Some(last) = text.last_chunk() {
+        u64::from_le_bytes(*last)
+    } else if let (Some(first), Some(last)) = (text.first_chunk(), text.last_chunk()) {
+        u64::from(u32::from_le_bytes(*first)) << 32 | u64::from(u32::from_le_bytes(*last))
+    } else if let (Some(&first), Some(&last)) = (text.first(), text.last()) {
+        u64::from_le_bytes([first, text[text.len() / 2], last, 0, 0, 0, 0, 0])
+    } else {
+        0
     }
 }
 

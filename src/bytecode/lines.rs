@@ -38,11 +38,11 @@ impl<'m> Lines<'m> {
         let mut previous = first_line;
         let mut anchor_due = MAX_RUN;
         for (pc, (&line, delta)) in lines.iter().zip(deltas.iter_mut()).enumerate() {
-            let difference = i64::from(line) - i64::from(previous);
-            if difference.abs() <= i8::MAX.into() && pc < anchor_due {
+            let difference = line.wrapping_sub(previous).cast_signed();
+            if (-127..=127).contains(&difference) && pc < anchor_due {
                 *delta = difference as i8;
             } else {
-                anchors.push(LineAnchor { pc: pc as u32, line })?;
+                anchor(&mut anchors, pc, line)?;
                 anchor_due = pc + MAX_RUN;
             }
             previous = line;
@@ -69,6 +69,11 @@ impl<'m> Lines<'m> {
             Some(*line)
         })
     }
+}
+
+#[cold]
+fn anchor(anchors: &mut Vector<LineAnchor>, pc: usize, line: u32) -> Result<(), OutOfMemory> {
+    anchors.push(LineAnchor { pc: pc as u32, line })
 }
 
 /// The line of the instruction at `pc`, unless the function was stripped.

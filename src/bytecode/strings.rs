@@ -1,6 +1,6 @@
 //! The strings of a chunk, each kept once.
 
-use super::hash::Seed;
+use super::hash::{Seed, tail};
 use crate::memory::{Memory, OutOfMemory, Vector};
 
 /// The length of the longest string that instructions may take for a short, interned one.
@@ -10,96 +10,110 @@ pub const MAX_SHORT_STRING: usize = 40;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StringId(pub u32);
 
-/// A place in the hash table. It is vacant if `hash` is zero.
 #[derive(Clone, Copy)]
-struct Slot {
+struct Entry {
+    start: usize,
+    length: usize,
+    tail: u64,
     hash: u32,
-    id: StringId,
+    /// The previous entry in the same bucket.
+    next: u32,
 }
 
-const VACANT: Slot = Slot { hash: 0, id: StringId(0) };
+const NO_ENTRY: u32 = u32::MAX;
 
 /// Distinct byte strings, numbered from zero in order of arrival.
 pub struct StringPool<'m> {
     bytes: Vector<'m, u8>,
-    /// Where each string starts and ends in `bytes`.
-    spans: Vector<'m, (usize, usize)>,
-    /// Open addressing. The length is zero or a power of two, and at most half are taken.
-    slots: Vector<'m, Slot>,
+    entries: Vector<'m, Entry>,
+    /// The latest entry of each chain. The length is zero or a power of two, and at least twice
+    /// the number of entries.
+    buckets: Vector<'m, u32>,
     seed: Seed,
 }
 
 impl<'m> StringPool<'m> {
     pub fn new(memory: &'m Memory) -> Self {
-        let (bytes, spans, slots) = (Vector::new(memory), Vector::new(memory), Vector::new(memory));
-        Self { bytes, spans, slots, seed: Seed::new(memory) }
+        Self {
+            bytes: Vector::new(memory),
+            entries: Vector::new(memory),
+            buckets: Vector::new(memory),
+            seed: Seed::new(memory),
+        }
     }
 
     pub fn len(&self) -> usize {
-        self.spans.len()
+        self.entries.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.spans.is_empty()
+        self.entries.is_empty()
     }
 
     #[inline]
     pub fn get(&self, id: StringId) -> &[u8] {
-        let (start, end) = self.spans[id.0 as usize];
-        &self.bytes[start..end]
+        let Entry { start, length, .. } = self.entries[id.0 as usize];
+        &self.bytes[start..start + length]
     }
 
     #[inline]
     pub fn is_short(&self, id: StringId) -> bool {
-        let (start, end) = self.spans[id.0 as usize];
-        end - start <= MAX_SHORT_STRING
+        self.entries[id.0 as usize].length <= MAX_SHORT_STRING
     }
 
     /// The id of `text`, which is added if it is new.
-    #[inline]
     pub fn intern(&mut self, text: &[u8]) -> Result<StringId, OutOfMemory> {
-        if self.spans.len() * 2 >= self.slots.len() {
+        self.intern_inline(text)
+    }
+
+    /// As [`StringPool::intern`], for the lexer's innermost loop.
+    #[inline(always)]
+    pub fn intern_inline(&mut self, text: &[u8]) -> Result<StringId, OutOfMemory> {
+        let tail = tail(text);
+        let hash = self.seed.hash_bytes(text, tail) as u32;
+        let mut index = self.buckets.get(self.bucket_of(hash)).copied().unwrap_or(NO_ENTRY);
+        while let Some(entry) = self.entries.get(index as usize) {
+            if (entry.tail, entry.length) == (tail, text.len())
+                && (text.len() <= 8 || entry.hash == hash && self.get(StringId(index)) == text)
+            {
+                return Ok(StringId(index));
+            }
+            index = entry.next;
+        }
+        self.add(text, tail, hash)
+    }
+
+    #[inline]
+    fn bucket_of(&self, hash: u32) -> usize {
+        hash as usize & self.buckets.len().wrapping_sub(1)
+    }
+
+    #[inline(never)]
+    fn add(&mut self, text: &[u8], tail: u64, hash: u32) -> Result<StringId, OutOfMemory> {
+        if self.entries.len() * 2 >= self.buckets.len() {
             self.grow()?;
         }
-        let hash = self.seed.hash_bytes(text) as u32 | 1 << 31;
-        let mask = self.slots.len() - 1;
-        let mut index = hash as usize & mask;
-        loop {
-            let slot = self.slots[index];
-            if slot.hash == hash && self.get(slot.id) == text {
-                return Ok(slot.id);
-            }
-            if slot.hash == 0 {
-                break;
-            }
-            index = (index + 1) & mask;
-        }
-        let id = StringId(self.spans.len() as u32);
-        let start = self.bytes.len();
+        let (start, bucket, index) = (self.bytes.len(), self.bucket_of(hash), self.len() as u32);
         self.bytes.extend_from_slice(text)?;
-        self.spans.push((start, self.bytes.len()))?;
-        self.slots[index] = Slot { hash, id };
-        Ok(id)
+        let next = self.buckets[bucket];
+        self.entries.push(Entry { start, length: text.len(), tail, hash, next })?;
+        self.buckets[bucket] = index;
+        Ok(StringId(index))
     }
 
     #[cold]
     fn grow(&mut self) -> Result<(), OutOfMemory> {
-        let size = (self.slots.len() * 2).max(32);
+        let size = (self.buckets.len() * 2).max(16);
         if size > 1 << 31 {
             return Err(OutOfMemory);
         }
-        let mut slots = Vector::new(self.slots.memory());
-        slots.resize(size, VACANT)?;
-        self.spans.reserve(size / 2 - self.spans.len())?;
-        self.bytes.reserve(size * 4)?;
-        for slot in self.slots.iter().filter(|slot| slot.hash != 0) {
-            let mut index = slot.hash as usize & (size - 1);
-            while slots[index].hash != 0 {
-                index = (index + 1) & (size - 1);
-            }
-            slots[index] = *slot;
+        self.entries.reserve(size / 2 - self.entries.len())?;
+        self.buckets.resize(size, NO_ENTRY)?;
+        self.buckets.fill(NO_ENTRY);
+        for (index, entry) in self.entries.iter_mut().enumerate() {
+            let bucket = &mut self.buckets[entry.hash as usize & (size - 1)];
+            entry.next = core::mem::replace(bucket, index as u32);
         }
-        self.slots = slots;
         Ok(())
     }
 }

@@ -262,7 +262,16 @@ impl<'m> Compiler<'m, '_> {
         let OpenFunction { first_pc, needs_closing, is_vararg, parameters, .. } = self.function;
         let vararg_parameters = if is_vararg { parameters + 1 } else { 0 };
         let leaving = |it: Instruction| it.with_k(needs_closing).with_c(vararg_parameters);
-        for pc in first_pc..self.pc() {
+        let may_change = |it: &Instruction| {
+            use Opcode::{Jump, Return, ReturnNothing, ReturnOne, TailCall};
+            [Jump, TailCall, Return, ReturnNothing, ReturnOne]
+                .into_iter()
+                .any(|opcode| it.is(opcode))
+        };
+        let mut next = first_pc;
+        while let Some(passed) = self.code[next as usize..].iter().position(may_change) {
+            let pc = next + passed as Pc;
+            next = pc + 1;
             let instruction = self.at(pc);
             match instruction.opcode() {
                 Opcode::ReturnNothing | Opcode::ReturnOne if needs_closing || is_vararg => {

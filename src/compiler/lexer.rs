@@ -1,7 +1,8 @@
 //! From bytes to tokens.
 //!
 //! The lexer reads one byte past each token and no further, since a reader may be interactive or
-//! have effects of its own. While a token is being read, the input's mark is at its start.
+//! have effects of its own. The input's mark is at the start of any token whose
+//! source text a message may show.
 
 use super::token::Token;
 use super::{Result, SYNTAX, Stop, Uses};
@@ -40,6 +41,37 @@ pub enum Delimiter {
     Quote(u8),
     Brackets { level: usize },
 }
+
+/// The token that each byte starts if nothing joins it, or [`Token::Stray`] if it takes more
+/// thought.
+static STARTS: [Token; 256] = {
+    let mut table = [Token::Stray; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => Token::Name,
+            b'0'..=b'9' => Token::Number,
+            b'=' => Token::Assign,
+            b'+' => Token::Plus,
+            b'*' => Token::Star,
+            b'%' => Token::Percent,
+            b'^' => Token::Caret,
+            b'#' => Token::Hash,
+            b'(' => Token::OpenParen,
+            b')' => Token::CloseParen,
+            b'{' => Token::OpenBrace,
+            b'}' => Token::CloseBrace,
+            b'[' => Token::OpenBracket,
+            b']' => Token::CloseBracket,
+            b';' => Token::Semicolon,
+            b',' => Token::Comma,
+            b'.' => Token::Dot,
+            _ => Token::Stray,
+        };
+        byte += 1;
+    }
+    table
+};
 
 /// Whether each byte may continue a name.
 static IN_WORD: [bool; 256] = {
@@ -81,15 +113,31 @@ impl<'m, 's> Lexer<'m, 's> {
         }
     }
 
-    /// Moves to the next token.
+    /// Moves to the next token. Punctuation is dealt with here, where it needs no stack frame.
     #[inline(never)]
     pub fn advance(&mut self) -> Result<()> {
         self.last_line = self.line;
-        match self.ahead.take() {
-            Some(ahead) => (self.token, self.string) = ahead,
-            None => self.token = self.scan()?,
+        if let Some(ahead) = self.ahead {
+            ((self.token, self.string), self.ahead) = (ahead, None);
+            return Ok(());
         }
-        Ok(())
+        let (blanks, first, second) = match *self.input.unread() {
+            [b' ', first, second, ..] => (1, first, second),
+            [first, second, ..] => (0, first, second),
+            _ => return self.scan(),
+        };
+        match STARTS[usize::from(first)] {
+            Token::Name => self.word(blanks),
+            Token::Number => self.numeral(blanks),
+            Token::Stray => self.scan(),
+            Token::Assign | Token::OpenBracket if second == b'=' || second == first => self.scan(),
+            Token::Dot if !second.is_ascii_alphabetic() => self.scan(),
+            token => {
+                self.input.skip(blanks + 1);
+                self.token = token;
+                Ok(())
+            }
+        }
     }
 
     /// The token after the current one, which is a name.
@@ -122,8 +170,9 @@ impl<'m, 's> Lexer<'m, 's> {
         &mut self.uses[id.0 as usize]
     }
 
-    #[inline(always)]
-    fn scan(&mut self) -> Result<Token> {
+    /// Reads any token, after any space and comments.
+    #[inline(never)]
+    fn scan(&mut self) -> Result<()> {
         loop {
             let unread = self.input.unread();
             let blanks = unread.iter().take_while(|&&byte| matches!(byte, b' ' | b'\t')).count();
@@ -134,12 +183,17 @@ impl<'m, 's> Lexer<'m, 's> {
                 if self.refill()? {
                     continue;
                 }
-                return Ok(Token::Eof);
+                self.token = Token::Eof;
+                return Ok(());
             };
-            self.input.skip(1);
+            let start = STARTS[usize::from(byte)];
+            match start {
+                Token::Name => return self.word(0),
+                Token::Number => return self.numeral(0),
+                _ => self.input.skip(1),
+            }
             let has_bit_operators = DIALECT.has_integers;
-            return Ok(match byte {
-                b'a'..=b'z' | b'A'..=b'Z' | b'_' => self.word()?,
+            self.token = match byte {
                 b'\n' | b'\r' => {
                     self.finish_line_break(byte)?;
                     continue;
@@ -149,7 +203,6 @@ impl<'m, 's> Lexer<'m, 's> {
                     self.comment()?;
                     continue;
                 }
-                b'0'..=b'9' => self.numeral()?,
                 b'"' | b'\'' => self.quoted_string(byte)?,
                 b'[' => self.bracket()?,
                 b'.' => self.dots()?,
@@ -164,39 +217,45 @@ impl<'m, 's> Lexer<'m, 's> {
                 b'&' if has_bit_operators => Token::Ampersand,
                 b'|' if has_bit_operators => Token::Bar,
                 b'~' if has_bit_operators => Token::Tilde,
-                b'=' => Token::Assign,
                 b'<' => Token::Less,
                 b'>' => Token::Greater,
-                b'+' => Token::Plus,
                 b'-' => Token::Minus,
-                b'*' => Token::Star,
                 b'/' => Token::Slash,
-                b'%' => Token::Percent,
-                b'^' => Token::Caret,
-                b'#' => Token::Hash,
-                b'(' => Token::OpenParen,
-                b')' => Token::CloseParen,
-                b'{' => Token::OpenBrace,
-                b'}' => Token::CloseBrace,
-                b']' => Token::CloseBracket,
-                b';' => Token::Semicolon,
                 b':' => Token::Colon,
-                b',' => Token::Comma,
-                _ => Token::Stray,
-            });
+                _ => start,
+            };
+            return Ok(());
         }
     }
 
-    #[inline(always)]
-    fn word(&mut self) -> Result<Token> {
-        self.skip_while(is_in_word)?;
-        let word = self.input.marked();
+    /// Reads a name or a keyword that starts after so many `blanks`.
+    #[inline(never)]
+    fn word(&mut self, blanks: usize) -> Result<()> {
+        self.input.skip(blanks);
+        let unread = self.input.unread();
+        let Some(length) = unread.iter().position(|&byte| !is_in_word(byte)) else {
+            return self.word_at_edge();
+        };
+        let word = &unread[..length];
         if let Some(keyword) = Token::keyword(word) {
-            return Ok(keyword);
+            self.input.skip(length);
+            self.token = keyword;
+            return Ok(());
         }
-        let id = self.strings.intern(word)?;
-        self.string = self.track(id)?;
-        Ok(Token::Name)
+        let id = self.strings.intern_inline(word)?;
+        self.input.skip(length);
+        (self.token, self.string) = (Token::Name, self.track(id)?);
+        Ok(())
+    }
+
+    /// Reads a word that may go on beyond the bytes at hand.
+    #[cold]
+    fn word_at_edge(&mut self) -> Result<()> {
+        self.input.set_mark();
+        self.skip_while(is_in_word)?;
+        self.token = Token::keyword(self.input.marked()).unwrap_or(Token::Name);
+        let id = self.strings.intern(self.input.marked())?;
+        self.track(id).map(|id| self.string = id)
     }
 
     #[inline]
@@ -206,7 +265,7 @@ impl<'m, 's> Lexer<'m, 's> {
                 self.input.skip(1);
                 if self.take(b'.')? { Token::Ellipsis } else { Token::Concatenate }
             }
-            Some(b'0'..=b'9') => self.numeral()?,
+            Some(b'0'..=b'9') => self.any_numeral()?,
             _ => Token::Dot,
         })
     }

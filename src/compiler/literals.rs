@@ -4,13 +4,39 @@ use super::errors::Quoted;
 use super::lexer::{Delimiter, Lexer, is_in_word, is_line_break};
 use super::token::Token;
 use super::{Result, SYNTAX, Stop};
+use crate::dialect::DIALECT;
 use crate::dialect::syntax::NumeralEnd;
-use crate::number::{self, is_space};
+use crate::number::{self, Number, is_space};
 
 impl Lexer<'_, '_> {
-    /// Reads the rest of a numeral whose first byte is at the mark.
+    /// Reads a numeral that starts after so many `blanks`. Most are a few digits and nothing else.
     #[inline(never)]
-    pub fn numeral(&mut self) -> Result<Token> {
+    pub fn numeral(&mut self, blanks: usize) -> Result<()> {
+        self.input.skip(blanks);
+        self.input.set_mark();
+        self.token = Token::Number;
+        let mut value = 0;
+        for (length, &byte) in self.input.unread().iter().enumerate().take(15) {
+            if byte.is_ascii_digit() {
+                value = value * 10 + i64::from(byte - b'0');
+            } else if byte == b'.' || is_in_word(byte) {
+                break;
+            } else {
+                self.input.skip(length);
+                self.number = if DIALECT.has_integers {
+                    Number::Integer(value)
+                } else {
+                    Number::Float(value as f64)
+                };
+                return Ok(());
+            }
+        }
+        self.any_numeral().map(drop)
+    }
+
+    /// Reads the rest of the numeral that starts at the mark.
+    #[inline(never)]
+    pub fn any_numeral(&mut self) -> Result<Token> {
         let is_sign = |byte| matches!(byte, b'+' | b'-');
         self.skip_while(|byte| byte.is_ascii_digit() || byte == b'.')?;
         if SYNTAX.numeral_end == NumeralEnd::Word {

@@ -12,7 +12,7 @@ macro_rules! tokens {
         }
 
         impl Token {
-            #[inline]
+            #[inline(always)]
             fn reserved(word: &[u8]) -> Option<Self> {
                 match word {
                     $($word => Some(Self::$keyword),)*
@@ -50,7 +50,7 @@ tokens! {
 
 impl Token {
     /// The keyword that `word` spells in this dialect.
-    #[inline]
+    #[inline(always)]
     pub fn keyword(word: &[u8]) -> Option<Self> {
         Self::reserved(word).filter(|&token| SYNTAX.has_goto || token != Self::Goto)
     }
