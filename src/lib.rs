@@ -26,3 +26,11 @@ pub mod bytecode;
 pub mod chunk;
 
 pub mod compiler;
+
+pub mod object;
+
+pub mod gc;
+
+pub mod vm;
+
+pub mod api;

@@ -174,6 +174,13 @@ impl Instruction {
         self.c() as u64 + if self.k() { (extra.ax() as u64) << 8 } else { 0 }
     }
 
+    /// Whether it takes the values up to an open top.
+    #[inline]
+    pub const fn takes_open_top(self) -> bool {
+        matches!(self.opcode(), Opcode::Call | Opcode::TailCall | Opcode::Return | Opcode::SetList)
+            && self.b() == 0
+    }
+
     /// Where this instruction, standing at `pc`, may jump.
     #[inline]
     pub const fn target(self, pc: usize) -> Option<isize> {

@@ -4,6 +4,7 @@
 //! every build and the dead ones fold away. A new version is a new value of each record.
 
 pub mod library;
+pub mod runtime;
 pub mod syntax;
 
 /// The behaviour of one Lua version, as Debian builds it.
@@ -21,6 +22,7 @@ pub struct Dialect {
     pub source_room: SourceRoom,
     pub syntax: syntax::Syntax,
     pub library: library::Library,
+    pub runtime: runtime::Runtime,
 }
 
 /// How many bytes of a chunk's name a message shows, when it fits and when it must be cut.
@@ -49,6 +51,7 @@ pub const LUA_5_4: Dialect = Dialect {
     source_room: FULL_ROOM,
     syntax: syntax::LUA_5_4,
     library: library::LUA_5_4,
+    runtime: runtime::LUA_5_4,
 };
 
 /// Lua 5.3 with `LUA_COMPAT_5_2`.
@@ -61,6 +64,7 @@ pub const LUA_5_3: Dialect = Dialect {
     source_room: FULL_ROOM,
     syntax: syntax::LUA_5_3,
     library: library::LUA_5_3,
+    runtime: runtime::LUA_5_3,
 };
 
 /// Lua 5.1 with the compatibility options for 5.0.
@@ -73,6 +77,7 @@ pub const LUA_5_1: Dialect = Dialect {
     source_room: TIGHT_ROOM,
     syntax: syntax::LUA_5_1,
     library: library::LUA_5_1,
+    runtime: runtime::LUA_5_1,
 };
 
 /// The dialect of this build.

@@ -1,0 +1,151 @@
+//! Loading and dumping functions.
+//!
+//! The compiler and the chunk writer own memory that must be dropped. So readers and writers run
+//! inside gates, and errors are raised only once that memory is gone.
+
+use core::ops::ControlFlow;
+
+use super::{Lua, Result, Status, Value};
+use crate::bytecode::{Failure, Input, ReadFailure, Source};
+use crate::chunk::{self, WriteFailure};
+use crate::compiler;
+use crate::memory::OutOfMemory;
+
+struct GatedSource<'s> {
+    lua: Lua,
+    source: &'s mut dyn Source,
+}
+
+impl Source for GatedSource<'_> {
+    fn next_piece(&mut self, limit: usize) -> core::result::Result<&[u8], ReadFailure> {
+        let (lua, source, mut piece) = (self.lua, &mut *self.source, &[][..]);
+        let outcome = lua.gated(|| {
+            let source = source;
+            lua.check_interrupt()?;
+            piece = source.next_piece(limit).map_err(|_| lua.error_under_way())?;
+            Ok(())
+        });
+        outcome.map(|()| piece).map_err(|_| ReadFailure)
+    }
+}
+
+/// A failure that owns nothing. Its message, if any, is on top of the stack.
+enum Refusal {
+    Syntax,
+    Limit,
+    TooDeep,
+    OutOfMemory,
+    Reader,
+}
+
+impl Lua {
+    /// Compiles or reads a chunk, and pushes its function or an error: `lua_load`. A source that
+    /// fails must have raised an error. `mode` holds `t` to allow text and `b` to allow binary.
+    pub fn load(self, source: &mut dyn Source, name: &[u8], mode: Option<&[u8]>) -> Result<Status> {
+        self.collect_if_due()?;
+        let level = self.thread.position_of(self.ensure_room(self.top_slot(), 0)?);
+        self.protect(level, self.thread.message_handler.get(), || {
+            let mut source = GatedSource { lua: self, source };
+            let Err(refusal) = self.read_and_link(&mut source, name, mode, level) else {
+                return Ok(());
+            };
+            self.gated(|| {
+                Err(match refusal {
+                    Refusal::Syntax => self.unwind(Status::Syntax),
+                    Refusal::Limit => self.throw(),
+                    Refusal::TooDeep => self.runtime_error("C stack overflow"),
+                    Refusal::OutOfMemory => self.out_of_memory(),
+                    Refusal::Reader => self.error_under_way(),
+                })
+            })
+        })
+    }
+
+    fn read_and_link(
+        self,
+        source: &mut dyn Source,
+        name: &[u8],
+        mode: Option<&[u8]>,
+        level: u32,
+    ) -> core::result::Result<(), Refusal> {
+        let memory = self.memory();
+        let mut input = Input::new(memory, source);
+        let outcome = input.peek().and_then(|first| {
+            let is_binary = first == Some(chunk::SIGNATURE[0]);
+            let kind = if is_binary { "binary" } else { "text" };
+            if let Some(mode) = mode.filter(|mode| !mode.contains(&kind.as_bytes()[0])) {
+                return Err(Failure::syntax(
+                    memory,
+                    &("attempt to load a ", kind, " chunk (mode is '", mode, "')"),
+                ));
+            }
+            if is_binary && !self.shared().allows_binary_chunks.get() {
+                return Err(Failure::syntax(
+                    memory,
+                    &"attempt to load a binary chunk (the host has disabled them)",
+                ));
+            }
+            let chunk = if is_binary {
+                chunk::read(memory, input, name)?
+            } else {
+                compiler::compile(memory, input, name, self.depth().into())?
+            };
+            self.set_top_slot(self.thread.slot_at(level));
+            Ok(self.link(&chunk, (!is_binary).then_some(name))?)
+        });
+        let push = |message: &[u8], refusal| match self.heap().string(message) {
+            Ok(message) => {
+                self.push_spare(message);
+                refusal
+            }
+            Err(OutOfMemory) => Refusal::OutOfMemory,
+        };
+        outcome.map_err(|failure| match failure {
+            Failure::Syntax(message) => push(&message, Refusal::Syntax),
+            Failure::Limit(message) => push(&message, Refusal::Limit),
+            Failure::TooDeep => Refusal::TooDeep,
+            Failure::OutOfMemory => Refusal::OutOfMemory,
+            Failure::Reader => Refusal::Reader,
+        })
+    }
+
+    /// Gives the binary chunk of an anchored function to `write`, until that breaks off. Says whether
+    /// the function can be dumped: `lua_dump`.
+    pub fn dump_while(
+        self,
+        function: Value,
+        strip: bool,
+        write: &mut dyn FnMut(&[u8]) -> Result<ControlFlow<()>>,
+    ) -> Result<bool> {
+        let Some(closure) = function.as_lua_closure() else { return Ok(false) };
+        let mut raised = Ok(());
+        let mut gated_write = |piece: &[u8]| {
+            let mut flow = ControlFlow::Break(());
+            raised = self.gated(|| write(piece).map(|outcome| flow = outcome));
+            flow
+        };
+        let chunk = self.unlink(closure.prototype).map_err(|OutOfMemory| WriteFailure::OutOfMemory);
+        let written =
+            chunk.and_then(|chunk| chunk::write(self.memory(), &chunk, strip, &mut gated_write));
+        raised?;
+        match written {
+            Err(WriteFailure::OutOfMemory) => Err(self.out_of_memory()),
+            written => Ok(written.is_ok()),
+        }
+    }
+
+    /// As [`Lua::dump_while`], for a writer that takes everything.
+    pub fn dump(
+        self,
+        function: Value,
+        strip: bool,
+        write: &mut dyn FnMut(&[u8]) -> Result<()>,
+    ) -> Result<bool> {
+        self.dump_while(function, strip, &mut |piece| write(piece).map(ControlFlow::Continue))
+    }
+
+    /// With `false`, every way of loading refuses binary chunks.
+    pub fn allow_binary_chunks(self, is_allowed: bool) {
+        self.shared().allows_binary_chunks.set(is_allowed);
+    }
+}

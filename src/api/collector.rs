@@ -1,0 +1,148 @@
+//! Driving the collector: `lua_gc`.
+
+use core::cell::Cell;
+
+use super::{Allocator, Lua, Result};
+use crate::dialect::DIALECT;
+use crate::gc::Mode;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CollectorRequest {
+    Stop,
+    Restart,
+    Collect,
+    /// The kilobytes in use.
+    Count,
+    /// The bytes in use beyond whole kilobytes.
+    CountRemainder,
+    /// Works as if this many kilobytes had been allocated, or takes one step for zero. Answers
+    /// whether a cycle ended.
+    Step(i32),
+    /// Answers the previous value.
+    SetPause(i32),
+    SetStepMultiplier(i32),
+    IsRunning,
+    /// Zero leaves a parameter as it is. Answers the previous mode.
+    Generational {
+        minor_multiplier: i32,
+        major_multiplier: i32,
+    },
+    Incremental {
+        pause: i32,
+        step_multiplier: i32,
+        step_size: i32,
+    },
+}
+
+impl CollectorRequest {
+    /// The answers that name a mode: `LUA_GCGEN` and `LUA_GCINC`.
+    pub const GENERATIONAL: i32 = 10;
+    pub const INCREMENTAL: i32 = 11;
+    /// The answer of a collector that cannot be driven now.
+    pub const REFUSED: i32 = -1;
+}
+
+/// A percentage as the dialect keeps it.
+fn percentage(value: i32) -> u32 {
+    if DIALECT.runtime.rounds_collector_settings {
+        u32::from((value / 4) as u8) * 4
+    } else {
+        value.max(0) as u32
+    }
+}
+
+fn update(setting: &Cell<u32>, value: i32, convert: impl FnOnce(i32) -> u32) {
+    if value != 0 {
+        setting.set(convert(value));
+    }
+}
+
+impl Lua {
+    /// Gives the answer that `lua_gc` gives. It fails only where errors in finalizers propagate.
+    pub fn collector_request(self, request: CollectorRequest) -> Result<i32> {
+        use CollectorRequest as Request;
+        if DIALECT.runtime.finalizers_lock_collector && self.is_collector_busy() {
+            return Ok(Request::REFUSED);
+        }
+        let (heap, is_stopped) = (self.heap(), &self.shared().is_collector_stopped);
+        let settings = &heap.settings;
+        if DIALECT.runtime.requests_restart_collector
+            && matches!(request, Request::Collect | Request::Step(_))
+        {
+            is_stopped.set(false);
+        }
+        let byte = |value| u32::from(value as u8);
+        Ok(match request {
+            Request::Stop => {
+                is_stopped.set(true);
+                0
+            }
+            Request::Restart => {
+                is_stopped.set(false);
+                heap.memory.set_credit(0);
+                0
+            }
+            Request::Collect => self.collect_all().map(|()| 0)?,
+            Request::Count => (self.bytes_in_use() >> 10) as i32,
+            Request::CountRemainder => (self.bytes_in_use() & 1023) as i32,
+            Request::Step(kilobytes) => self.step_by(kilobytes)?.into(),
+            Request::SetPause(pause) => settings.pause.replace(percentage(pause)) as i32,
+            Request::SetStepMultiplier(multiplier) => settings
+                .step_multiplier
+                .replace(percentage(multiplier).max(DIALECT.runtime.least_step_multiplier))
+                as i32,
+            Request::IsRunning => (!is_stopped.get() && !self.is_collector_busy()).into(),
+            Request::Generational { minor_multiplier, major_multiplier } => {
+                update(&settings.minor_multiplier, minor_multiplier, byte);
+                update(&settings.major_multiplier, major_multiplier, percentage);
+                self.switch_mode(Mode::Generational)?
+            }
+            Request::Incremental { pause, step_multiplier, step_size } => {
+                update(&settings.pause, pause, percentage);
+                update(&settings.step_multiplier, step_multiplier, percentage);
+                update(&settings.step_size, step_size, byte);
+                self.switch_mode(Mode::Incremental)?
+            }
+        })
+    }
+
+    fn step_by(self, kilobytes: i32) -> Result<bool> {
+        let memory = self.memory();
+        let debt = kilobytes as isize * 1024;
+        let is_forced = kilobytes == 0 || DIALECT.runtime.requests_restart_collector;
+        memory.set_credit(if is_forced { -debt } else { memory.credit() - debt });
+        if is_forced || memory.credit() < 0 { self.collect_step() } else { Ok(false) }
+    }
+
+    fn switch_mode(self, mode: Mode) -> Result<i32> {
+        let previous = self.heap().set_mode(mode);
+        if previous != mode {
+            self.call_finalizers(usize::MAX)?;
+        }
+        Ok(if previous == Mode::Generational {
+            CollectorRequest::GENERATIONAL
+        } else {
+            CollectorRequest::INCREMENTAL
+        })
+    }
+
+    pub fn bytes_in_use(self) -> usize {
+        self.memory().in_use()
+    }
+
+    /// Past `limit` bytes, allocation fails unless a full collection makes room. Zero lifts it.
+    pub fn set_memory_limit(self, limit: usize) {
+        self.memory().set_limit((limit != 0).then_some(limit));
+    }
+
+    pub fn allocator(self) -> Allocator {
+        self.memory().allocator()
+    }
+
+    /// # Safety
+    /// `allocator` can resize and free the blocks of the present one.
+    pub unsafe fn set_allocator(self, allocator: Allocator) {
+        // SAFETY: the caller's promise.
+        unsafe { self.memory().set_allocator(allocator) };
+    }
+}

@@ -1,0 +1,183 @@
+//! What `lua_getstack` and `lua_getinfo` tell about frames and functions.
+
+use core::ffi::CStr;
+
+use super::{CallName, Lua, Result, Value};
+use crate::dialect::DIALECT;
+use crate::object::{Frame, FrameFlags, Slot, Status};
+use crate::vm::Position;
+
+/// A frame of some thread, by its index, which stays right when the frames move. The private field
+/// of `lua_Debug` holds one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FrameId(pub u32);
+
+impl FrameId {
+    /// A call that a tail call replaced, in a dialect that shows those as levels.
+    pub const LOST: Self = Self(0);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FunctionKind {
+    Lua,
+    Main,
+    Native,
+    /// That of a [`FrameId::LOST`].
+    Lost,
+}
+
+impl FunctionKind {
+    /// The `what` of `lua_Debug`.
+    pub fn word(self) -> &'static CStr {
+        match self {
+            Self::Lua => c"Lua",
+            Self::Main => c"main",
+            Self::Native => c"C",
+            Self::Lost => c"tail",
+        }
+    }
+}
+
+/// Options `S` and `u` of `lua_getinfo`.
+pub struct FunctionInfo<'anchored> {
+    pub kind: FunctionKind,
+    /// A zero byte follows it.
+    pub source: &'anchored [u8],
+    pub first_line: i32,
+    pub last_line: i32,
+    pub upvalues: u8,
+    pub parameters: u8,
+    pub is_vararg: bool,
+}
+
+impl FunctionInfo<'_> {
+    /// Describes an anchored function, or for nil a lost one.
+    pub fn of(function: Value) -> Self {
+        let Some(closure) = function.as_lua_closure() else {
+            let (kind, source) = if function.is_nil() {
+                (FunctionKind::Lost, c"=(tail call)")
+            } else {
+                (FunctionKind::Native, c"=[C]")
+            };
+            let upvalues =
+                function.as_native_closure().map_or(0, |closure| closure.upvalues().len() as u8);
+            return Self {
+                kind,
+                source: source.to_bytes(),
+                first_line: -1,
+                last_line: -1,
+                upvalues,
+                parameters: 0,
+                is_vararg: true,
+            };
+        };
+        let prototype = closure.prototype;
+        Self {
+            kind: if prototype.first_line == 0 { FunctionKind::Main } else { FunctionKind::Lua },
+            source: prototype.source.map_or(c"=?".to_bytes(), |source| source.bytes()),
+            first_line: prototype.first_line as i32,
+            last_line: prototype.last_line as i32,
+            upvalues: closure.upvalues().len() as u8,
+            parameters: prototype.parameters,
+            is_vararg: prototype.is_vararg,
+        }
+    }
+}
+
+/// How many levels `frame` stands for beyond its own.
+fn lost_levels(frame: &Frame) -> usize {
+    let has_any = DIALECT.runtime.shows_tail_calls_as_levels && frame.has(FrameFlags::TAIL);
+    if has_any { frame.context.get() as usize } else { 0 }
+}
+
+impl Lua {
+    /// The host's frame, and then those that are levels.
+    fn visible_frames<'active>(self) -> &'active [Frame] {
+        match self.thread.frames() {
+            [rest @ .., cover] if !cover.is_lua() && cover.has(FrameFlags::HOOK_YIELDED) => rest,
+            frames => frames,
+        }
+    }
+
+    /// The frame of the function that is `level` calls below the running one: `lua_getstack`.
+    #[inline]
+    pub fn frame_at(self, level: i32) -> Option<FrameId> {
+        let frames = self.visible_frames();
+        if !DIALECT.runtime.shows_tail_calls_as_levels {
+            let index = (frames.len() - 1).checked_sub(level.try_into().ok()?)?;
+            return (index > 0).then_some(FrameId(index as u32));
+        }
+        let mut level = level as isize;
+        for (index, frame) in frames.iter().enumerate().skip(1).rev() {
+            if level <= 0 {
+                return Some(if level == 0 { FrameId(index as u32) } else { FrameId::LOST });
+            }
+            level -= 1 + lost_levels(frame) as isize;
+        }
+        (level < 0).then_some(FrameId::LOST)
+    }
+
+    /// How many levels there are.
+    pub fn level_count(self) -> usize {
+        self.visible_frames()[1..].iter().map(|frame| 1 + lost_levels(frame)).sum()
+    }
+
+    pub(super) fn frame<'active>(self, id: FrameId) -> Option<&'active Frame> {
+        self.visible_frames().get(id.0 as usize).filter(|_| id != FrameId::LOST)
+    }
+
+    /// The base of `frame`, even if it shows only the values that it has yielded.
+    pub(super) fn real_base(self, frame: &Frame) -> Slot {
+        let is_hiding = DIALECT.runtime.yield_hides_frame
+            && self.status() == Status::Yield
+            && !frame.has(FrameFlags::HOOK_YIELDED)
+            && !frame.is_lua()
+            && core::ptr::eq(frame, self.thread.frame());
+        if is_hiding { self.thread.slot_at(frame.callee.get()) } else { frame.base() }
+    }
+
+    /// The function of a frame, or nil for a lost one.
+    pub fn frame_function(self, id: FrameId) -> Value {
+        self.frame(id).map_or(Value::NIL, |frame| self.real_base(frame).below(1).get())
+    }
+
+    /// Option `l`.
+    pub fn frame_line(self, id: FrameId) -> Option<u32> {
+        Position::of(self.frame(id)?)?.line
+    }
+
+    /// Option `n`: the name by which the function was called.
+    pub fn frame_name(self, id: FrameId) -> Option<CallName> {
+        self.frame(id).filter(|frame| !frame.has(FrameFlags::TAIL))?;
+        CallName::given_by(&self.thread.frames()[id.0 as usize - 1])
+    }
+
+    /// Option `t`.
+    pub fn frame_is_tail_call(self, id: FrameId) -> bool {
+        self.frame(id).is_some_and(|frame| frame.has(FrameFlags::TAIL))
+    }
+
+    /// Option `r`: the first local that a call or return hook sees transferred, and how many.
+    pub fn frame_transfer(self, id: FrameId) -> (u16, u16) {
+        let transfer = self.thread.hook.transfer.get();
+        if transfer.1 > 0 && self.frame(id).is_some_and(|frame| frame.has(FrameFlags::HOOKED)) {
+            transfer
+        } else {
+            (0, 0)
+        }
+    }
+
+    /// Option `L`: pushes the set of lines that an anchored function has code on, or nil.
+    pub fn push_active_lines(self, function: Value) -> Result<()> {
+        let Some(prototype) = function.as_lua_closure().map(|closure| closure.prototype) else {
+            self.push(Value::NIL);
+            return Ok(());
+        };
+        // With no safe point, the source and the names that the caller holds stay valid.
+        let lines = self.allocated(self.heap().nursery().empty_table())?;
+        self.push(lines);
+        let mut active = (usize::from(prototype.is_vararg)..prototype.code().len())
+            .filter_map(|pc| prototype.line(pc));
+        active.try_for_each(|line| self.raw_set_integer(lines, line.into(), true))
+    }
+}

@@ -1,0 +1,80 @@
+//! The library functions that the interpreter knows. These bodies serve where it cannot help: under
+//! hooks, for unusual arguments, and for callers that are not Lua functions.
+
+use super::{Arguments, Builtin, Continuation, Lua, Result, Returns, Type, Value, Wanted};
+use crate::builtin;
+use crate::dialect::DIALECT;
+use crate::vm::{Intrinsic, finish_protected_call};
+
+/// `pcall(f, ...)`
+pub static PCALL: Builtin = builtin!(pcall).known_as(Intrinsic::ProtectedCall);
+
+/// `xpcall(f, handler, ...)`
+pub static XPCALL: Builtin = builtin!(xpcall).known_as(Intrinsic::ProtectedCallWithHandler);
+
+/// `next(table [, key])`
+pub static NEXT: Builtin = builtin!(next, next_shortcut).known_as(Intrinsic::Next);
+
+/// The iterator that `ipairs` gives.
+pub static IPAIRS_STEP: Builtin = builtin!(ipairs_step).known_as(Intrinsic::NextElement);
+
+fn pcall(lua: Lua) -> Result<Returns> {
+    lua.check_any(1)?;
+    call_and_finish(lua, None)
+}
+
+fn xpcall(lua: Lua) -> Result<Returns> {
+    let handler = if DIALECT.runtime.xpcall_passes_arguments {
+        lua.check_type(2, Type::Function)?
+    } else {
+        lua.check_any(2).inspect(|_| lua.truncate(2))?
+    };
+    lua.set(2, lua.get(1));
+    lua.set(1, handler);
+    call_and_finish(lua, Some(1))
+}
+
+/// Calls the function that follows the handler, if there is one, with all the values above it.
+fn call_and_finish(lua: Lua, handler: Option<i32>) -> Result<Returns> {
+    let skipped = usize::from(handler.is_some());
+    let continuation = Continuation::builtin(finish_protected_call, skipped as isize);
+    let status = lua.protected_call_k(
+        lua.argument_count() - skipped - 1,
+        Wanted::ALL,
+        handler,
+        continuation,
+    )?;
+    finish_protected_call(lua, status, skipped as isize)
+}
+
+fn give_entry(lua: Lua, (key, value): (Value, Value)) -> Result<Returns> {
+    lua.push(key);
+    lua.push(value);
+    Ok(Returns(2))
+}
+
+fn next(lua: Lua) -> Result<Returns> {
+    let entry = lua.next(lua.check_table(1)?, lua.get(2))?;
+    entry.map_or_else(|| lua.give(Value::NIL), |entry| give_entry(lua, entry))
+}
+
+#[inline(always)]
+fn next_shortcut(arguments: Arguments) -> Option<(Value, Option<Value>)> {
+    let entry = arguments.get(0).as_table()?.next(arguments.get(1)).ok()?;
+    Some(entry.map_or((Value::NIL, None), |(key, value)| (key, Some(value))))
+}
+
+fn ipairs_step(lua: Lua) -> Result<Returns> {
+    let uses_events = DIALECT.runtime.ipairs_uses_events;
+    let index = lua.check_integer(2)?.wrapping_add(1);
+    let value = if uses_events {
+        lua.index(lua.get(1), index.into())?
+    } else {
+        lua.check_table(1)?.get_integer(index)
+    };
+    match value.present() {
+        Some(value) => give_entry(lua, (index.into(), value)),
+        None if uses_events => lua.give(Value::NIL),
+        None => Ok(Returns(0)),
+    }
+}

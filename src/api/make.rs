@@ -1,0 +1,162 @@
+//! Making objects. Each function pushes its object, and ends with a safe point.
+
+use core::ffi::{CStr, c_void};
+
+use super::{Builtin, CFunction, Gc, Key, Lua, LuaString, Result, Table, Userdata, Value};
+use crate::dialect::DIALECT;
+use crate::memory::OutOfMemory;
+use crate::text::Message;
+
+/// `lua_setmetatable` is not expected to fail, so making a userdata reserves what it may need.
+const FINALIZERS_IN_RESERVE: usize = 4;
+
+impl Lua {
+    #[inline(always)]
+    fn push_new<T: Into<Value> + Copy>(
+        self,
+        object: core::result::Result<T, OutOfMemory>,
+    ) -> Result<T> {
+        self.push_at_safe_point(self.allocated(object)?)
+    }
+
+    #[inline(always)]
+    fn push_at_safe_point<T: Into<Value> + Copy>(self, object: T) -> Result<T> {
+        self.push(object);
+        self.collect_if_due().map(|()| object)
+    }
+
+    #[inline]
+    pub fn push_bytes(self, bytes: &[u8]) -> Result<Gc<LuaString>> {
+        self.push_new(self.heap().string(bytes))
+    }
+
+    #[inline]
+    pub fn push_c_str(self, text: &CStr) -> Result<Gc<LuaString>> {
+        self.push_name(text)
+    }
+
+    /// As [`Lua::push_bytes`], for text that is likely to come again from the same address.
+    #[inline]
+    pub fn push_name(self, name: impl Key) -> Result<Gc<LuaString>> {
+        self.push_at_safe_point(name.to_lua_string(self)?)
+    }
+
+    pub fn push_message(self, message: impl Message) -> Result<Gc<LuaString>> {
+        self.push_at_safe_point(self.render(&message)?)
+    }
+
+    /// A string whose bytes `fill` writes, all of them, without touching the state.
+    #[inline]
+    pub fn push_string_with(
+        self,
+        length: usize,
+        fill: impl FnOnce(&mut [u8]),
+    ) -> Result<Gc<LuaString>> {
+        self.push_new(self.heap().string_with(length, fill))
+    }
+
+    /// The string at `index`. A number there is replaced by its text: `lua_tolstring`.
+    #[inline(always)]
+    pub fn to_string(self, index: i32) -> Result<Option<Gc<LuaString>>> {
+        self.get(index)
+            .as_string()
+            .map_or_else(|| self.convert_in_place(index), |string| Ok(Some(string)))
+    }
+
+    #[inline(never)]
+    fn convert_in_place(self, index: i32) -> Result<Option<Gc<LuaString>>> {
+        let Some(number) = self.get(index).as_number() else { return Ok(None) };
+        let string = self.number_to_string(number)?;
+        self.set(index, string);
+        self.collect_if_due().map(|()| Some(string))
+    }
+
+    /// A table with an array part of `array_size` and room for `entries` other keys.
+    #[inline]
+    pub fn push_table(self, array_size: usize, entries: usize) -> Result<Gc<Table>> {
+        let nursery = self.heap().nursery();
+        self.push_new(if array_size == 0 && entries == 0 {
+            nursery.empty_table()
+        } else {
+            nursery.table(array_size, entries)
+        })
+    }
+
+    /// A userdata with uninitialised bytes. Older dialects fix the number of user values.
+    #[inline]
+    pub fn push_userdata(self, size: usize, user_values: usize) -> Result<Gc<Userdata>> {
+        let count =
+            DIALECT.runtime.fixed_user_values.unwrap_or(user_values.min(u16::MAX.into()) as u16);
+        self.allocated(self.heap().reserve_finalizers(FINALIZERS_IN_RESERVE))?;
+        let userdata = self.allocated(self.heap().nursery().userdata(size, count))?;
+        if DIALECT.has_environments {
+            self.set_user_value(userdata, 1, self.current_environment().into());
+        }
+        self.push_at_safe_point(userdata)
+    }
+
+    /// Replaces the top `upvalues` values by a closure of them: `lua_pushcclosure`.
+    #[inline]
+    pub fn push_c_closure(self, function: CFunction, upvalues: usize) -> Result<()> {
+        let exposed = self
+            .shared()
+            .exposed_builtin
+            .get()
+            .filter(|builtin| core::ptr::fn_addr_eq(builtin.entry(), function));
+        let function = exposed.map_or(Value::c_function(function), Value::from);
+        if upvalues == 0 && !DIALECT.has_environments {
+            self.push(function);
+            return Ok(());
+        }
+        self.push_closure(function, upvalues)
+    }
+
+    /// Replaces the top `upvalues` values by a closure of them.
+    #[inline]
+    pub fn push_builtin_closure(self, builtin: &'static Builtin, upvalues: usize) -> Result<()> {
+        self.push_closure(builtin.into(), upvalues)
+    }
+
+    #[inline(never)]
+    fn push_closure(self, function: Value, upvalues: usize) -> Result<()> {
+        let (first, count) = (self.top_slot().below(upvalues), upvalues.min(u8::MAX.into()) as u8);
+        let closure = self.allocated(self.heap().nursery().native_closure(
+            function,
+            first,
+            count,
+            self.current_environment(),
+        ))?;
+        self.set_top_slot(first);
+        self.push_at_safe_point(closure).map(drop)
+    }
+
+    /// `lua_tocfunction`.
+    pub fn to_c_function(self, value: Value) -> Option<CFunction> {
+        let function = value.as_native_closure().map_or(value, |closure| closure.function());
+        let Some(builtin) = function.as_builtin() else { return function.as_light_c_function() };
+        self.shared().exposed_builtin.set(Some(builtin));
+        Some(builtin.entry())
+    }
+}
+
+impl Value {
+    /// `lua_topointer`.
+    pub fn address(self) -> *const c_void {
+        if let Some(userdata) = self.as_userdata() {
+            userdata.data()
+        } else if let Some(thread) = self.as_thread() {
+            thread.as_raw().cast()
+        } else if let Some(builtin) = self.as_builtin() {
+            builtin.entry() as *const _
+        } else if self.as_string().is_some() && !DIALECT.runtime.strings_have_addresses {
+            core::ptr::null()
+        } else if self.as_object().is_some()
+            || self.is_c_function()
+            || self.as_light_userdata().is_some()
+        {
+            self.pointer()
+        } else {
+            core::ptr::null()
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! The stack API in Rust. The libraries are written against it, and `capi` exports it.
+//!
+//! It differs from the C API in two ways. Errors come back as `Err`. And most operations take and
+//! give [`Value`]s rather than stack indices, so the caller answers for the rooting rule: a value
+//! passed in is anchored, and one that comes back is pushed before the next allocation.
+
+mod buffer;
+mod calls;
+mod chunks;
+mod collector;
+mod debug;
+mod fields;
+mod macros;
+mod make;
+mod stack;
+mod variables;
+
+pub use buffer::Buffer;
+pub use collector::CollectorRequest;
+pub use debug::{FrameId, FunctionInfo, FunctionKind};
+pub use fields::{CName, Key};
+pub use stack::{ENVIRONMENT_INDEX, GLOBALS_INDEX, REGISTRY_INDEX, upvalue_index};
+
+pub use crate::memory::{AllocFunction, Allocator};
+pub use crate::object::{
+    ArrayView, CFunction, Event, Gc, LuaString, RawState, Status, Table, Type, UnknownKey,
+    Userdata, Value, Wanted,
+};
+pub use crate::vm::{
+    Arguments, Builtin, CallName, Comparison, Continuation, Error, ForeignContinuation, Hook,
+    HookEvent, HookMask, HookRecord, Lua, Result, Results, Resumption, Returns, Shortcut,
+    Suspension, WarningFunction,
+};
+
+// These need `auxiliary`. Enable them together with it, and drop this note.
+// mod intrinsics;
+// pub use intrinsics::{IPAIRS_STEP, NEXT, PCALL, XPCALL};

@@ -1,0 +1,73 @@
+//! Write barriers. One follows every store of a value into an object other than a thread.
+//!
+//! A *forward* barrier marks the value. A *backward* one has the table scanned again instead, which
+//! is cheaper when it is written many times. Large tables take the forward one: scanning them again
+//! would lengthen the atomic step, and every young collection.
+
+use super::mark::is_large;
+use super::{Heap, Phase};
+use crate::object::{Collectable, Color, Gc, Object, Table, Value};
+
+/// Whether storing `value` in `owner` needs the rest of a barrier. Nearly always it does not.
+#[inline(always)]
+pub fn may_break_invariant<T: Collectable>(owner: Gc<T>, value: Value) -> bool {
+    value
+        .as_object()
+        .is_some_and(|object| owner.color() == Color::Black && object.color().is_white())
+}
+
+impl Heap {
+    /// Follows a store of `value` into `owner`.
+    #[inline(always)]
+    pub fn barrier<T: Collectable>(&self, owner: Gc<T>, value: Value) {
+        if may_break_invariant(owner, value) {
+            self.barrier_forward(owner.erase(), value);
+        }
+    }
+
+    /// Follows a store of `value` under a key that `table` already had.
+    #[inline(always)]
+    pub fn table_barrier(&self, table: Gc<Table>, value: Value) {
+        if may_break_invariant(table, value) {
+            self.barrier_for_table(table, value);
+        }
+    }
+
+    /// Follows the insertion of a key, which may have moved other entries.
+    #[inline(always)]
+    pub fn insertion_barrier(&self, table: Gc<Table>, key: Value, value: Value) {
+        if table.color() == Color::Black {
+            self.barrier_for_insertion(table, key, value);
+        }
+    }
+
+    #[inline(never)]
+    fn barrier_forward(&self, owner: Object, value: Value) {
+        if self.phase.get() == Phase::Sweep {
+            // The sweep would whiten it anyway, and this spares further barriers.
+            owner.set_color(self.white.get());
+        } else {
+            self.mark_value(value);
+        }
+    }
+
+    #[inline(never)]
+    fn barrier_for_table(&self, table: Gc<Table>, value: Value) {
+        let is_being_scanned = self.partial_scan.get().is_some_and(|scan| scan.table == table);
+        if self.phase.get() == Phase::Sweep
+            || is_being_scanned
+            || (is_large(table) && self.weakness(table).is_none())
+        {
+            self.barrier_forward(table.erase(), value);
+        } else {
+            self.gray_again.push(table.erase());
+        }
+    }
+
+    #[inline(never)]
+    fn barrier_for_insertion(&self, table: Gc<Table>, key: Value, value: Value) {
+        self.table_barrier(table, key);
+        self.table_barrier(table, value);
+        self.keep_up_with_insertion(table);
+    }
+}

@@ -1,0 +1,243 @@
+//! The collector: mark and sweep with three colours, run incrementally or by generations.
+//!
+//! **The invariant.** While marking, no black object refers to a white one. The [barriers](barrier)
+//! keep it. Stacks have no barrier, so threads stay grey until the atomic step scans them again.
+//!
+//! **Generations** use the same marks. A collection leaves its survivors black, and so old, and the
+//! heap stays in the marking phase. The objects that barriers turn grey are then exactly what a
+//! young collection must scan, and it sweeps only what was allocated since the last one.
+//!
+//! The collector allocates nothing: its lists run through the objects. It queues finalizers and
+//! never calls them.
+
+mod barrier;
+mod check;
+mod cycle;
+mod finalizers;
+mod mark;
+mod pacing;
+mod sweep;
+mod weak;
+
+use core::cell::Cell;
+use core::ptr::NonNull;
+
+pub use barrier::may_break_invariant;
+use finalizers::Finalizers;
+use mark::{GrayList, PartialScan};
+pub use pacing::{Mode, Settings};
+
+use crate::memory::{Memory, OutOfMemory};
+use crate::object::{
+    Color, Event, Gc, LONGEST_SHORT_STRING, LuaString, Nursery, StringTable, Table, Thread, Type,
+    Value,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Phase {
+    /// Between cycles. Every object is white.
+    Pause,
+    Mark,
+    /// The indivisible end of marking.
+    Atomic,
+    Sweep,
+    /// The cycle waits for its finalizers to be called.
+    Finalize,
+}
+
+/// The number of strings remembered by the address of the C string that they were made from.
+const RECENT_STRINGS: usize = 64;
+
+/// What is alive by definition.
+pub struct Roots {
+    pub main_thread: Cell<Option<Gc<Thread>>>,
+    /// The thread that was resumed last and has not yet stopped. A host need not anchor that one.
+    pub running_thread: Cell<Option<Gc<Thread>>>,
+    pub registry: Cell<Value>,
+    /// The metatables of types whose values have none of their own.
+    pub metatables: [Cell<Option<Gc<Table>>>; Type::ALL.len()],
+    pub event_names: [Cell<Option<Gc<LuaString>>>; Event::ALL.len()],
+    /// Made in advance, since there is no memory to make it when it is needed.
+    pub out_of_memory: Cell<Option<Gc<LuaString>>>,
+}
+
+/// The objects of one state. It does not move once it is [started](Heap::start).
+#[repr(C)]
+pub struct Heap {
+    pub memory: Memory,
+    /// The colour of new objects.
+    white: Cell<Color>,
+    phase: Cell<Phase>,
+    /// Collector code is running, so an allocation that fails must not start it again.
+    is_busy: Cell<bool>,
+    /// The collection in progress interrupts an allocation, so no stack may move.
+    is_emergency: Cell<bool>,
+    strings: Option<StringTable>,
+    pub roots: Roots,
+    /// Not roots: a cycle forgets the dead ones.
+    recent_strings: [Cell<Option<Gc<LuaString>>>; RECENT_STRINGS],
+    gray: GrayList,
+    /// Objects that the atomic step scans again: threads, weak tables, and tables written to.
+    gray_again: GrayList,
+    partial_scan: Cell<Option<PartialScan>>,
+    weak_values: GrayList,
+    ephemerons: GrayList,
+    all_weak: GrayList,
+    threads_with_upvalues: Cell<Option<Gc<Thread>>>,
+    finalizers: Finalizers,
+    pub settings: Settings,
+    /// The live bytes that the last whole cycle found.
+    estimate: Cell<usize>,
+    cycles: Cell<usize>,
+}
+
+impl Heap {
+    /// A heap that cannot be used until it is started.
+    pub fn new(memory: Memory) -> Self {
+        Self {
+            memory,
+            white: Color::EvenWhite.into(),
+            phase: Phase::Pause.into(),
+            is_busy: false.into(),
+            is_emergency: false.into(),
+            strings: None,
+            roots: Roots {
+                main_thread: None.into(),
+                running_thread: None.into(),
+                registry: Value::NIL.into(),
+                metatables: [const { Cell::new(None) }; _],
+                event_names: [const { Cell::new(None) }; _],
+                out_of_memory: None.into(),
+            },
+            recent_strings: [const { Cell::new(None) }; _],
+            gray: GrayList::new(),
+            gray_again: GrayList::new(),
+            partial_scan: None.into(),
+            weak_values: GrayList::new(),
+            ephemerons: GrayList::new(),
+            all_weak: GrayList::new(),
+            threads_with_upvalues: None.into(),
+            finalizers: Finalizers::new(),
+            settings: Settings::new(),
+            estimate: 0.into(),
+            cycles: 0.into(),
+        }
+    }
+
+    /// Makes the strings that every state has. If it fails, only [`Heap::free_all`] may follow.
+    pub fn start(&mut self, seed: u32) -> Result<(), OutOfMemory> {
+        self.strings = Some(StringTable::new(&self.memory, seed)?);
+        self.roots.out_of_memory.set(Some(self.string(b"not enough memory")?));
+        for (event, name) in Event::ALL.iter().zip(&self.roots.event_names) {
+            name.set(Some(self.string(event.name().as_bytes())?));
+        }
+        Ok(())
+    }
+
+    /// Lets the collector run, now that the roots are set.
+    ///
+    /// # Safety
+    /// The heap stays where it is.
+    pub unsafe fn enable_collection(&self) {
+        unsafe fn reclaim(memory: NonNull<Memory>) {
+            // SAFETY: the memory is the first field of a heap that has not moved.
+            unsafe { memory.cast::<Heap>().as_ref() }.collect_in_emergency();
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.memory.set_reclaimer(Some(reclaim)) };
+        self.estimate.set(self.memory.in_use());
+        self.schedule_cycle();
+    }
+
+    #[inline(always)]
+    fn strings(&self) -> &StringTable {
+        // SAFETY: a heap is used only after `start` has made the table.
+        unsafe { self.strings.as_ref().unwrap_unchecked() }
+    }
+
+    #[inline(always)]
+    pub fn nursery(&self) -> Nursery<'_> {
+        Nursery { memory: &self.memory, white: &self.white, only_at_hand: false }
+    }
+
+    /// A nursery that fails if it has no block at hand. It makes no call, and never collects.
+    #[inline(always)]
+    pub fn nursery_at_hand(&self) -> Nursery<'_> {
+        Nursery { only_at_hand: true, ..self.nursery() }
+    }
+
+    #[inline(always)]
+    pub fn event_name(&self, event: Event) -> Gc<LuaString> {
+        // SAFETY: a heap is used only after `start` has made the names.
+        unsafe { self.roots.event_names[event as usize].get().unwrap_unchecked() }
+    }
+
+    /// What `metatable` has for `event`.
+    #[inline(always)]
+    pub fn handler(&self, metatable: Gc<Table>, event: Event) -> Option<Value> {
+        let absent = &metatable.absent_events;
+        if absent.get() & event.absence_bit() != 0 {
+            return None;
+        }
+        let handler = metatable.get_short_string(self.event_name(event)).present();
+        if handler.is_none() {
+            absent.set(absent.get() | event.absence_bit());
+        }
+        handler
+    }
+
+    /// The string with these bytes, which are not those of an unanchored object.
+    #[inline]
+    pub fn string(&self, bytes: &[u8]) -> Result<Gc<LuaString>, OutOfMemory> {
+        if bytes.len() <= LONGEST_SHORT_STRING {
+            self.short_string(bytes)
+        } else {
+            self.long_string(bytes.len(), |room| room.copy_from_slice(bytes))
+        }
+    }
+
+    #[inline(never)]
+    fn short_string(&self, bytes: &[u8]) -> Result<Gc<LuaString>, OutOfMemory> {
+        self.strings().intern(self.nursery(), &bytes[..bytes.len().min(LONGEST_SHORT_STRING)])
+    }
+
+    #[inline]
+    fn long_string(
+        &self,
+        length: usize,
+        fill: impl FnOnce(&mut [u8]),
+    ) -> Result<Gc<LuaString>, OutOfMemory> {
+        self.nursery().long_string(length, self.strings().seed(), fill)
+    }
+
+    /// A string whose bytes `fill` writes, all of them, without allocating.
+    #[inline]
+    pub fn string_with(
+        &self,
+        length: usize,
+        fill: impl FnOnce(&mut [u8]),
+    ) -> Result<Gc<LuaString>, OutOfMemory> {
+        match [0; LONGEST_SHORT_STRING].get_mut(..length) {
+            Some(room) => {
+                fill(room);
+                self.short_string(room)
+            }
+            None => self.long_string(length, fill),
+        }
+    }
+
+    /// Where to remember the string made from the text at `address`. Hosts pass the same literals
+    /// again and again, and comparing is cheaper than hashing.
+    #[inline(always)]
+    pub fn recent_string(&self, address: usize) -> &Cell<Option<Gc<LuaString>>> {
+        &self.recent_strings[(address ^ address >> 6) % RECENT_STRINGS]
+    }
+
+    /// Records that `thread` is about to have an open upvalue.
+    #[inline(always)]
+    pub fn note_open_upvalue(&self, thread: Gc<Thread>) {
+        if !thread.is_listed.replace(true) {
+            thread.next_listed.set(self.threads_with_upvalues.replace(Some(thread)));
+        }
+    }
+}

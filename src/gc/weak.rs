@@ -1,0 +1,124 @@
+//! Weak tables. They are scanned in the atomic step, and then lose the entries that were unreached.
+
+use super::mark::{GrayList, forget_key};
+use super::{Heap, Phase};
+use crate::dialect::DIALECT;
+use crate::object::{Color, Event, Gc, Table, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Weakness {
+    Keys,
+    Values,
+    Both,
+}
+
+/// Whether a weak reference to `value` should be cleared. Strings are values, so they stay.
+fn is_unreached(value: Value) -> bool {
+    value.as_object().is_some_and(|object| {
+        if value.tag().is_string() {
+            object.set_color(Color::Black);
+        }
+        object.color().is_white()
+    })
+}
+
+impl Heap {
+    #[inline(always)]
+    pub(super) fn weakness(&self, table: Gc<Table>) -> Option<Weakness> {
+        let metatable = table.metatable()?;
+        if metatable.absent_events.get() & Event::Mode.absence_bit() != 0 {
+            return None;
+        }
+        self.weakness_given_by(metatable)
+    }
+
+    #[inline(never)]
+    fn weakness_given_by(&self, metatable: Gc<Table>) -> Option<Weakness> {
+        let mode = self.handler(metatable, Event::Mode)?.as_string()?.c_str().to_bytes();
+        match (mode.contains(&b'k'), mode.contains(&b'v')) {
+            (true, true) => Some(Weakness::Both),
+            (true, false) => Some(Weakness::Keys),
+            (false, true) => Some(Weakness::Values),
+            (false, false) => None,
+        }
+    }
+
+    /// Marks what `table` holds strongly, and lists it for the atomic step.
+    #[inline(never)]
+    pub(super) fn scan_weak(&self, table: Gc<Table>, weakness: Weakness) {
+        let list = match weakness {
+            Weakness::Both => &self.all_weak,
+            Weakness::Values => {
+                let entries = table.nodes().as_slice().iter().filter(|node| !node.value().is_nil());
+                entries.for_each(|node| self.mark_value(node.key().value()));
+                &self.weak_values
+            }
+            Weakness::Keys => {
+                self.mark_array(table, 0..table.array_size());
+                self.mark_reached_entries(table);
+                &self.ephemerons
+            }
+        };
+        (if self.phase.get() == Phase::Atomic { list } else { &self.gray_again })
+            .push(table.erase());
+    }
+
+    /// Marks the values whose weak keys have been reached.
+    fn mark_reached_entries(&self, table: Gc<Table>) {
+        for node in table.nodes().as_slice() {
+            let mut value = node.value();
+            if value.is_nil()
+                || (is_unreached(node.key().value()) && DIALECT.runtime.has_ephemerons)
+            {
+                continue;
+            }
+            while is_unreached(value) {
+                self.mark_value(value);
+                // The value may be the next key of a chain, which would take a pass for each link.
+                value = table.get(value);
+            }
+        }
+    }
+
+    /// Marks until no weak key that has been reached has an unreached value.
+    pub(super) fn converge(&self) {
+        loop {
+            self.propagate_all();
+            self.mark_orphaned_variables();
+            self.ephemerons.tables().for_each(|table| self.mark_reached_entries(table));
+            if self.gray.is_empty() {
+                return;
+            }
+        }
+    }
+
+    pub(super) fn clear_weak_values(&self) {
+        for table in self.weak_values.tables().chain(self.all_weak.tables()) {
+            let elements = table.array().elements(0..table.array_size());
+            elements
+                .filter(|element| is_unreached(element.get()))
+                .for_each(|element| element.set(Value::NIL));
+            let nodes = table.nodes().as_slice().iter();
+            nodes
+                .filter(|node| is_unreached(node.value()))
+                .for_each(|node| node.set_value(Value::NIL));
+        }
+    }
+
+    /// Clears the entries with unreached keys, and leaves the weak tables black and unlisted.
+    pub(super) fn finish_weak_tables(&self) {
+        for list in [&self.weak_values, &self.ephemerons, &self.all_weak].map(GrayList::take) {
+            for table in list.tables() {
+                table.set_color(Color::Black);
+                for node in table.nodes().as_slice() {
+                    if !node.value().is_nil() && is_unreached(node.key().value()) {
+                        node.set_value(Value::NIL);
+                    }
+                    if node.value().is_nil() {
+                        forget_key(node);
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Values and the objects behind them, at fixed layouts.
+//!
+//! This layer knows how each object is laid out, made and freed. It consults no metamethod and
+//! applies no barrier. Two rules make it sound, and the layers above keep them: the rooting rule of
+//! [`Gc`] and the stack rule of [`Slot`].
+
+mod closure;
+mod event;
+mod frame;
+mod header;
+mod prototype;
+mod slot;
+mod status;
+mod string;
+mod string_table;
+mod table;
+mod thread;
+mod userdata;
+mod value;
+
+pub use closure::{LuaClosure, NativeClosure, Upvalue};
+pub use event::Event;
+pub use frame::{CallRecord, ContinuationKind, Destination, Frame, FrameFlags, Wanted};
+pub use header::{Collectable, Color, Gc, GrayLink, Header, Nursery, Object};
+pub use prototype::{Capture, LocalVariable, Op, Prototype};
+pub use slot::{Slot, Storage, keep_scalar};
+pub use status::Status;
+pub use string::{LONGEST_SHORT_STRING, LuaString, copy_bytes};
+pub use string_table::StringTable;
+pub use table::{ArrayView, Element, Key, Node, Nodes, Place, Table, Template, UnknownKey};
+pub use thread::{HookState, MOST_SLOTS, NATIVE_SLOTS, SPARE_SLOTS, Thread};
+pub use userdata::Userdata;
+pub use value::{CFunction, RawState, Tag, Type, Value};
+
+/// The environment of a function, thread or userdata. It takes no room in dialects without them.
+#[repr(transparent)]
+pub struct Environment(
+    [core::cell::Cell<Option<Gc<Table>>>; crate::dialect::DIALECT.has_environments as usize],
+);
+
+impl Environment {
+    #[inline(always)]
+    pub fn new(table: Option<Gc<Table>>) -> Self {
+        Self(core::array::from_fn(|_| table.into()))
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> Option<Gc<Table>> {
+        self.0.first()?.get()
+    }
+
+    #[inline(always)]
+    pub fn set(&self, table: Option<Gc<Table>>) {
+        self.0.iter().for_each(|cell| cell.set(table));
+    }
+}

@@ -1,0 +1,322 @@
+//! Prototypes: the code, constants and debug information that the closures of a function share.
+
+use core::cell::Cell;
+use core::ptr::NonNull;
+use core::slice;
+
+use super::{Collectable, Gc, GrayLink, Header, LuaString, Nursery, Slot, Tag, Template, Value};
+use crate::bytecode::describe::Symbols;
+use crate::bytecode::{self, Constant, Function, Instruction, LineAnchor, StringId, VariableKind};
+use crate::memory::{Memory, OutOfMemory};
+
+/// An instruction in the form that the VM runs. `vm::interpreter` gives the fields their meaning.
+#[repr(C)]
+pub struct Op {
+    pub code: Cell<u16>,
+    pub a: u16,
+    pub b: Cell<u16>,
+    pub c: Cell<u16>,
+    pub wide: Cell<u64>,
+}
+
+const _: () = assert!(size_of::<Op>() == 16);
+
+/// Where a closure finds one of its upvalues. See [`bytecode::Upvalue`].
+#[derive(Clone, Copy)]
+pub struct Capture {
+    pub name: Option<Gc<LuaString>>,
+    pub in_stack: bool,
+    pub index: u8,
+    pub kind: VariableKind,
+}
+
+/// A local variable, live in `start_pc..end_pc`.
+#[derive(Clone, Copy)]
+pub struct LocalVariable {
+    pub name: Gc<LuaString>,
+    pub start_pc: u32,
+    pub end_pc: u32,
+}
+
+/// The arrays that follow a prototype's fixed fields, most strictly aligned first.
+#[derive(Clone, Copy)]
+enum Section {
+    Constants,
+    Children,
+    Captures,
+    Locals,
+    Code,
+    LineAnchors,
+    LineDeltas,
+}
+
+const SECTIONS: usize = Section::LineDeltas as usize + 1;
+
+struct OwnedTemplate {
+    template: Template,
+    next: Option<NonNull<OwnedTemplate>>,
+}
+
+/// The fixed fields of a prototype. Its code is verified, and nothing but `entry` and `templates`
+/// changes after it is made.
+#[repr(C)]
+pub struct Prototype {
+    header: Header,
+    pub parameters: u8,
+    pub is_vararg: bool,
+    /// The size of the registers in bytes.
+    frame_bytes: u16,
+    is_translated: Cell<bool>,
+    pub gray_link: GrayLink,
+    /// Where a call starts: an op for each instruction, or until the first call a shared stand-in.
+    entry: Cell<NonNull<Op>>,
+    pub source: Option<Gc<LuaString>>,
+    templates: Cell<Option<NonNull<OwnedTemplate>>>,
+    pub first_line: u32,
+    pub last_line: u32,
+    /// Where each section starts in the tail, and where the last ends.
+    bounds: [u32; SECTIONS + 1],
+}
+
+// SAFETY: it is `repr(C)`, starts with a header, and only this file uses the tag.
+unsafe impl Collectable for Prototype {
+    fn has_tag(tag: Tag) -> bool {
+        tag == Tag::Prototype
+    }
+}
+
+impl Nursery<'_> {
+    /// The prototype of a verified function. Its strings and children exist and are anchored.
+    pub fn prototype(
+        self,
+        function: &Function,
+        source: Option<Gc<LuaString>>,
+        string: impl Fn(StringId) -> Gc<LuaString>,
+        children: impl ExactSizeIterator<Item = Gc<Prototype>>,
+        stand_in: NonNull<Op>,
+    ) -> Result<Gc<Prototype>, OutOfMemory> {
+        let sizes = [
+            function.constants.len() * size_of::<Value>(),
+            children.len() * size_of::<Gc<Prototype>>(),
+            function.upvalues.len() * size_of::<Capture>(),
+            function.locals.len() * size_of::<LocalVariable>(),
+            size_of_val(&*function.code),
+            size_of_val(&*function.lines.anchors),
+            size_of_val(&*function.lines.deltas),
+        ];
+        let mut bounds = [0; SECTIONS + 1];
+        for (section, size) in sizes.into_iter().enumerate() {
+            bounds[section + 1] =
+                u32::try_from(bounds[section] as usize + size).map_err(|_| OutOfMemory)?;
+        }
+        let prototype =
+            self.make(Tag::Prototype, bounds[SECTIONS] as usize, |header, _| Prototype {
+                header,
+                parameters: function.parameters,
+                is_vararg: function.is_vararg,
+                frame_bytes: u16::from(function.frame_size) * Slot::SIZE as u16,
+                is_translated: false.into(),
+                gray_link: None.into(),
+                entry: stand_in.into(),
+                source,
+                templates: None.into(),
+                first_line: function.first_line,
+                last_line: function.last_line,
+                bounds,
+            })?;
+        let constants = function.constants.iter().map(|&constant| match constant {
+            Constant::Nil => Value::NIL,
+            Constant::Boolean(boolean) => boolean.into(),
+            Constant::Integer(integer) => integer.into(),
+            Constant::Float(float) => float.into(),
+            Constant::String(id) => string(id).into(),
+        });
+        let captures =
+            function.upvalues.iter().map(|&bytecode::Upvalue { name, in_stack, index, kind }| {
+                Capture { name: name.map(&string), in_stack, index, kind }
+            });
+        let locals = function.locals.iter().map(|&bytecode::Local { name, start_pc, end_pc }| {
+            LocalVariable { name: string(name), start_pc, end_pc }
+        });
+        // SAFETY: each section was sized for exactly these items.
+        unsafe {
+            prototype.fill(Section::Constants, constants);
+            prototype.fill(Section::Children, children);
+            prototype.fill(Section::Captures, captures);
+            prototype.fill(Section::Locals, locals);
+            prototype.fill(Section::Code, function.code.iter().copied());
+            prototype.fill(Section::LineAnchors, function.lines.anchors.iter().copied());
+            prototype.fill(Section::LineDeltas, function.lines.deltas.iter().copied());
+        }
+        Ok(prototype)
+    }
+}
+
+impl Gc<Prototype> {
+    /// # Safety
+    /// The section has room for the items, which are of its type.
+    #[inline]
+    unsafe fn fill<T>(self, section: Section, items: impl Iterator<Item = T>) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let start = self.tail::<T>().byte_add(self.bounds[section as usize] as usize);
+            items.enumerate().for_each(|(index, item)| start.add(index).write(item));
+        }
+    }
+
+    /// Only for the accessors below, which know each section's type.
+    #[inline(always)]
+    fn section<'anchored, T>(self, section: Section) -> &'anchored [T] {
+        let [start, end] = [0, 1].map(|edge| self.bounds[section as usize + edge] as usize);
+        // SAFETY: the rooting rule; the section was filled with items of this type.
+        unsafe {
+            slice::from_raw_parts(
+                self.tail::<T>().byte_add(start).as_ptr(),
+                (end - start) / size_of::<T>(),
+            )
+        }
+    }
+
+    pub fn constants<'anchored>(self) -> &'anchored [Value] {
+        self.section(Section::Constants)
+    }
+
+    /// # Safety
+    /// There is such a constant, as there is for every operand of verified code.
+    #[inline(always)]
+    pub unsafe fn constant_unchecked(self, index: usize) -> Value {
+        // SAFETY: the caller's promise; the constants come first.
+        unsafe { self.tail::<Value>().add(index).read() }
+    }
+
+    pub fn children<'anchored>(self) -> &'anchored [Self] {
+        self.section(Section::Children)
+    }
+
+    #[inline(always)]
+    pub fn captures<'anchored>(self) -> &'anchored [Capture] {
+        self.section(Section::Captures)
+    }
+
+    pub fn locals<'anchored>(self) -> &'anchored [LocalVariable] {
+        self.section(Section::Locals)
+    }
+
+    #[inline]
+    pub fn code<'anchored>(self) -> &'anchored [Instruction] {
+        self.section(Section::Code)
+    }
+
+    pub fn line_anchors<'anchored>(self) -> &'anchored [LineAnchor] {
+        self.section(Section::LineAnchors)
+    }
+
+    pub fn line_deltas<'anchored>(self) -> &'anchored [i8] {
+        self.section(Section::LineDeltas)
+    }
+
+    /// The line of the instruction at `pc`, unless lines were stripped.
+    pub fn line(self, pc: usize) -> Option<u32> {
+        bytecode::line_of(self.first_line, self.line_deltas(), self.line_anchors(), pc)
+    }
+
+    /// The name of the local that lives in `register` at `pc`.
+    pub fn local_name(self, register: usize, pc: usize) -> Option<Gc<LuaString>> {
+        let declared = self.locals().iter().take_while(|local| local.start_pc as usize <= pc);
+        declared.filter(|local| pc < local.end_pc as usize).nth(register).map(|local| local.name)
+    }
+
+    #[inline(always)]
+    pub fn frame_bytes(self) -> usize {
+        self.frame_bytes.into()
+    }
+
+    #[inline(always)]
+    pub fn entry(self) -> NonNull<Op> {
+        self.entry.get()
+    }
+
+    /// The position of the instruction that `op` was made from. The stand-in counts as the first.
+    #[inline]
+    pub fn position_of(self, op: NonNull<Op>) -> usize {
+        let position = op.addr().get().wrapping_sub(self.entry().addr().get()) / size_of::<Op>();
+        if position < self.code().len() { position } else { 0 }
+    }
+
+    /// Makes the op for each instruction, and gives them; or none if that has been done.
+    #[inline]
+    pub fn translate<'anchored>(
+        self,
+        memory: &Memory,
+        mut op: impl FnMut(usize) -> Op,
+    ) -> Result<&'anchored [Op], OutOfMemory> {
+        let count = self.code().len();
+        if self.is_translated.get() {
+            return Ok(&[]);
+        }
+        let ops = memory.allocate_part(count * size_of::<Op>())?.cast::<Op>();
+        self.entry.set(ops);
+        self.is_translated.set(true);
+        // SAFETY: the part has room for that many, and lives as long as the prototype.
+        unsafe {
+            (0..count).for_each(|pc| ops.add(pc).write(op(pc)));
+            Ok(slice::from_raw_parts(ops.as_ptr(), count))
+        }
+    }
+
+    /// A template that lives as long as the prototype, whose constants `keys` must be.
+    pub fn add_template(
+        self,
+        memory: &Memory,
+        entries: usize,
+        keys: impl Iterator<Item = Gc<LuaString>>,
+    ) -> Result<Template, OutOfMemory> {
+        let template = Template::new(memory, entries, keys)?;
+        let part = memory.allocate_part(size_of::<OwnedTemplate>());
+        // SAFETY: on failure nothing has the template; otherwise the part has room for its link.
+        unsafe {
+            let owned = part.inspect_err(|_| template.free(memory))?.cast();
+            owned.write(OwnedTemplate { template, next: self.templates.replace(Some(owned)) });
+        }
+        Ok(template)
+    }
+
+    pub fn size(self) -> usize {
+        size_of::<Prototype>() + self.bounds[SECTIONS] as usize
+    }
+
+    /// # Safety
+    /// The prototype is not used again.
+    pub unsafe fn free_parts(self, memory: &Memory) {
+        // SAFETY: the caller's promise; these parts were made above, with these sizes.
+        unsafe {
+            if self.is_translated.get() {
+                memory.free_part(self.entry().cast(), self.code().len() * size_of::<Op>());
+            }
+            while let Some(owned) = self.templates.get() {
+                let OwnedTemplate { template, next } = owned.read();
+                self.templates.set(next);
+                template.free(memory);
+                memory.free_part(owned.cast(), size_of::<OwnedTemplate>());
+            }
+        }
+    }
+}
+
+impl Symbols for Gc<Prototype> {
+    fn instruction(&self, pc: usize) -> Instruction {
+        self.code()[pc]
+    }
+
+    fn string_constant(&self, index: usize) -> Option<&[u8]> {
+        Some(self.constants().get(index)?.as_string()?.bytes())
+    }
+
+    fn upvalue_name(&self, index: usize) -> Option<&[u8]> {
+        Some(self.captures().get(index)?.name?.bytes())
+    }
+
+    fn local_name(&self, register: u8, pc: usize) -> Option<&[u8]> {
+        Some(Self::local_name(*self, register.into(), pc)?.bytes())
+    }
+}

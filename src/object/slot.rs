@@ -1,0 +1,171 @@
+//! Places that hold a value: stack slots and closed upvalues.
+
+use core::cell::Cell;
+use core::ptr::NonNull;
+
+use super::{Tag, Value};
+
+/// The storage of one value.
+///
+/// Payload and tag are read and written separately. One wide load after two narrow stores would
+/// stall, and this way the spare bytes keep their contents.
+#[repr(C)]
+pub struct Storage {
+    payload: Cell<u64>,
+    tag: Cell<Tag>,
+    /// On a to-be-closed slot, the previous such slot. On the control slot of a loop over a table,
+    /// where its key was found. Either use checks it before relying on it.
+    note: Cell<u32>,
+}
+
+const _: () = assert!(size_of::<Storage>() == 16);
+
+impl Storage {
+    #[inline(always)]
+    pub fn new(value: Value) -> Self {
+        Self { payload: value.payload().into(), tag: value.tag().into(), note: 0.into() }
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> Value {
+        // SAFETY: `set` stores both halves of a value, and nil takes any payload.
+        unsafe { Value::from_parts(self.payload.get(), self.tag.get()) }
+    }
+
+    #[inline(always)]
+    pub fn set(&self, value: Value) {
+        self.payload.set(value.payload());
+        self.tag.set(value.tag());
+    }
+}
+
+/// A pointer to a [`Storage`].
+///
+/// **The stack rule.** A slot of a stack is valid until that stack grows or shrinks, which a push,
+/// a call or a safe point may do. Arithmetic on it must stay inside the stack: verified code, the
+/// room that each frame reserves, and [`SPARE_SLOTS`](super::SPARE_SLOTS) see to that.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct Slot(NonNull<Storage>);
+
+impl Slot {
+    pub const SIZE: usize = size_of::<Storage>();
+
+    /// # Safety
+    /// `storage` is initialised whenever the slot is read.
+    #[inline(always)]
+    pub const unsafe fn new(storage: NonNull<Storage>) -> Self {
+        Self(storage)
+    }
+
+    #[inline(always)]
+    pub fn as_raw(self) -> NonNull<Storage> {
+        self.0
+    }
+
+    #[inline(always)]
+    fn storage(&self) -> &Storage {
+        // SAFETY: the stack rule.
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn get(self) -> Value {
+        self.storage().get()
+    }
+
+    #[inline(always)]
+    pub fn tag(self) -> Tag {
+        self.storage().tag.get()
+    }
+
+    #[inline(always)]
+    pub fn set(self, value: impl Into<Value>) {
+        self.storage().set(value.into());
+    }
+
+    /// Stores nil.
+    #[inline(always)]
+    pub fn clear(self) {
+        self.storage().tag.set(Tag::Nil);
+    }
+
+    #[inline(always)]
+    pub fn note(self) -> u32 {
+        self.storage().note.get()
+    }
+
+    #[inline(always)]
+    pub fn set_note(self, note: u32) {
+        self.storage().note.set(note);
+    }
+
+    #[inline(always)]
+    pub fn above(self, slots: usize) -> Self {
+        // SAFETY: the stack rule.
+        Self(unsafe { self.0.add(slots) })
+    }
+
+    #[inline(always)]
+    pub fn below(self, slots: usize) -> Self {
+        // SAFETY: the stack rule.
+        Self(unsafe { self.0.sub(slots) })
+    }
+
+    /// As [`Slot::above`], for a distance that is already multiplied by [`Slot::SIZE`].
+    #[inline(always)]
+    pub fn bytes_above(self, bytes: usize) -> Self {
+        // SAFETY: the stack rule.
+        Self(unsafe { self.0.byte_add(bytes) })
+    }
+
+    #[inline(always)]
+    pub fn address(self) -> usize {
+        self.0.addr().get()
+    }
+
+    /// The number of slots from `lower` up to this one.
+    #[inline(always)]
+    pub fn count_from(self, lower: Self) -> usize {
+        debug_assert!(lower <= self);
+        (self.address() - lower.address()) / Self::SIZE
+    }
+
+    /// The slots from this one up to `end`, or none if that is lower.
+    #[inline(always)]
+    pub fn until(self, end: Self) -> impl Iterator<Item = Self> {
+        let mut next = self;
+        core::iter::from_fn(move || {
+            let slot = next;
+            (slot < end).then(|| {
+                next = slot.above(1);
+                slot
+            })
+        })
+    }
+
+    /// Copies `count` values here from `source`, which is not lower if the two overlap.
+    #[inline(always)]
+    pub fn copy_from(self, source: Self, count: usize) {
+        for (index, slot) in source.until(source.above(count)).enumerate() {
+            self.above(index).set(slot.get());
+            keep_scalar();
+        }
+    }
+
+    /// Stores nil from here up to `end`.
+    #[inline(always)]
+    pub fn clear_until(self, end: Self) {
+        for slot in self.until(end) {
+            slot.clear();
+            keep_scalar();
+        }
+    }
+}
+
+/// Stops the compiler from unrolling a loop that nearly always runs for a turn or two.
+#[inline(always)]
+pub fn keep_scalar() {
+    // SAFETY: there is no instruction.
+    unsafe { core::arch::asm!("", options(nomem, nostack, preserves_flags)) };
+}

@@ -1,0 +1,42 @@
+//! How a call or a thread ended.
+
+use core::ffi::c_int;
+
+use crate::dialect::DIALECT;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Status {
+    Ok,
+    Yield,
+    Runtime,
+    Syntax,
+    Memory,
+    /// An error in a finalizer, where those propagate.
+    Finalizer,
+    /// An error while handling an error.
+    Handler,
+    /// A file could not be opened or read.
+    File,
+    /// A C++ exception of the host's.
+    Foreign,
+}
+
+impl Status {
+    /// The number that the C API uses.
+    #[inline]
+    pub const fn code(self) -> c_int {
+        match self {
+            Self::Foreign => -1,
+            Self::Handler | Self::File if !DIALECT.runtime.has_finalizer_status => {
+                self as c_int - 1
+            }
+            _ => self as c_int,
+        }
+    }
+
+    #[inline]
+    pub fn is_error(self) -> bool {
+        !matches!(self, Self::Ok | Self::Yield)
+    }
+}

@@ -1,0 +1,129 @@
+//! The array part of a table: all the payloads, then all the tags, nine bytes a slot.
+
+use core::cell::Cell;
+use core::ops::Range;
+use core::ptr::NonNull;
+use core::slice;
+
+use crate::object::{Tag, Value};
+
+/// A view of an array part, indexed from zero. It is valid until the table is resized or freed.
+///
+/// `payloads` points to `size` payloads that are followed by `size` tags, and each pair is a value.
+/// Stores through the view apply no barrier.
+#[derive(Clone, Copy)]
+pub struct ArrayView {
+    pub(super) payloads: NonNull<u64>,
+    pub(super) size: usize,
+}
+
+impl ArrayView {
+    pub(super) const fn bytes_for(size: usize) -> usize {
+        size * (size_of::<u64>() + size_of::<Tag>())
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.size
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.size == 0
+    }
+
+    #[inline(always)]
+    pub(super) fn first_tag(self) -> NonNull<Tag> {
+        // SAFETY: the type's invariant.
+        unsafe { self.payloads.add(self.size).cast() }
+    }
+
+    /// The tags, to be read only.
+    #[inline(always)]
+    pub(super) fn tags<'table>(self) -> &'table [Cell<Tag>] {
+        // SAFETY: the type's invariant.
+        unsafe { slice::from_raw_parts(self.first_tag().as_ptr().cast(), self.size) }
+    }
+
+    #[inline(always)]
+    pub fn element(self, index: usize) -> Option<Element> {
+        // SAFETY: the type's invariant, for an index below the size.
+        (index < self.size).then(|| unsafe {
+            Element { payload: self.payloads.add(index), tag: self.first_tag().add(index) }
+        })
+    }
+
+    /// The value at `index`, or nil past the end.
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Value {
+        self.element(index).map_or(Value::NIL, Element::get)
+    }
+
+    #[inline(always)]
+    pub fn elements(self, range: Range<usize>) -> impl Iterator<Item = Element> {
+        (range.start..range.end.min(self.size)).map_while(move |index| self.element(index))
+    }
+
+    #[inline(always)]
+    pub fn swap(self, first: usize, second: usize) {
+        if let (Some(first), Some(second)) = (self.element(first), self.element(second)) {
+            let value = first.get();
+            first.set(second.get());
+            second.set(value);
+        }
+    }
+
+    /// Copies the values in `from` so that they start at `to`. Both ranges are inside the array.
+    #[inline]
+    pub fn copy_within(self, from: Range<usize>, to: usize) {
+        let count = from.len();
+        assert!(from.end <= self.size && to <= self.size - count);
+        if count > 0 {
+            // SAFETY: both ranges were checked, and payloads move together with their tags.
+            unsafe {
+                self.payloads.add(from.start).copy_to(self.payloads.add(to), count);
+                self.first_tag().add(from.start).copy_to(self.first_tag().add(to), count);
+            }
+        }
+    }
+
+    /// How many values in `range` are not nil.
+    pub(super) fn count(self, range: Range<usize>) -> usize {
+        self.tags()[range].iter().filter(|tag| tag.get() != Tag::Nil).count()
+    }
+
+    /// Makes the slots from `start` on nil, whatever bytes they held.
+    #[inline]
+    pub(super) fn initialize_from(self, start: usize) {
+        // SAFETY: the slots are inside the part, and a zero tag is nil. Nil has no use for its
+        // payload, but reading a value reads both.
+        unsafe {
+            self.payloads.add(start).write_bytes(0, self.size - start);
+            self.first_tag().add(start).write_bytes(0, self.size - start);
+        }
+    }
+}
+
+/// One slot of an [`ArrayView`], valid as long as that is.
+#[derive(Clone, Copy)]
+pub struct Element {
+    payload: NonNull<u64>,
+    tag: NonNull<Tag>,
+}
+
+impl Element {
+    #[inline(always)]
+    pub fn get(self) -> Value {
+        // SAFETY: the view's invariant.
+        unsafe { Value::from_parts(self.payload.read(), self.tag.read()) }
+    }
+
+    #[inline(always)]
+    pub fn set(self, value: Value) {
+        // SAFETY: the view's invariant, which storing both halves keeps.
+        unsafe {
+            self.payload.write(value.payload());
+            self.tag.write(value.tag());
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Tables: an array part for the keys from 1 to some size, and a hash part for all others.
+//!
+//! A key that fits the array part is never in the hash part. Both parts grow at the moments, and to
+//! the sizes, that the reference chooses, because those decide what `#` gives for a table with
+//! holes. Everything here is raw: no metamethod is consulted and no barrier applied.
+
+mod array;
+mod border;
+mod nodes;
+mod resize;
+mod template;
+
+use core::cell::Cell;
+use core::ptr::NonNull;
+
+pub use array::{ArrayView, Element};
+pub use nodes::{Key, Node, Nodes};
+pub use template::Template;
+
+use super::{Collectable, Gc, GrayLink, Header, LuaString, Tag, Value};
+use crate::memory::{Memory, OutOfMemory};
+
+/// The key given to [`Table::next`] is not in the table.
+#[derive(Debug)]
+pub struct UnknownKey;
+
+#[repr(C)]
+pub struct Table {
+    header: Header,
+    /// One bit for each of the first events, set once this table is known not to handle it. Any
+    /// store that makes a string key present clears them.
+    pub absent_events: Cell<u8>,
+    /// The size in words of the parts that were made inside this block, and a flag.
+    block: Cell<u8>,
+    /// A border that [`Table::length`] found in the array part earlier.
+    border_hint: Cell<u32>,
+    pub gray_link: GrayLink,
+    metatable: Cell<Option<Gc<Table>>>,
+    array: Cell<NonNull<u64>>,
+    nodes: Cell<NonNull<Node>>,
+    array_size: Cell<u32>,
+    node_mask: Cell<u32>,
+}
+
+const _: () = assert!(size_of::<Table>() == 48);
+
+/// The bit of `block` that says the table is listed for finalization.
+const FINALIZABLE: u8 = 0x80;
+
+// SAFETY: it is `repr(C)`, starts with a header, and only this module uses the tag.
+unsafe impl Collectable for Table {
+    fn has_tag(tag: Tag) -> bool {
+        tag == Tag::Table
+    }
+}
+
+/// Where the value of a key is kept. It is valid until the table is resized or gains a key.
+#[derive(Clone, Copy)]
+pub enum Place<'table> {
+    Array(Element),
+    Hash(&'table Node),
+}
+
+impl Place<'_> {
+    #[inline(always)]
+    pub fn get(self) -> Value {
+        match self {
+            Self::Array(element) => element.get(),
+            Self::Hash(node) => node.value(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn set(self, value: Value) {
+        match self {
+            Self::Array(element) => element.set(value),
+            Self::Hash(node) => node.set_value(value),
+        }
+    }
+}
+
+impl Table {
+    #[inline(always)]
+    pub fn array(&self) -> ArrayView {
+        ArrayView { payloads: self.array.get(), size: self.array_size() }
+    }
+
+    #[inline(always)]
+    pub fn array_size(&self) -> usize {
+        self.array_size.get() as usize
+    }
+
+    #[inline(always)]
+    pub fn nodes(&self) -> Nodes {
+        Nodes { first: self.nodes.get(), mask: self.node_mask.get() }
+    }
+
+    #[inline(always)]
+    pub fn metatable(&self) -> Option<Gc<Table>> {
+        self.metatable.get()
+    }
+
+    #[inline(always)]
+    pub fn set_metatable(&self, metatable: Option<Gc<Table>>) {
+        self.metatable.set(metatable);
+    }
+
+    pub fn is_finalizable(&self) -> bool {
+        self.block.get() & FINALIZABLE != 0
+    }
+
+    pub fn set_finalizable(&self, is_listed: bool) {
+        self.block.set(self.block.get() & !FINALIZABLE | if is_listed { FINALIZABLE } else { 0 });
+    }
+
+    /// The slot of the array part for `key`, if it has one.
+    #[inline(always)]
+    pub fn element(&self, key: i64) -> Option<Element> {
+        self.array().element((key as usize).wrapping_sub(1))
+    }
+
+    #[inline(always)]
+    pub fn find_integer<'table>(&self, key: i64) -> Option<Place<'table>> {
+        self.element(key)
+            .map(Place::Array)
+            .or_else(|| self.nodes().find_integer(key).map(Place::Hash))
+    }
+
+    /// The place of `key`. Its value may be nil.
+    #[inline(always)]
+    pub fn find<'table>(&self, key: Key) -> Option<Place<'table>> {
+        if let Some(string) = key.value().as_short_string() {
+            self.nodes().find_short_string(string).map(Place::Hash)
+        } else if let Some(integer) = key.as_integer() {
+            self.find_integer(integer)
+        } else {
+            self.nodes().find(key).map(Place::Hash)
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, key: Value) -> Value {
+        Key::new(key).and_then(|key| self.find(key)).map_or(Value::NIL, Place::get)
+    }
+
+    #[inline(always)]
+    pub fn get_integer(&self, key: i64) -> Value {
+        self.element(key).map_or_else(|| self.get_hashed_integer(key), Element::get)
+    }
+
+    #[inline(never)]
+    fn get_hashed_integer(&self, key: i64) -> Value {
+        self.nodes().find_integer(key).map_or(Value::NIL, Node::value)
+    }
+
+    #[inline(always)]
+    pub fn get_short_string(&self, key: Gc<LuaString>) -> Value {
+        self.nodes().find_short_string(key).map_or(Value::NIL, Node::value)
+    }
+
+    #[inline]
+    pub fn get_string(&self, key: Gc<LuaString>) -> Value {
+        if key.is_short() { self.get_short_string(key) } else { self.get(key.into()) }
+    }
+
+    /// Adds a key that has no place yet. The table, the key and the value must be anchored.
+    #[inline(always)]
+    pub fn insert(&self, memory: &Memory, key: Key, value: Value) -> Result<(), OutOfMemory> {
+        self.absent_events.set(0);
+        match self.nodes().insert(key) {
+            Some(node) => node.set_value(value),
+            None => self.grow_and_insert(memory, key, value)?,
+        }
+        Ok(())
+    }
+
+    /// The first entry at or after `position`, and the position after it. Positions count the slots
+    /// of the array part and then the nodes.
+    #[inline]
+    pub fn entry_from(&self, position: usize) -> Option<(Value, Value, usize)> {
+        let array = self.array();
+        if let Some(index) = (position..array.len()).find(|&index| !array.get(index).is_nil()) {
+            return Some(((index as i64 + 1).into(), array.get(index), index + 1));
+        }
+        let nodes = self.nodes().as_slice();
+        let start = position.saturating_sub(array.len());
+        let index = (start..nodes.len()).find(|&index| !nodes[index].value().is_nil())?;
+        Some((nodes[index].key().value(), nodes[index].value(), array.len() + index + 1))
+    }
+
+    /// The position after `key`, or the first one for nil.
+    #[inline]
+    pub fn position_after(&self, key: Value) -> Result<usize, UnknownKey> {
+        if key.is_nil() {
+            return Ok(0);
+        }
+        let key = Key::new(key).ok_or(UnknownKey)?;
+        if let Some(index) = key.as_integer().filter(|&index| self.element(index).is_some()) {
+            return Ok(index as usize);
+        }
+        let node = self.nodes().find_even_dead(key).ok_or(UnknownKey)?;
+        Ok(self.array_size() + self.nodes().position_of(node) as usize + 1)
+    }
+
+    /// The entry that follows `key` in a traversal.
+    #[inline]
+    pub fn next(&self, key: Value) -> Result<Option<(Value, Value)>, UnknownKey> {
+        Ok(self.entry_from(self.position_after(key)?).map(|(key, value, _)| (key, value)))
+    }
+
+    /// The size of the table's own block.
+    pub fn size(&self) -> usize {
+        size_of::<Self>() + usize::from(self.block.get() & !FINALIZABLE) * 8
+    }
+
+    /// # Safety
+    /// The parts are not used again.
+    #[inline]
+    pub unsafe fn free_parts(&self, memory: &Memory) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            resize::free_array(memory, self.array());
+            resize::free_nodes(memory, self.nodes());
+        }
+    }
+}

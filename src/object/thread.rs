@@ -1,0 +1,374 @@
+//! Threads: a stack of values, an array of frames, and the state of a coroutine.
+
+use core::cell::Cell;
+use core::mem::offset_of;
+use core::ptr::{NonNull, null_mut};
+use core::slice;
+use core::sync::atomic::{AtomicI32, AtomicPtr, AtomicU8};
+
+use super::{
+    CallRecord, Collectable, Color, Destination, Environment, Frame, FrameFlags, Gc, GrayLink,
+    Header, Nursery, RawState, Slot, Status, Storage, Tag, Upvalue,
+};
+use crate::memory::{Memory, OutOfMemory};
+
+/// The most slots that a stack may have: `LUAI_MAXSTACK`.
+pub const MOST_SLOTS: usize = 1_000_000;
+
+/// The free slots that a native function starts with: `LUA_MINSTACK`.
+pub const NATIVE_SLOTS: usize = 20;
+
+/// Slots past the end of a stack, for a metamethod and its arguments or an error message.
+pub const SPARE_SLOTS: usize = 8;
+
+const FIRST_SLOTS: usize = 28;
+const FIRST_FRAMES: usize = 4;
+
+/// What a `lua_State` of ours starts with. The reference's start with a pointer, and this is none.
+const SIGNATURE: u64 = u64::from_be_bytes(*b"Perigee!");
+
+/// A thread's hook. A signal handler may set it, so those fields are atomic.
+#[repr(C)]
+pub struct HookState {
+    pub function: AtomicPtr<()>,
+    pub period: AtomicI32,
+    pub countdown: AtomicI32,
+    /// The position of the last instruction that the line hook looked at.
+    pub last_traced: Cell<u32>,
+    /// The first value that the running call or return hook transfers, and how many.
+    pub transfer: Cell<(u16, u16)>,
+}
+
+/// A thread.
+///
+/// The stack is a part with `stack_end - stack + SPARE_SLOTS` slots, which always hold values that
+/// are not freed: the collector clears those above `top` when it marks the rest. While a Lua
+/// function runs, `top` is kept only across an open top; anything that may collect sets it.
+/// The frames are a part too. The first is native, and stands for the host.
+#[repr(C)]
+pub struct Thread {
+    header: Header,
+    pub status: Cell<Status>,
+    pub hook_mask: AtomicU8,
+    /// False while a hook or a finalizer runs.
+    pub allows_hooks: Cell<bool>,
+    /// Whether it is in the collector's list of threads with open upvalues.
+    pub is_listed: Cell<bool>,
+    /// How many protected calls and resumes with a gate are active on it.
+    pub protections: Cell<u16>,
+    pub gray_link: GrayLink,
+    /// The host's own word, which macros find just before the `lua_State`.
+    pub extra_space: Cell<*mut ()>,
+    signature: u64,
+    pub top: Cell<Slot>,
+    frame: Cell<NonNull<Frame>>,
+    /// What all threads of the state share.
+    pub shared: NonNull<()>,
+    stack_end: Cell<Slot>,
+    frames_end: Cell<NonNull<Frame>>,
+    stack: Cell<Slot>,
+    frames: Cell<NonNull<Frame>>,
+    pub open_upvalues: Cell<Option<Gc<Upvalue>>>,
+    pub next_listed: Cell<Option<Gc<Thread>>>,
+    /// The position of the highest to-be-closed slot, or zero.
+    pub last_to_close: Cell<u32>,
+    /// The position of the message handler, or zero.
+    pub message_handler: Cell<u32>,
+    /// How many calls have recursed on the native stack, those of the resumers included.
+    pub native_depth: Cell<u16>,
+    /// How many active calls would have recursed in the reference, and so count towards its limit.
+    pub nesting: Cell<u16>,
+    /// How many active calls forbid a yield.
+    pub yield_barriers: Cell<u16>,
+    /// The native depth of the innermost interpreter that can catch errors for `pcall`.
+    pub catching_depth: Cell<u16>,
+    /// Whether it has ever called an iterator that may not yield, so that a yield must look for one.
+    pub has_called_iterator: Cell<bool>,
+    pub hook: HookState,
+    /// The table of globals, in dialects where each thread has its own.
+    pub environment: Environment,
+}
+
+// SAFETY: it is `repr(C)`, starts with a header, and only this file uses the tag.
+unsafe impl Collectable for Thread {
+    fn has_tag(tag: Tag) -> bool {
+        tag == Tag::Thread
+    }
+}
+
+const fn stack_bytes(size: usize) -> usize {
+    (size + SPARE_SLOTS) * Slot::SIZE
+}
+
+/// Zeroed room, which is nils as a stack and valid as frames.
+fn zeroed<T>(memory: &Memory, bytes: usize) -> Result<NonNull<T>, OutOfMemory> {
+    // SAFETY: the part has that size.
+    memory
+        .allocate_part(bytes)
+        .inspect(|part| unsafe { part.write_bytes(0, bytes) })
+        .map(NonNull::cast)
+}
+
+impl Nursery<'_> {
+    pub fn thread(self, shared: NonNull<()>) -> Result<Gc<Thread>, OutOfMemory> {
+        let parts = Thread::new(self.memory, self.white.get(), shared)?;
+        // SAFETY: the copy is used only if `make` succeeds, and the original only if it fails.
+        unsafe {
+            let thread =
+                self.make(Tag::Thread, 0, |header, _| Thread { header, ..core::ptr::read(&parts) });
+            thread.inspect_err(|_| parts.free_parts(self.memory))
+        }
+    }
+}
+
+impl Thread {
+    /// A thread with an empty stack, for the caller to put in its final place.
+    #[inline]
+    pub fn new(memory: &Memory, color: Color, shared: NonNull<()>) -> Result<Self, OutOfMemory> {
+        let stack = zeroed::<Storage>(memory, stack_bytes(FIRST_SLOTS))?;
+        let frames = zeroed::<Frame>(memory, FIRST_FRAMES * size_of::<Frame>());
+        // SAFETY: on failure nothing has the stack; otherwise both parts are valid as zeros.
+        let (stack, frames, frames_end, host) = unsafe {
+            let frames =
+                frames.inspect_err(|_| memory.free_part(stack.cast(), stack_bytes(FIRST_SLOTS)))?;
+            (Slot::new(stack), frames, frames.add(FIRST_FRAMES), frames.as_ref())
+        };
+        host.set_base(stack.above(1));
+        host.set_record(CallRecord::new(Destination::Native, 0).with(FrameFlags::NATIVE));
+        host.extent.set(NATIVE_SLOTS as u32);
+        Ok(Self {
+            header: Header { tag: Tag::Thread, color: color.into() },
+            status: Status::Ok.into(),
+            hook_mask: 0.into(),
+            allows_hooks: true.into(),
+            is_listed: false.into(),
+            protections: 0.into(),
+            gray_link: None.into(),
+            extra_space: null_mut::<()>().into(),
+            signature: SIGNATURE,
+            top: stack.above(1).into(),
+            frame: frames.into(),
+            shared,
+            stack_end: stack.above(FIRST_SLOTS).into(),
+            frames_end: frames_end.into(),
+            stack: stack.into(),
+            frames: frames.into(),
+            open_upvalues: None.into(),
+            next_listed: None.into(),
+            last_to_close: 0.into(),
+            message_handler: 0.into(),
+            native_depth: 0.into(),
+            nesting: 0.into(),
+            yield_barriers: 0.into(),
+            catching_depth: u16::MAX.into(),
+            has_called_iterator: false.into(),
+            hook: HookState {
+                function: null_mut::<()>().into(),
+                period: 0.into(),
+                countdown: 0.into(),
+                last_traced: 0.into(),
+                transfer: (0, 0).into(),
+            },
+            environment: Environment::new(None),
+        })
+    }
+
+    /// Whether `state`, which may be another Lua's, is one of our threads.
+    ///
+    /// # Safety
+    /// Eight bytes can be read there.
+    #[inline]
+    pub unsafe fn is_ours(state: *const RawState) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { state.cast::<u64>().read() == SIGNATURE }
+    }
+
+    #[inline(always)]
+    pub fn stack(&self) -> Slot {
+        self.stack.get()
+    }
+
+    #[inline(always)]
+    pub fn stack_end(&self) -> Slot {
+        self.stack_end.get()
+    }
+
+    #[inline]
+    pub fn stack_size(&self) -> usize {
+        self.stack_end().count_from(self.stack())
+    }
+
+    /// The position of a slot, which stays right when the stack moves.
+    #[inline(always)]
+    pub fn position_of(&self, slot: Slot) -> u32 {
+        slot.count_from(self.stack()) as u32
+    }
+
+    #[inline(always)]
+    pub fn slot_at(&self, position: u32) -> Slot {
+        self.stack().above(position as usize)
+    }
+
+    /// The newest frame. Like a slot, it is valid until the next call or safe point.
+    #[inline(always)]
+    pub fn frame<'active>(&self) -> &'active Frame {
+        // SAFETY: the type's invariant.
+        unsafe { self.frame.get().as_ref() }
+    }
+
+    /// The active frames, oldest first.
+    #[inline]
+    pub fn frames<'active>(&self) -> &'active [Frame] {
+        // SAFETY: the type's invariant.
+        unsafe { slice::from_raw_parts(self.frames.get().as_ptr(), self.frame_index() + 1) }
+    }
+
+    #[inline(always)]
+    pub fn frame_index(&self) -> usize {
+        // SAFETY: both point into the array of frames.
+        unsafe { self.frame.get().offset_from_unsigned(self.frames.get()) }
+    }
+
+    /// Adds a frame for the caller to fill in, if there is room for one.
+    #[inline(always)]
+    pub fn push_frame<'active>(&self) -> Option<&'active Frame> {
+        // SAFETY: the newest frame is inside the array, so the next is too, or is its end.
+        let next = unsafe { self.frame.get().add(1) };
+        (next != self.frames_end.get()).then(|| {
+            self.frame.set(next);
+            // SAFETY: it is not the end.
+            unsafe { next.as_ref() }
+        })
+    }
+
+    /// Adds two frames, or none.
+    #[inline(always)]
+    pub fn push_two_frames<'active>(&self) -> Option<(&'active Frame, &'active Frame)> {
+        let first = self.push_frame()?;
+        let second = self.push_frame();
+        if second.is_none() {
+            self.pop_frame();
+        }
+        Some((first, second?))
+    }
+
+    /// Removes the newest frame, which is not the first, and gives the one before.
+    #[inline(always)]
+    pub fn pop_frame<'active>(&self) -> &'active Frame {
+        debug_assert!(self.frame_index() > 0);
+        // SAFETY: each pop matches a push.
+        unsafe {
+            let previous = self.frame.get().sub(1);
+            self.frame.set(previous);
+            previous.as_ref()
+        }
+    }
+
+    /// Makes the frame at `index` the newest.
+    #[inline]
+    pub fn unwind_frames_to(&self, index: usize) {
+        // SAFETY: the index is that of an active frame.
+        self.frame.set(unsafe { self.frames.get().add(index.min(self.frame_index())) });
+    }
+
+    pub fn frame_capacity(&self) -> usize {
+        // SAFETY: they are the two ends of one array.
+        unsafe { self.frames_end.get().offset_from_unsigned(self.frames.get()) }
+    }
+
+    pub fn resize_frames(&self, memory: &Memory, capacity: usize) -> Result<(), OutOfMemory> {
+        let (old_capacity, index) = (self.frame_capacity(), self.frame_index());
+        assert!(index < capacity);
+        // SAFETY: the part is ours and has that size. The new frames are valid as zeros.
+        unsafe {
+            let old_bytes = old_capacity * size_of::<Frame>();
+            let frames = memory
+                .resize_part(self.frames.get().cast(), old_bytes, capacity * size_of::<Frame>())?
+                .cast::<Frame>();
+            if capacity > old_capacity {
+                frames.add(old_capacity).write_bytes(0, capacity - old_capacity);
+            }
+            self.frames.set(frames);
+            self.frame.set(frames.add(index));
+            self.frames_end.set(frames.add(capacity));
+        }
+        Ok(())
+    }
+
+    /// Moves the stack to one of `size` slots, which is enough for all that are in use.
+    pub fn resize_stack(&self, memory: &Memory, size: usize) -> Result<(), OutOfMemory> {
+        let (old, old_bytes, bytes) =
+            (self.stack(), stack_bytes(self.stack_size()), stack_bytes(size));
+        // SAFETY: the part is ours and has that size. The new slots are nil as zeros.
+        let new = unsafe {
+            let part = memory.resize_part(old.as_raw().cast(), old_bytes, bytes)?;
+            if bytes > old_bytes {
+                part.add(old_bytes).write_bytes(0, bytes - old_bytes);
+            }
+            Slot::new(part.cast())
+        };
+        self.stack.set(new);
+        self.stack_end.set(new.above(size));
+        let moved = |slot: Slot| new.above(slot.count_from(old));
+        self.top.set(moved(self.top.get()));
+        self.frames().iter().for_each(|frame| frame.set_base(moved(frame.base())));
+        self.each_open_upvalue().for_each(|upvalue| upvalue.relocate(moved(upvalue.slot())));
+        Ok(())
+    }
+
+    pub fn each_open_upvalue(&self) -> impl Iterator<Item = Gc<Upvalue>> {
+        core::iter::successors(self.open_upvalues.get(), |upvalue| upvalue.next_open())
+    }
+
+    /// Gives back stack slots and frames if most are unused. This moves the stack.
+    pub fn shrink(&self, memory: &Memory) {
+        // With no memory for a smaller part, the larger one still serves.
+        let frames = self.frame_index() + 1;
+        if self.frame_capacity() > (4 * frames).max(8 * FIRST_FRAMES) {
+            let _ = self.resize_frames(memory, (2 * frames).max(FIRST_FRAMES));
+        }
+        let is_roomy =
+            |used: usize| self.stack_size() > (3 * used).clamp(8 * FIRST_SLOTS, MOST_SLOTS);
+        if is_roomy(self.top.get().count_from(self.stack())) {
+            let used = self
+                .frames()
+                .iter()
+                .map(Frame::limit)
+                .fold(self.top.get(), Slot::max)
+                .count_from(self.stack());
+            if used <= MOST_SLOTS && is_roomy(used) {
+                let _ = self.resize_stack(memory, (2 * used).clamp(FIRST_SLOTS, MOST_SLOTS));
+            }
+        }
+    }
+
+    /// # Safety
+    /// The thread is not used again.
+    pub unsafe fn free_parts(&self, memory: &Memory) {
+        // SAFETY: the caller's promise; the parts are ours and have these sizes.
+        unsafe {
+            memory.free_part(self.stack().as_raw().cast(), stack_bytes(self.stack_size()));
+            memory.free_part(self.frames.get().cast(), self.frame_capacity() * size_of::<Frame>());
+        }
+    }
+}
+
+impl Gc<Thread> {
+    /// The `lua_State` that C knows the thread by.
+    #[inline(always)]
+    pub fn as_state(self) -> *mut RawState {
+        self.as_raw().as_ptr().wrapping_byte_add(offset_of!(Thread, signature)).cast()
+    }
+
+    /// # Safety
+    /// `state` came from [`Gc::as_state`].
+    #[inline(always)]
+    pub unsafe fn from_state(state: *mut RawState) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe {
+            Self::from_raw(NonNull::new_unchecked(
+                state.byte_sub(offset_of!(Thread, signature)).cast(),
+            ))
+        }
+    }
+}

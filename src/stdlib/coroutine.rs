@@ -1,0 +1,193 @@
+//! The `coroutine` library.
+
+#![forbid(unsafe_code)]
+
+use super::{Functions, only_if, push_library};
+use crate::api::{Builtin, Lua, Result, Returns, Status, Type, Value, upvalue_index};
+use crate::builtin;
+use crate::dialect::DIALECT;
+use crate::dialect::runtime::Coroutines;
+
+const RULES: Coroutines = DIALECT.runtime.coroutines;
+
+const COMMON: Functions = &[
+    ("create", &builtin!(create)),
+    ("resume", &builtin!(resume)),
+    ("running", &builtin!(running)),
+    ("status", &builtin!(status)),
+    ("wrap", &builtin!(wrap)),
+    ("yield", &builtin!(suspend)),
+];
+const YIELDABLE: Functions = &[("isyieldable", &builtin!(isyieldable))];
+const CLOSE: Functions = &[("close", &builtin!(close))];
+
+static RESUME_WRAPPED: Builtin = builtin!(resume_wrapped);
+
+pub fn open(lua: Lua) -> Result<Returns> {
+    let groups = [
+        COMMON,
+        only_if(DIALECT.runtime.has_continuations, YIELDABLE),
+        only_if(RULES.can_be_closed, CLOSE),
+    ];
+    push_library(lua, "coroutine", &groups, 0).map(|_| Returns(1))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Life {
+    Running,
+    Suspended,
+    /// It has resumed another.
+    Normal,
+    Dead,
+}
+
+impl Life {
+    fn of(coroutine: Lua, asker: Lua) -> Self {
+        match coroutine.status() {
+            _ if coroutine == asker => Self::Running,
+            Status::Yield => Self::Suspended,
+            Status::Ok if coroutine.has_frames() => Self::Normal,
+            Status::Ok if coroutine.top() > 0 => Self::Suspended,
+            _ => Self::Dead,
+        }
+    }
+
+    fn word(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Suspended => "suspended",
+            Self::Normal => "normal",
+            Self::Dead => "dead",
+        }
+    }
+}
+
+#[inline]
+fn check_coroutine(lua: Lua) -> Result<Lua> {
+    lua.get(1).as_thread().ok_or_else(|| lua.choice_error(1, RULES.type_word))
+}
+
+fn push_coroutine(lua: Lua) -> Result<()> {
+    if RULES.is_strict {
+        lua.check_argument(lua.get(1).is_lua_function(), 1, "Lua function expected")?;
+    }
+    let body = lua.check_type(1, Type::Function)?;
+    lua.push_thread()?.push(body);
+    Ok(())
+}
+
+/// `coroutine.create(f)`
+fn create(lua: Lua) -> Result<Returns> {
+    push_coroutine(lua).map(|()| Returns(1))
+}
+
+/// `coroutine.wrap(f)`
+fn wrap(lua: Lua) -> Result<Returns> {
+    push_coroutine(lua)?;
+    lua.push_builtin_closure(&RESUME_WRAPPED, 1).map(|()| Returns(1))
+}
+
+/// Resumes `coroutine` with the top `arguments` values. They are replaced by the values that it
+/// gives, whose number is the result, or else by an error.
+#[inline(always)]
+fn transfer(lua: Lua, coroutine: Lua, arguments: usize) -> Result<Option<usize>> {
+    if RULES.is_strict && Life::of(coroutine, lua) != Life::Suspended {
+        return refuse(lua, ("cannot resume ", Life::of(coroutine, lua).word(), " coroutine"));
+    }
+    if !coroutine.make_room(arguments) {
+        return refuse(lua, "too many arguments to resume");
+    }
+    lua.move_to(coroutine, arguments);
+    let resumption = coroutine.resume(Some(lua), arguments)?;
+    if resumption.status.is_error() {
+        coroutine.move_to(lua, 1);
+        return Ok(None);
+    }
+    if !lua.make_room(resumption.count + 1) {
+        coroutine.truncate(coroutine.top() - resumption.count as i32);
+        return refuse(lua, "too many results to resume");
+    }
+    coroutine.move_to(lua, resumption.count);
+    Ok(Some(resumption.count))
+}
+
+#[cold]
+fn refuse(lua: Lua, reason: impl crate::text::Message) -> Result<Option<usize>> {
+    lua.push_message(reason).map(|_| None)
+}
+
+/// `coroutine.resume(co, ...)`
+fn resume(lua: Lua) -> Result<Returns> {
+    let Some(count) = transfer(lua, check_coroutine(lua)?, lua.argument_count() - 1)? else {
+        lua.push(false);
+        lua.insert(-2);
+        return Ok(Returns(2));
+    };
+    lua.set(1, true);
+    Ok(Returns(count + 1))
+}
+
+/// The function that `coroutine.wrap` gives.
+fn resume_wrapped(lua: Lua) -> Result<Returns> {
+    let coroutine = lua
+        .get(upvalue_index(1))
+        .as_thread()
+        .ok_or_else(|| lua.error("cannot resume dead coroutine"))?;
+    if let Some(count) = transfer(lua, coroutine, lua.argument_count())? {
+        return Ok(Returns(count));
+    }
+    let mut status = coroutine.status();
+    if RULES.can_be_closed && status.is_error() {
+        status = coroutine.close_thread(Some(lua));
+        coroutine.move_to(lua, 1);
+    }
+    let is_text = lua.get(-1).type_of() == Type::String
+        || (RULES.is_strict && lua.get(-1).type_of() == Type::Number);
+    if is_text && !(status == Status::Memory && DIALECT.runtime.recognizes_memory_error) {
+        lua.push_position(1)?;
+        lua.insert(-2);
+        lua.concatenate(2)?;
+    }
+    Err(lua.throw())
+}
+
+/// `coroutine.yield(...)`
+fn suspend(lua: Lua) -> Result<Returns> {
+    Err(lua.yield_values(lua.argument_count()))
+}
+
+/// `coroutine.status(co)`
+fn status(lua: Lua) -> Result<Returns> {
+    lua.push_name(Life::of(check_coroutine(lua)?, lua).word()).map(|_| Returns(1))
+}
+
+/// `coroutine.running()`
+fn running(lua: Lua) -> Result<Returns> {
+    if RULES.is_strict {
+        return lua.give(if lua.is_main_thread() { Value::NIL } else { lua.into() });
+    }
+    lua.push(lua);
+    lua.push(lua.is_main_thread());
+    Ok(Returns(2))
+}
+
+/// `coroutine.isyieldable([co])`
+fn isyieldable(lua: Lua) -> Result<Returns> {
+    let coroutine = if RULES.can_be_closed && lua.top() > 0 { check_coroutine(lua)? } else { lua };
+    lua.give(coroutine.is_yieldable())
+}
+
+/// `coroutine.close(co)`
+fn close(lua: Lua) -> Result<Returns> {
+    let coroutine = check_coroutine(lua)?;
+    let life = Life::of(coroutine, lua);
+    if !matches!(life, Life::Dead | Life::Suspended) {
+        return Err(lua.error(("cannot close a ", life.word(), " coroutine")));
+    }
+    if coroutine.close_thread(Some(lua)) == Status::Ok {
+        return lua.give(true);
+    }
+    lua.push(false);
+    coroutine.move_to(lua, 1);
+    Ok(Returns(2))
+}

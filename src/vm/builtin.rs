@@ -1,0 +1,195 @@
+//! Our own library functions.
+//!
+//! A builtin has a *body*, which runs in a frame like any C function but returns its errors. It may
+//! also have a *shortcut*, which the interpreter tries first, with no frame, when no hook is set.
+//! A shortcut handles the usual arguments and declines all others; it never raises an error or
+//! calls a function. Since it is found through the function's value, replacing a library function
+//! needs no guard.
+
+use core::ffi::c_int;
+use core::ops::Range;
+
+use super::interpreter::native::{Routine, call_builtin_in_frame, try_shortcut};
+use super::interpreter::protected::{pcall_shortcut, xpcall_shortcut};
+use super::{Lua, Result, Returns};
+use crate::object::{CFunction, Gc, LuaString, RawState, Slot, Tag, Value};
+
+type Body = fn(Lua) -> Result<Returns>;
+
+pub struct Builtin {
+    /// What a call instruction jumps to.
+    pub(super) routine: Routine,
+    pub(super) intrinsic: Option<Intrinsic>,
+    body: Body,
+    entry: CFunction,
+}
+
+/// A library function that the interpreter knows, and runs without calling its body if it can.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intrinsic {
+    /// `next`, as the iterator of a generic loop.
+    Next,
+    /// The iterator of `ipairs`.
+    NextElement,
+    ProtectedCall,
+    ProtectedCallWithHandler,
+}
+
+impl Builtin {
+    /// `entry` does for a C caller what `body` does.
+    pub const fn new(body: Body, entry: CFunction) -> Self {
+        Self { routine: call_builtin_in_frame, intrinsic: None, body, entry }
+    }
+
+    pub const fn with_shortcut<S: Shortcut>(self) -> Self {
+        Self { routine: try_shortcut::<S>, ..self }
+    }
+
+    /// Declares that the body does what `intrinsic` does.
+    pub const fn known_as(self, intrinsic: Intrinsic) -> Self {
+        let routine = match intrinsic {
+            Intrinsic::ProtectedCall => pcall_shortcut,
+            Intrinsic::ProtectedCallWithHandler => xpcall_shortcut,
+            Intrinsic::Next | Intrinsic::NextElement => self.routine,
+        };
+        Self { routine, intrinsic: Some(intrinsic), ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn run(&self, lua: Lua) -> Result<Returns> {
+        (self.body)(lua)
+    }
+
+    /// What `lua_tocfunction` gives.
+    #[inline]
+    pub fn entry(&self) -> CFunction {
+        self.entry
+    }
+
+    /// # Safety
+    /// `state` is a live thread, whose newest frame is that of a C function.
+    #[inline(never)]
+    pub unsafe fn run_for_c(state: *mut RawState, body: Body) -> c_int {
+        // SAFETY: the caller's promise.
+        let lua = unsafe { Lua::from_raw(state) };
+        lua.or_raise(body(lua)).0 as c_int
+    }
+}
+
+impl From<&'static Builtin> for Value {
+    #[inline(always)]
+    fn from(builtin: &'static Builtin) -> Self {
+        // SAFETY: the payload is the address of a static builtin.
+        unsafe {
+            Self::from_parts(core::ptr::from_ref(builtin).expose_provenance() as u64, Tag::Builtin)
+        }
+    }
+}
+
+impl Value {
+    #[inline(always)]
+    pub fn as_builtin(self) -> Option<&'static Builtin> {
+        // SAFETY: the payload is what the tag says.
+        (self.tag() == Tag::Builtin).then(|| unsafe { &*self.pointer() })
+    }
+}
+
+pub trait Shortcut {
+    fn attempt(arguments: Arguments) -> Option<impl Results>;
+}
+
+/// The arguments of a call that has no frame.
+#[derive(Clone, Copy)]
+pub struct Arguments {
+    pub(super) lua: Lua,
+    pub(super) first: Slot,
+    pub(super) end: Slot,
+}
+
+impl Arguments {
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        self.end.count_from(self.first)
+    }
+
+    /// Whether there is an argument at `index`, counting from zero.
+    #[inline(always)]
+    pub fn has(self, index: usize) -> bool {
+        self.first.address() + index * Slot::SIZE < self.end.address()
+    }
+
+    /// The argument at `index`, or nil.
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Value {
+        if self.has(index) { self.first.above(index).get() } else { Value::NIL }
+    }
+
+    /// The arguments from `index` on, as results.
+    #[inline(always)]
+    pub fn tail(self, index: usize) -> Range<Slot> {
+        self.first.above(index.min(self.count()))..self.end
+    }
+
+    /// The thread, for what can be done without a frame, an error or a call.
+    #[inline(always)]
+    pub fn lua(self) -> Lua {
+        self.lua
+    }
+
+    /// Prepares for an allocation, unless the collector should have its turn first.
+    #[inline(always)]
+    pub fn may_allocate(self) -> Option<()> {
+        self.lua.set_top_slot(self.end);
+        (self.lua.memory().credit() >= 0).then_some(())
+    }
+
+    /// A new string, if that needs no collection step and there is memory for it.
+    #[inline(always)]
+    pub fn string(self, bytes: &[u8]) -> Option<Gc<LuaString>> {
+        self.may_allocate().and_then(|()| self.lua.heap().string(bytes).ok())
+    }
+}
+
+/// What a shortcut gives: nothing, a value, a few values, or some of its arguments.
+pub trait Results {
+    /// Stores them from `target` up, which has room for three, and says how many they are.
+    fn store(self, target: Slot) -> usize;
+}
+
+impl Results for () {
+    #[inline(always)]
+    fn store(self, _: Slot) -> usize {
+        0
+    }
+}
+
+impl Results for Value {
+    #[inline(always)]
+    fn store(self, target: Slot) -> usize {
+        target.set(self);
+        1
+    }
+}
+
+impl Results for (Value, Option<Value>) {
+    #[inline(always)]
+    fn store(self, target: Slot) -> usize {
+        self.0.store(target) + self.1.map_or(0, |second| second.store(target.above(1)))
+    }
+}
+
+impl Results for [Value; 3] {
+    #[inline(always)]
+    fn store(self, target: Slot) -> usize {
+        self.into_iter().enumerate().map(|(index, value)| value.store(target.above(index))).sum()
+    }
+}
+
+impl Results for Range<Slot> {
+    #[inline(always)]
+    fn store(self, target: Slot) -> usize {
+        let count = self.end.count_from(self.start);
+        target.copy_from(self.start, count);
+        count
+    }
+}

@@ -1,0 +1,128 @@
+//! Variables that need care when they go out of scope: upvalues and to-be-closed slots.
+//!
+//! The to-be-closed slots of a thread form a list, highest first, through their notes.
+
+use super::{Lua, Result};
+use crate::memory::OutOfMemory;
+use crate::object::{Event, FrameFlags, Gc, Slot, Status, Upvalue, Value, Wanted};
+
+impl Lua {
+    /// The upvalue for the variable in `slot`. The stack stays put.
+    #[inline(always)]
+    pub(super) fn capture(self, slot: Slot) -> core::result::Result<Gc<Upvalue>, OutOfMemory> {
+        let (mut above, mut next) = (None, self.thread.open_upvalues.get());
+        while let Some(upvalue) = next.filter(|upvalue| upvalue.slot() >= slot) {
+            if upvalue.slot() == slot {
+                return Ok(upvalue);
+            }
+            (above, next) = (next, upvalue.next_open());
+        }
+        let upvalue = self.heap().nursery().open_upvalue(slot)?;
+        upvalue.set_next_open(next);
+        match above {
+            Some(above) => above.set_next_open(Some(upvalue)),
+            None => self.thread.open_upvalues.set(Some(upvalue)),
+        }
+        self.heap().note_open_upvalue(self.thread);
+        Ok(upvalue)
+    }
+
+    /// Closes the upvalues from `level` up.
+    #[inline(always)]
+    pub(super) fn close_upvalues(self, level: Slot) {
+        while let Some(upvalue) =
+            self.thread.open_upvalues.get().filter(|upvalue| upvalue.slot() >= level)
+        {
+            self.thread.open_upvalues.set(upvalue.next_open());
+            upvalue.close();
+            self.heap().barrier(upvalue, upvalue.slot().get());
+        }
+    }
+
+    /// Whether a slot from `level` up is to be closed.
+    #[inline(always)]
+    pub(crate) fn has_slots_to_close(self, level: Slot) -> bool {
+        let last = self.thread.last_to_close.get();
+        last != 0 && self.thread.slot_at(last) >= level
+    }
+
+    /// Marks `slot` of the newest frame as to be closed. It is above all that are marked.
+    pub(crate) fn mark_slot_to_close(self, slot: Slot) -> Result<()> {
+        if !slot.get().is_truthy() {
+            return Ok(());
+        }
+        let frame = self.thread.frame();
+        if self.metamethod(slot.get(), Event::Close).is_none() {
+            let name = self.slot_name(frame, slot.count_from(frame.base()));
+            return Err(self.runtime_error(("variable '", name, "' got a non-closable value")));
+        }
+        if !frame.is_lua() {
+            frame.set(FrameFlags::CLOSES);
+        }
+        slot.set_note(self.thread.last_to_close.replace(self.thread.position_of(slot)));
+        Ok(())
+    }
+
+    /// What the debug interface calls slot number `index` of `frame`.
+    pub(crate) fn slot_name<'anchored>(
+        self,
+        frame: &crate::object::Frame,
+        index: usize,
+    ) -> &'anchored core::ffi::CStr {
+        let messages = crate::dialect::DIALECT.runtime.messages;
+        let Some(closure) = frame.closure() else { return messages.native_temporary };
+        let prototype = closure.prototype;
+        prototype
+            .local_name(index, prototype.position_of(frame.op()))
+            .map_or(messages.temporary, |name| name.c_str())
+    }
+
+    /// Unlists the highest to-be-closed slot from `level` up. Gives it, and the call that closes it
+    /// but for the error.
+    pub(super) fn take_slot_to_close(self, level: u32) -> Option<(Slot, [Value; 2])> {
+        let last = self.thread.last_to_close.get();
+        (last != 0 && last >= level).then(|| {
+            let slot = self.thread.slot_at(last);
+            self.thread.last_to_close.set(slot.note().min(last - 1));
+            (slot, [self.metamethod(slot.get(), Event::Close).into(), slot.get()])
+        })
+    }
+
+    fn call_close_handler(
+        self,
+        [handler, object]: [Value; 2],
+        error: Value,
+        may_yield: bool,
+    ) -> Result<()> {
+        let function = self.top_slot();
+        [handler, object, error].into_iter().for_each(|value| self.push_spare(value));
+        if may_yield {
+            self.call_yieldably(function, Wanted::exactly(0))
+        } else {
+            self.call(2, Wanted::exactly(0))
+        }
+    }
+
+    /// Closes the slots from position `level` up, with no error and no change to the stack.
+    pub(crate) fn close_above_top(self, level: u32, may_yield: bool) -> Result<()> {
+        while let Some((_, call)) = self.take_slot_to_close(level) {
+            self.ensure_room(self.top_slot(), 0)?;
+            self.call_close_handler(call, Value::NIL, may_yield)?;
+        }
+        Ok(())
+    }
+
+    /// Closes all variables from position `level` up, whose frames are gone. For an error status,
+    /// the error is on top of the stack before and after.
+    #[inline]
+    pub(super) fn close_abandoned(self, level: u32, status: Status, may_yield: bool) -> Result<()> {
+        self.close_upvalues(self.thread.slot_at(level));
+        while let Some((slot, call)) = self.take_slot_to_close(level) {
+            let error = if status.is_error() { self.top_slot().below(1).get() } else { Value::NIL };
+            self.set_top_slot(slot.above(1));
+            self.push_spare(error);
+            self.call_close_handler(call, error, may_yield)?;
+        }
+        Ok(())
+    }
+}

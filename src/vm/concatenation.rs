@@ -1,0 +1,188 @@
+//! Concatenation. It works from the right, and joins each run of strings and numbers at once.
+
+use core::mem::MaybeUninit;
+use core::ptr::NonNull;
+
+use super::call::Begun;
+use super::{Culprit, Lua, Result};
+use crate::number::{Number, Text};
+use crate::object::{CallRecord, Destination, Event, Gc, LuaString, Slot, Type, Value, copy_bytes};
+use crate::text::Decimal;
+
+/// Results up to this long are put together on the native stack, so that numbers need no string.
+const ROOM: usize = 256;
+
+#[inline(always)]
+fn is_text(value: Value) -> bool {
+    value.tag().is_string() || value.type_of() == Type::Number
+}
+
+/// Gives `consume` the text of a string or a number.
+#[inline(always)]
+fn with_text<T>(value: Value, consume: impl FnOnce(&[u8]) -> T) -> Option<T> {
+    let (decimal, text);
+    Some(consume(if let Some(string) = value.as_string() {
+        string.bytes()
+    } else {
+        match value.as_number()? {
+            Number::Integer(integer) => {
+                decimal = Decimal::of(integer);
+                decimal.as_bytes()
+            }
+            float => {
+                text = Text::of(float);
+                text.as_bytes()
+            }
+        }
+    }))
+}
+
+impl Lua {
+    /// The string for a number. It is not anchored.
+    pub(crate) fn number_to_string(self, number: Number) -> Result<Gc<LuaString>> {
+        self.allocated(self.heap().string(Text::of(number).as_bytes()))
+    }
+
+    /// Joins the values from `first` up to `end`, unless one is neither string nor number.
+    #[inline(always)]
+    fn join(self, first: Slot, end: Slot) -> Result<Option<Gc<LuaString>>> {
+        let (mut room, mut length) = ([MaybeUninit::<u8>::uninit(); ROOM], 0);
+        for slot in first.until(end) {
+            let fits = with_text(slot.get(), |piece| {
+                let target = room.get_mut(length..length + piece.len())?;
+                // SAFETY: the target is as long as the piece, and is not part of any string.
+                unsafe { copy_bytes(piece, NonNull::from(target).cast()) };
+                length += piece.len();
+                Some(())
+            });
+            match fits {
+                Some(Some(())) => {}
+                Some(None) => return self.join_long(first, end),
+                None => return Ok(None),
+            }
+        }
+        // SAFETY: that many bytes were written.
+        self.allocated(self.heap().string(unsafe { room[..length].assume_init_ref() })).map(Some)
+    }
+
+    #[inline(never)]
+    fn join_long(self, first: Slot, end: Slot) -> Result<Option<Gc<LuaString>>> {
+        if !first.until(end).all(|slot| is_text(slot.get())) {
+            return Ok(None);
+        }
+        let mut length = 0usize;
+        for slot in first.until(end) {
+            if let Some(number) = slot.get().as_number() {
+                slot.set(self.number_to_string(number)?);
+            }
+            length = length.saturating_add(slot.get().raw_length());
+        }
+        if length >= isize::MAX as usize {
+            return Err(self.runtime_error("string length overflow"));
+        }
+        let pieces = || first.until(end).filter_map(|slot| slot.get().as_string());
+        if let Some(whole) = pieces().find(|piece| piece.len() == length) {
+            return Ok(Some(whole));
+        }
+        let joined = self.heap().string_with(length, |mut room| {
+            for piece in pieces() {
+                room.split_off_mut(..piece.len())
+                    .into_iter()
+                    .for_each(|start| start.copy_from_slice(piece.bytes()));
+            }
+        });
+        self.allocated(joined).map(Some)
+    }
+
+    /// Joins what it can at the end of the `count` values from `first` up. Gives how many are left,
+    /// and if that is more than one, the call that the last two need.
+    fn reduce(
+        self,
+        first: Slot,
+        mut count: usize,
+        culprit: impl Fn(Slot) -> Culprit,
+    ) -> Result<(usize, Option<[Value; 3]>)> {
+        let run = (0..count).rev().take_while(|&index| is_text(first.above(index).get())).count();
+        if run > 1 {
+            let start = first.above(count - run);
+            start.set(self.join_long(start, first.above(count))?);
+            count -= run - 1;
+        }
+        if count == 1 {
+            return Ok((count, None));
+        }
+        let (left, right) = (first.above(count - 2), first.above(count - 1));
+        let Some(handler) = self.either_metamethod(left.get(), right.get(), Event::Concatenate)
+        else {
+            let faulty = if is_text(left.get()) { right } else { left };
+            return Err(self.operand_error("concatenate", faulty.get(), culprit(faulty)));
+        };
+        Ok((count, Some([handler, left.get(), right.get()])))
+    }
+
+    /// Replaces the top `count` values by their concatenation: `lua_concat`.
+    pub fn concatenate(self, mut count: usize) -> Result<()> {
+        let first = self.top_slot().below(count);
+        if count != 1
+            && let Some(joined) = self.join(first, self.top_slot())?
+        {
+            self.set_top_slot(first);
+            self.push(joined);
+            count = 1;
+        }
+        while count > 1 {
+            let first = self.top_slot().below(count);
+            let (left, call) = self.reduce(first, count, |_| Culprit::Unknown)?;
+            self.set_top_slot(first.above(left));
+            count = left;
+            if let Some(call) = call {
+                let result = self.call_for_value(call)?;
+                self.pop();
+                self.top_slot().below(1).set(result);
+                count -= 1;
+            }
+        }
+        self.collect_if_due()
+    }
+
+    /// Runs the concatenation instruction of the newest frame, on `count` registers from `first` up.
+    #[inline(always)]
+    pub(super) fn concatenate_registers(self, first: Slot, count: usize) -> Result<()> {
+        match self.join(first, first.above(count))? {
+            Some(joined) => {
+                first.set(joined);
+                self.finish_creation(first, 1)
+            }
+            None => self.continue_concatenation(first.above(count - 1).get(), count),
+        }
+    }
+
+    /// Goes on with the concatenation instruction of the newest frame, which has `count` values left.
+    /// The last of them is `last`.
+    #[inline(never)]
+    pub(super) fn continue_concatenation(self, mut last: Value, mut count: usize) -> Result<()> {
+        loop {
+            let base = self.thread.frame().base();
+            let first = base.bytes_above(Self::current_op(self.thread.frame()).a.into());
+            first.above(count - 1).set(last);
+            let (left, call) =
+                self.reduce(first, count, |slot| Culprit::Register(slot.count_from(base) as u8))?;
+            let Some(call) = call else { return self.finish_creation(first, 1) };
+            count = left - 1;
+            match self.begin_nested_call(
+                call,
+                CallRecord::new(Destination::Concatenation, count as u16),
+            )? {
+                Begun::Lua => return Ok(()),
+                // Returning through `leave_frame` would recurse for each operand.
+                Begun::Native(results) => {
+                    self.prepare_native_return(results)?;
+                    last =
+                        if results > 0 { self.top_slot().below(results).get() } else { Value::NIL };
+                    self.thread.pop_frame();
+                    self.end_nested_call();
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! Resuming, yielding and resetting threads.
+//!
+//! A yield unwinds the native stack like an error, and leaves the frames as they are. The next resume
+//! finishes them one by one: Lua frames in the interpreter, native ones by their continuations.
+
+use super::call::{DEEPEST_NESTING, Successor};
+use super::{Continuation, Error, Lua, Result};
+use crate::dialect::DIALECT;
+use crate::object::{CallRecord, ContinuationKind, Destination, FrameFlags, Status, Value, Wanted};
+
+/// How a resume ended.
+#[derive(Clone, Copy)]
+pub struct Resumption {
+    pub status: Status,
+    /// How many values were yielded or returned. They are on top of the coroutine's stack.
+    pub count: usize,
+}
+
+/// What the caller of [`Lua::prepare_yield`] must do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[must_use]
+pub enum Suspension {
+    /// Leave with [`Lua::suspend`].
+    Now,
+    /// Return as usual: it is a hook, and the interpreter yields afterwards.
+    AfterHook,
+}
+
+impl Lua {
+    #[inline]
+    pub fn status(self) -> Status {
+        self.thread.status.get()
+    }
+
+    /// Whether it has a call in progress, running or not.
+    #[inline]
+    pub fn has_frames(self) -> bool {
+        self.thread.frame_index() > 0
+    }
+
+    #[inline]
+    pub fn is_yieldable(self) -> bool {
+        let thread = self.thread;
+        let is_iterating = || {
+            thread.frames().iter().any(|frame| frame.record().destination == Destination::Iterator)
+        };
+        let is_nested =
+            || thread.nesting.get() > 0 || (thread.has_called_iterator.get() && is_iterating());
+        let is_idle = DIALECT.runtime.yield_hides_frame && thread.protections.get() == 0;
+        thread.yield_barriers.get() == 0
+            && !is_idle
+            && (DIALECT.runtime.has_continuations || !is_nested())
+    }
+
+    /// Starts or continues this thread with its top `arguments` values: `lua_resume`. It fails only
+    /// if an error of another thread is passing through.
+    #[inline(always)]
+    pub fn resume(self, from: Option<Self>, arguments: usize) -> Result<Resumption> {
+        let thread = self.thread;
+        let depth = from.map_or(0, Self::depth) + 1;
+        if (self.status() != Status::Yield || depth >= DEEPEST_NESTING)
+            && let Some(refusal) = self.refuse_resume(arguments, depth)
+        {
+            return Ok(refusal);
+        }
+        let running = &self.heap().roots.running_thread;
+        let (resumer, barriers) = (running.replace(Some(thread)), thread.yield_barriers.replace(0));
+        thread.native_depth.set(depth);
+        thread.nesting.set(0);
+        thread.protections.set(1);
+        let outcome = self.catch_for_frames(1, || self.restart(arguments));
+        thread.protections.set(0);
+        thread.native_depth.set(0);
+        thread.yield_barriers.set(barriers);
+        running.set(resumer);
+
+        let status = outcome.map_or_else(|error| self.catch(error), |()| Ok(Status::Ok))?;
+        if status == Status::Yield {
+            return Ok(Resumption { status, count: thread.frame().count.get() as usize });
+        }
+        if status.is_error() {
+            self.die(status);
+        }
+        Ok(Resumption { status, count: self.top_slot().count_from(self.thread.frame().base()) })
+    }
+
+    /// The frames stay, for a traceback. So does a copy of the error, for whoever closes the thread.
+    #[cold]
+    fn die(self, status: Status) {
+        self.thread.status.set(status);
+        self.thread.allows_hooks.set(true);
+        self.push_error_value(self.top_slot().below(1).get());
+    }
+
+    #[inline(never)]
+    fn refuse_resume(self, arguments: usize, depth: u16) -> Option<Resumption> {
+        let message = match self.status() {
+            Status::Ok if self.has_frames() => "cannot resume non-suspended coroutine",
+            Status::Ok if self.top_slot().count_from(self.thread.frame().base()) <= arguments => {
+                "cannot resume dead coroutine"
+            }
+            Status::Ok | Status::Yield if depth >= DEEPEST_NESTING => "C stack overflow",
+            Status::Ok | Status::Yield => return None,
+            _ => "cannot resume dead coroutine",
+        };
+        self.set_top_slot(self.top_slot().below(arguments));
+        let (status, message) = match self.heap().string(message.as_bytes()) {
+            Ok(message) => (Status::Runtime, Some(message)),
+            Err(_) => (Status::Memory, self.heap().roots.out_of_memory.get()),
+        };
+        self.push_error_value(message.into());
+        Some(Resumption { status, count: 1 })
+    }
+
+    #[inline(always)]
+    fn restart(self, arguments: usize) -> Result<()> {
+        if self.thread.status.replace(Status::Ok) == Status::Ok {
+            return self.run_call(self.top_slot().below(arguments + 1), Wanted::ALL);
+        }
+        let frame = self.thread.frame();
+        if frame.has(FrameFlags::HOOK_YIELDED) {
+            self.return_to_hooked_frame();
+            return Ok(());
+        }
+        if DIALECT.runtime.yield_hides_frame {
+            let base = self.thread.slot_at(frame.callee.get());
+            frame.extent.set(frame.extent.get() + frame.base().count_from(base) as u32);
+            frame.set_base(base);
+        }
+        let has_continuation = frame.continuation_kind.get() != ContinuationKind::None;
+        let count =
+            if has_continuation { self.run_continuation(Status::Yield)? } else { arguments };
+        if self.return_quickly_to_lua(count)
+            || self.return_from_native(count)? == Successor::Interpreter
+        {
+            return self.interpret();
+        }
+        Ok(())
+    }
+
+    /// Returns from a native frame to a call instruction, if there is nothing more to it.
+    #[inline(always)]
+    fn return_quickly_to_lua(self, count: usize) -> bool {
+        let frame = self.thread.frame();
+        let record = frame.record();
+        let is_plain = matches!(record.destination, Destination::Call | Destination::One)
+            && !self.is_hooked()
+            && !frame.has(FrameFlags::CLOSES);
+        if is_plain {
+            self.move_results(
+                frame.function(),
+                self.top_slot().below(count),
+                count,
+                record.wanted(),
+            );
+            Self::advance(self.thread.pop_frame(), 1);
+        }
+        is_plain
+    }
+
+    /// Records that the newest frame yields its top `count` values. A hook can yield none.
+    #[inline]
+    pub fn prepare_yield(self, count: usize, continuation: Continuation) -> Result<Suspension> {
+        if !self.is_yieldable() || self.thread.protections.get() == 0 {
+            return Err(self.yield_error());
+        }
+        self.thread.status.set(Status::Yield);
+        let frame = self.thread.frame();
+        if frame.is_lua() {
+            return Ok(Suspension::AfterHook);
+        }
+        frame.count.set(count as u32);
+        continuation.store(frame);
+        Ok(Suspension::Now)
+    }
+
+    #[cold]
+    fn yield_error(self) -> Error {
+        let messages = DIALECT.runtime.messages;
+        let is_coroutine = !self.is_main_thread() && self.thread.yield_barriers.get() > 0;
+        self.runtime_error(if is_coroutine {
+            messages.yield_across_boundary
+        } else {
+            messages.yield_outside_coroutine
+        })
+    }
+
+    /// Leaves a native function that has prepared a yield.
+    #[inline(always)]
+    pub fn suspend(self) -> Error {
+        if DIALECT.runtime.yield_hides_frame {
+            let frame = self.thread.frame();
+            let first = self.top_slot().below(frame.count.get() as usize);
+            frame.callee.set(self.thread.position_of(frame.base()));
+            frame
+                .extent
+                .set(frame.extent.get().saturating_sub(first.count_from(frame.base()) as u32));
+            frame.set_base(first);
+        }
+        self.send(Status::Yield)
+    }
+
+    /// Yields the top `count` values from a builtin.
+    #[inline]
+    pub fn yield_values(self, count: usize) -> Error {
+        self.prepare_yield(count, Continuation::NONE).err().unwrap_or_else(|| self.suspend())
+    }
+
+    /// Leaves a Lua frame whose hook has prepared a yield, before its current instruction.
+    pub(super) fn suspend_hooked_frame(self) -> Error {
+        let frame = self.thread.frame();
+        frame.set(FrameFlags::HOOK_YIELDED);
+        frame.callee.set(self.thread.position_of(self.top_slot()));
+        frame.count.set(0);
+        self.cover_registers();
+        if DIALECT.runtime.yield_hides_frame {
+            self.push_spare(Value::NIL);
+            let cover = match self.push_frame() {
+                Ok(cover) => cover,
+                Err(error) => return error,
+            };
+            cover.set_base(self.top_slot());
+            cover.set_record(
+                CallRecord::new(Destination::Nowhere, 0)
+                    .with(FrameFlags::NATIVE)
+                    .with(FrameFlags::HOOK_YIELDED),
+            );
+            cover.extent.set(0);
+            cover.count.set(0);
+        }
+        self.send(Status::Yield)
+    }
+
+    fn return_to_hooked_frame(self) {
+        let frame = if DIALECT.runtime.yield_hides_frame {
+            self.thread.pop_frame()
+        } else {
+            self.thread.frame()
+        };
+        self.set_top_slot(self.thread.slot_at(frame.callee.get()));
+    }
+
+    /// Empties the thread and closes its variables: `lua_closethread`. If that gives an error status,
+    /// the error is left on the stack.
+    pub fn close_thread(self, from: Option<Self>) -> Status {
+        self.forget_native_calls();
+        self.thread.native_depth.set(from.map_or(0, Self::depth));
+        let status = self.reset(self.status());
+        self.thread.native_depth.set(0);
+        status
+    }
+
+    /// As [`Lua::close_thread`], for a thread that has stopped with `status`.
+    pub(super) fn reset(self, status: Status) -> Status {
+        let thread = self.thread;
+        thread.unwind_frames_to(0);
+        thread.frame().clear(FrameFlags::CLOSES);
+        thread.status.set(Status::Ok);
+        thread.message_handler.set(0);
+        let status = if status.is_error() { status } else { Status::Ok };
+        let status = self.or_raise(self.close_despite_errors(1, status));
+        if status.is_error() {
+            self.leave_only_error(1);
+        } else {
+            self.set_top_slot(thread.slot_at(1));
+        }
+        thread.shrink(self.memory());
+        status
+    }
+}

@@ -1,0 +1,182 @@
+//! The wording of errors about values of the wrong type.
+
+use super::{Error, Lua};
+use crate::bytecode::Opcode;
+use crate::bytecode::describe::{self, Kind, Name};
+use crate::dialect::DIALECT;
+use crate::dialect::runtime::Messages;
+use crate::number::{ArithmeticError, Operator};
+use crate::object::{Event, Frame, FrameFlags, Gc, Prototype, Value};
+use crate::text::Message;
+
+const MESSAGES: Messages = DIALECT.runtime.messages;
+
+/// Where the current instruction found a value, so that a message can name it.
+#[derive(Clone, Copy)]
+pub enum Culprit {
+    Unknown,
+    Register(u8),
+    Upvalue(u8),
+}
+
+/// The name of a function by how `caller` calls it.
+#[derive(Clone, Copy)]
+pub struct CallName {
+    pub kind: &'static core::ffi::CStr,
+    /// A zero byte follows it.
+    pub text: &'static [u8],
+}
+
+impl CallName {
+    pub fn given_by(caller: &Frame) -> Option<Self> {
+        if caller.has(FrameFlags::HOOKED) {
+            return MESSAGES.finalizer_name.map(|_| Self { kind: c"hook", text: c"?".to_bytes() });
+        }
+        if caller.has(FrameFlags::FINALIZING) {
+            return MESSAGES
+                .finalizer_name
+                .map(|name| Self { kind: Kind::Metamethod.word(), text: name.to_bytes() });
+        }
+        let (prototype, pc) = current_instruction(caller)?;
+        describe::callee(&prototype, pc).map(Self::from)
+    }
+}
+
+impl From<Name<'_>> for CallName {
+    fn from(name: Name) -> Self {
+        // SAFETY: the text is static, or a string of a prototype that an active frame anchors.
+        Self { kind: name.kind.word(), text: unsafe { &*core::ptr::from_ref(name.text) } }
+    }
+}
+
+impl Message for CallName {
+    fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        (self.kind, " '", crate::text::until_zero(self.text), "'").write(out);
+    }
+}
+
+fn current_instruction(frame: &Frame) -> Option<(Gc<Prototype>, usize)> {
+    let prototype = frame.closure()?.prototype;
+    Some((prototype, prototype.position_of(frame.op())))
+}
+
+/// ` (local 'x')`, if there is a name.
+fn aside(name: Option<CallName>) -> impl Message {
+    name.map(|name| (" (", name, ")"))
+}
+
+impl Lua {
+    /// The name of the type of `value`, or the `__name` that it has.
+    pub fn type_name<'anchored>(self, value: Value) -> &'anchored [u8] {
+        let has_own_metatable = value.as_table().is_some() || value.as_userdata().is_some();
+        let name = self
+            .metamethod(value, Event::Name)
+            .filter(|_| MESSAGES.uses_type_names && has_own_metatable);
+        name.and_then(Value::as_string)
+            .map_or(value.type_of().name(), |name| name.c_str())
+            .to_bytes()
+    }
+
+    fn name_of(self, culprit: Culprit) -> Option<CallName> {
+        let (prototype, pc) = current_instruction(self.thread.frame())?;
+        match culprit {
+            Culprit::Unknown => None,
+            Culprit::Register(register) => {
+                describe::register(&prototype, pc, register).map(CallName::from)
+            }
+            Culprit::Upvalue(index) => Some(describe::upvalue(&prototype, index).into()),
+        }
+    }
+
+    #[cold]
+    fn attempt_error(self, action: &str, value: Value, name: Option<CallName>) -> Error {
+        let kind = ("a ", self.type_name(value), " value");
+        match name {
+            Some(name) if MESSAGES.variable_comes_first => {
+                self.runtime_error(("attempt to ", action, " ", name, " (", kind, ")"))
+            }
+            _ => self.runtime_error(("attempt to ", action, " ", kind, aside(name))),
+        }
+    }
+
+    /// "attempt to `action` a nil value (local 'x')"
+    #[cold]
+    pub(super) fn operand_error(self, action: &str, value: Value, culprit: Culprit) -> Error {
+        self.attempt_error(action, value, self.name_of(culprit))
+    }
+
+    #[cold]
+    pub(super) fn call_error(self, value: Value) -> Error {
+        let frame = self.thread.frame();
+        let is_call = |(prototype, pc): (Gc<Prototype>, usize)| {
+            matches!(prototype.code()[pc].opcode(), Opcode::Call | Opcode::TailCall)
+                && !frame.has(FrameFlags::HOOKED)
+        };
+        let is_named =
+            MESSAGES.names_failed_calls || current_instruction(frame).is_some_and(is_call);
+        self.attempt_error("call", value, CallName::given_by(frame).filter(|_| is_named))
+    }
+
+    /// The error for operands that neither are fit numbers nor have a metamethod.
+    #[cold]
+    pub(super) fn arithmetic_error(
+        self,
+        operator: Operator,
+        operands: [(Value, Culprit); 2],
+    ) -> Error {
+        let number = |value: Value| {
+            if DIALECT.runtime.coerces_strings { value.to_number() } else { value.as_number() }
+        };
+        if let Some(&(value, culprit)) = operands.iter().find(|(value, _)| number(*value).is_none())
+        {
+            let action = if operator.is_bitwise() {
+                "perform bitwise operation on"
+            } else {
+                "perform arithmetic on"
+            };
+            return self.operand_error(action, value, culprit);
+        }
+        let (_, culprit) = operands[usize::from(operands[0].0.to_integer().is_some())];
+        self.runtime_error((
+            "number",
+            aside(self.name_of(culprit)),
+            " has no integer representation",
+        ))
+    }
+
+    #[cold]
+    pub(super) fn division_error(self, error: ArithmeticError) -> Error {
+        self.runtime_error(match error {
+            ArithmeticError::DivideByZero => "attempt to divide by zero",
+            ArithmeticError::ModuloByZero => "attempt to perform 'n%0'",
+            ArithmeticError::NoIntegerRepresentation => "number has no integer representation",
+        })
+    }
+
+    #[cold]
+    pub(super) fn order_error(self, left: Value, right: Value) -> Error {
+        let (left, right) = (self.type_name(left), self.type_name(right));
+        if left == right {
+            self.runtime_error(("attempt to compare two ", left, " values"))
+        } else {
+            self.runtime_error(("attempt to compare ", left, " with ", right))
+        }
+    }
+
+    /// The error for control value number `index` of a numeric loop.
+    #[cold]
+    pub(super) fn loop_error(self, index: usize, value: Value) -> Error {
+        let role = ["initial value", "limit", "step"][index];
+        if MESSAGES.loop_errors_name_types {
+            self.runtime_error((
+                "bad 'for' ",
+                role,
+                " (number expected, got ",
+                self.type_name(value),
+                ")",
+            ))
+        } else {
+            self.runtime_error(("'for' ", role, " must be a number"))
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Raising errors, and deciding who catches them.
+
+use super::{Error, Lua, Result};
+use crate::dialect::DIALECT;
+use crate::dialect::runtime::UnprotectedError;
+use crate::object::{Frame, FrameFlags, Gc, LuaString, Status, Value, Wanted};
+use crate::text::{Message, ShortSource};
+
+/// The line that a Lua frame is at, as in `file:12:`.
+#[derive(Clone, Copy)]
+pub struct Position {
+    source: Option<Gc<LuaString>>,
+    pub line: Option<u32>,
+}
+
+impl Position {
+    /// The position of `frame`, if it is a Lua frame.
+    pub fn of(frame: &Frame) -> Option<Self> {
+        let prototype = frame.closure()?.prototype;
+        Some(Self {
+            source: prototype.source,
+            line: prototype.line(prototype.position_of(frame.op())),
+        })
+    }
+}
+
+impl Message for Position {
+    fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        let name = self.source.map_or(&b"=?"[..], |source| source.bytes());
+        let unknown_line = DIALECT.runtime.messages.unknown_line.into();
+        (ShortSource { name }, ":", self.line.map_or(unknown_line, i64::from), ": ").write(out);
+    }
+}
+
+impl Lua {
+    /// The string that `message` spells. It is not anchored.
+    pub(crate) fn render(self, message: &dyn Message) -> Result<Gc<LuaString>> {
+        // Most messages fit here, and then are written only once.
+        let (mut text, mut length) = ([0; 200], 0);
+        message.write(&mut |piece| {
+            if let Some(room) = text.get_mut(length..length + piece.len()) {
+                room.copy_from_slice(piece);
+            }
+            length += piece.len();
+        });
+        self.allocated(match text.get(..length) {
+            Some(text) => self.heap().string(text),
+            None => self.heap().string_with(length, |mut room| {
+                message.write(&mut |piece| {
+                    room.split_off_mut(..piece.len())
+                        .into_iter()
+                        .for_each(|start| start.copy_from_slice(piece));
+                });
+            }),
+        })
+    }
+
+    /// Raises `message` as it is.
+    #[cold]
+    pub fn plain_error(self, message: impl Message) -> Error {
+        self.throw_message(&message)
+    }
+
+    /// Raises `message`, after the position of the running function if that is a Lua one.
+    #[cold]
+    pub fn runtime_error(self, message: impl Message) -> Error {
+        self.throw_message(&(Position::of(self.thread.frame()), &message as &dyn Message))
+    }
+
+    #[inline(never)]
+    fn throw_message(self, message: &dyn Message) -> Error {
+        self.push_error_message(message)
+            .and_then(|()| self.collect_if_due())
+            .err()
+            .unwrap_or_else(|| self.throw())
+    }
+
+    fn push_error_message(self, message: &dyn Message) -> Result<()> {
+        self.cover_registers();
+        self.render(message).map(|message| self.push_error_value(message.into()))
+    }
+
+    /// Pushes with no chance of a further error. On a full stack it replaces the top value.
+    pub(super) fn push_error_value(self, value: Value) {
+        self.set_top_slot(self.top_slot().min(self.thread.stack_end().above(1)));
+        self.push_spare(value);
+    }
+
+    /// Raises the value on top of the stack, after giving it to the message handler: `lua_error`.
+    #[cold]
+    pub fn throw(self) -> Error {
+        let value = self.top_slot().below(1).get();
+        let is_memory_error = value.as_short_string() == self.heap().roots.out_of_memory.get();
+        if DIALECT.runtime.recognizes_memory_error && is_memory_error {
+            return self.unwind(Status::Memory);
+        }
+        let handler = self.thread.message_handler.get();
+        if handler != 0 {
+            self.top_slot().below(1).set(self.thread.slot_at(handler).get());
+            self.push_spare(value);
+            if let Err(error) = self.call(1, Wanted::exactly(1)) {
+                return error;
+            }
+        }
+        self.unwind(Status::Runtime)
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub fn out_of_memory(self) -> Error {
+        self.cover_registers();
+        self.push_error_value(self.heap().roots.out_of_memory.get().into());
+        self.unwind(Status::Memory)
+    }
+
+    #[cold]
+    pub(super) fn error_in_error_handling(self) -> Error {
+        self.unwind_with(Status::Handler, &"error in error handling")
+    }
+
+    /// No message handler sees this error: one written in Lua could only be interrupted in turn.
+    #[cold]
+    #[inline(never)]
+    pub fn interrupted(self) -> Error {
+        self.unwind_with(Status::Runtime, &"interrupted")
+    }
+
+    /// Raises `message` with no call to the message handler.
+    pub(crate) fn unwind_with(self, status: Status, message: &dyn Message) -> Error {
+        self.push_error_message(message).err().unwrap_or_else(|| self.unwind(status))
+    }
+
+    /// Raises the value on top of the stack, with no call to the message handler.
+    #[inline]
+    pub(crate) fn unwind(self, status: Status) -> Error {
+        if self.is_protected() { self.send(status) } else { self.unwind_unprotected(status) }
+    }
+
+    /// Starts an error or a yield on its way to this thread's innermost protected call.
+    #[inline(always)]
+    pub(super) fn send(self, status: Status) -> Error {
+        self.shared().raised.set(status);
+        self.shared().catcher.set(Some(self.thread));
+        Error(())
+    }
+
+    /// The token for an error that was raised, and came back through a layer that has its own type.
+    pub(crate) fn error_under_way(self) -> Error {
+        Error(())
+    }
+
+    fn is_protected(self) -> bool {
+        let is_protecting = |frame: &Frame| frame.has(FrameFlags::PROTECTING);
+        self.thread.protections.get() > 0
+            || (self.thread.status.get() == Status::Ok
+                && self.thread.frames().iter().rev().any(is_protecting))
+    }
+
+    #[cold]
+    fn unwind_unprotected(self, mut status: Status) -> Error {
+        let rule = DIALECT.runtime.unprotected_error;
+        if rule != UnprotectedError::TriesMainThread {
+            status = self.reset(status);
+        }
+        self.thread.status.set(status);
+        let main = self.main_thread();
+        if rule != UnprotectedError::ResetsThenExits && main != self && main.is_protected() {
+            main.push_error_value(self.top_slot().below(1).get());
+            return main.send(status);
+        }
+        // The panic function leaves by a jump or an exception of the host's own, if at all.
+        if !main.is_protected() {
+            self.shared().gates.abandon();
+        }
+        self.forget_native_calls();
+        if let Some(panic) = self.shared().panic.get() {
+            // SAFETY: the host gave us this function to call with a state.
+            unsafe { panic(self.as_raw()) };
+        }
+        // SAFETY: ending the process is always allowed.
+        unsafe {
+            if rule == UnprotectedError::ResetsThenExits {
+                libc::exit(libc::EXIT_FAILURE);
+            }
+            libc::abort()
+        }
+    }
+
+    /// Forgets the calls that the thread had on the native stack, which are being abandoned.
+    pub(super) fn forget_native_calls(self) {
+        let thread = self.thread;
+        thread.protections.set(0);
+        thread.native_depth.set(0);
+        thread.nesting.set(0);
+        thread.catching_depth.set(u16::MAX);
+        thread.yield_barriers.set(self.is_main_thread().into());
+        thread.allows_hooks.set(true);
+    }
+
+    /// Passes on the [`Error`] that the caller holds, when it cannot return one: jumps to the
+    /// innermost gate.
+    #[inline]
+    pub fn raise(self) -> ! {
+        // SAFETY: an error is sent only towards a protected call, whose gate is therefore open.
+        // Nothing that needs `Drop` lives across a call.
+        unsafe { self.shared().gates.jump() }
+    }
+
+    /// The value of `outcome`, for a caller that cannot return an error.
+    #[inline(always)]
+    pub fn or_raise<T>(self, outcome: Result<T>) -> T {
+        outcome.unwrap_or_else(|_| self.raise())
+    }
+}

@@ -1,0 +1,225 @@
+//! Debug hooks. While a thread has one, the interpreter dispatches through its tracing table.
+
+use core::ffi::c_int;
+use core::ops::BitOr;
+use core::sync::atomic::Ordering::Relaxed;
+
+use super::{Lua, Result};
+use crate::dialect::DIALECT;
+use crate::dialect::runtime::DebugRecordLayout;
+use crate::object::{FrameFlags, NATIVE_SLOTS, RawState, Slot, Status};
+
+/// `lua_Hook`.
+pub type Hook = unsafe extern "C" fn(*mut RawState, *mut HookRecord);
+
+/// Numbered as in `lua.h`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum HookEvent {
+    Call,
+    Return,
+    Line,
+    Count,
+    /// A tail call; or where those show as levels, the return from a call that one replaced.
+    Tail,
+}
+
+/// The events that a hook wants, with the bits of `lua.h`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HookMask(pub u8);
+
+impl HookMask {
+    pub const NONE: Self = Self(0);
+    pub const CALL: Self = Self(1);
+    pub const RETURN: Self = Self(2);
+    pub const LINE: Self = Self(4);
+    pub const COUNT: Self = Self(8);
+
+    #[inline(always)]
+    pub fn has(self, events: Self) -> bool {
+        self.0 & events.0 != 0
+    }
+}
+
+impl BitOr for HookMask {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+const LAYOUT: DebugRecordLayout = DIALECT.runtime.debug_record;
+
+/// The `lua_Debug` that a hook is given. The VM knows only the fields that it fills in.
+#[repr(C, align(8))]
+pub struct HookRecord([c_int; LAYOUT.size / size_of::<c_int>()]);
+
+impl HookRecord {
+    const LINE: usize = LAYOUT.current_line / size_of::<c_int>();
+    const FRAME: usize = LAYOUT.frame / size_of::<c_int>();
+
+    pub fn event(&self) -> HookEvent {
+        use HookEvent::{Call, Count, Line, Return, Tail};
+        [Call, Return, Line, Count].get(self.0[0] as usize).copied().unwrap_or(Tail)
+    }
+
+    /// The line of a line event, unless lines were stripped.
+    pub fn line(&self) -> Option<u32> {
+        self.0[Self::LINE].try_into().ok()
+    }
+}
+
+impl Lua {
+    /// `lua_sethook`. It may be called from a signal handler.
+    pub fn set_hook(self, hook: Option<Hook>, mask: HookMask, period: i32) {
+        let hook = hook.filter(|_| mask != HookMask::NONE);
+        let state = &self.thread.hook;
+        state.function.store(hook.map_or(core::ptr::null_mut(), |hook| hook as *mut ()), Relaxed);
+        state.period.store(period, Relaxed);
+        state.countdown.store(period, Relaxed);
+        self.thread.hook_mask.store(hook.map_or(0, |_| mask.0), Relaxed);
+        if hook.is_some() {
+            self.shared().dispatch.start_tracing();
+        }
+    }
+
+    pub fn hook(self) -> Option<Hook> {
+        // SAFETY: `set_hook` stored a hook or null.
+        unsafe {
+            core::mem::transmute::<*mut (), Option<Hook>>(self.thread.hook.function.load(Relaxed))
+        }
+    }
+
+    #[inline(always)]
+    pub fn hook_mask(self) -> HookMask {
+        HookMask(self.thread.hook_mask.load(Relaxed))
+    }
+
+    pub fn hook_period(self) -> i32 {
+        self.thread.hook.period.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_hooked(self) -> bool {
+        self.hook_mask() != HookMask::NONE
+    }
+
+    /// Calls the hook for the newest frame. It runs in that frame, above all its values.
+    fn run_hook(self, event: HookEvent, line: Option<u32>, transfer: (usize, usize)) -> Result<()> {
+        let thread = self.thread;
+        let Some(hook) = self.hook().filter(|_| thread.allows_hooks.get()) else { return Ok(()) };
+        let top = thread.position_of(self.top_slot());
+        self.cover_registers();
+        self.ensure_room(self.top_slot(), NATIVE_SLOTS)?;
+
+        let mut record = HookRecord([0; _]);
+        record.0[0] = event as c_int;
+        record.0[HookRecord::LINE] = line.map_or(-1, |line| line as c_int);
+        let is_lost = event == HookEvent::Tail && DIALECT.runtime.shows_tail_calls_as_levels;
+        record.0[HookRecord::FRAME] = if is_lost { 0 } else { thread.frame_index() as c_int };
+        thread.hook.transfer.set((transfer.0 as u16, transfer.1 as u16));
+
+        // Only the interpreter can go on after a yield from a hook.
+        let barrier = u16::from(!matches!(event, HookEvent::Line | HookEvent::Count));
+        thread.yield_barriers.set(thread.yield_barriers.get() + barrier);
+        thread.allows_hooks.set(false);
+        thread.frame().set(FrameFlags::HOOKED);
+        // SAFETY: the host gave us this function to call with a state and a `lua_Debug`.
+        unsafe { hook(self.as_raw(), &raw mut record) };
+        thread.frame().clear(FrameFlags::HOOKED);
+        thread.allows_hooks.set(true);
+        thread.yield_barriers.set(thread.yield_barriers.get() - barrier);
+        self.set_top_slot(thread.slot_at(top));
+        Ok(())
+    }
+
+    /// Reports the start of the newest frame, a Lua one.
+    #[cold]
+    pub(super) fn hook_lua_call(self) -> Result<()> {
+        let frame = self.thread.frame();
+        let Some(prototype) = frame.closure().map(|closure| closure.prototype) else {
+            return Ok(());
+        };
+        self.thread.hook.last_traced.set(0);
+        if self.hook_mask().has(HookMask::CALL) {
+            let is_tail =
+                frame.has(FrameFlags::TAIL) && !DIALECT.runtime.shows_tail_calls_as_levels;
+            let event = if is_tail { HookEvent::Tail } else { HookEvent::Call };
+            self.run_hook(event, None, (1, prototype.parameters.into()))?;
+        }
+        // So that the first instruction looks like the target of a backward jump.
+        self.thread.hook.last_traced.set(prototype.is_vararg.into());
+        Ok(())
+    }
+
+    #[cold]
+    pub(super) fn hook_native_call(self, arguments: usize) -> Result<()> {
+        self.run_hook(HookEvent::Call, None, (1, arguments))
+    }
+
+    /// Reports the return of the newest frame, and gives the new place of its first result.
+    #[cold]
+    pub(super) fn hook_return(self, first: Slot, count: usize) -> Result<Slot> {
+        let thread = self.thread;
+        let position = thread.position_of(first);
+        if self.hook_mask().has(HookMask::RETURN) {
+            self.set_top_slot(first.above(count));
+            self.run_hook(
+                HookEvent::Return,
+                None,
+                (first.count_from(thread.frame().function()), count),
+            )?;
+            if DIALECT.runtime.shows_tail_calls_as_levels && thread.frame().has(FrameFlags::TAIL) {
+                for _ in 0..thread.frame().context.get() {
+                    self.run_hook(HookEvent::Tail, None, (0, 0))?;
+                }
+            }
+        }
+        if let [.., caller, _] = thread.frames()
+            && let Some(closure) = caller.closure()
+        {
+            thread.hook.last_traced.set(closure.prototype.position_of(caller.op()) as u32);
+        }
+        Ok(thread.slot_at(position))
+    }
+
+    /// Runs the count and line hooks before the current instruction of the newest frame.
+    pub(super) fn hook_instruction(self) -> Result<()> {
+        let (state, mask, frame) = (&self.thread.hook, self.hook_mask(), self.thread.frame());
+        if frame.has(FrameFlags::HOOK_YIELDED) {
+            frame.clear(FrameFlags::HOOK_YIELDED);
+            return Ok(());
+        }
+        let mut is_count_due = false;
+        if mask.has(HookMask::COUNT) {
+            let countdown = state.countdown.load(Relaxed).wrapping_sub(1);
+            is_count_due = countdown == 0;
+            state
+                .countdown
+                .store(if is_count_due { self.hook_period() } else { countdown }, Relaxed);
+        }
+        if !is_count_due && !mask.has(HookMask::LINE) {
+            return Ok(());
+        }
+        let Some(prototype) = frame.closure().map(|closure| closure.prototype) else {
+            return Ok(());
+        };
+        let pc = prototype.position_of(frame.op());
+        if !prototype.code()[pc].takes_open_top() {
+            self.set_top_slot(frame.limit());
+        }
+        if is_count_due {
+            self.run_hook(HookEvent::Count, None, (0, 0))?;
+        }
+        if mask.has(HookMask::LINE) {
+            let last = state.last_traced.get() as usize;
+            let line = prototype.line(pc);
+            if pc <= last || line != prototype.line(last) {
+                self.run_hook(HookEvent::Line, line, (0, 0))?;
+            }
+            state.last_traced.set(pc as u32);
+        }
+        if self.status() == Status::Yield { Err(self.suspend_hooked_frame()) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,191 @@
+//! Ops that compute.
+
+use super::machine::{Exit, Machine, Then, unlikely};
+use crate::number::{self, Operator};
+use crate::object::{CallRecord, Destination, Op, Slot, Value};
+use crate::vm::{Culprit, Lua, Resolution, Result};
+
+/// Where a binary op finds its operands.
+pub trait Operands {
+    fn of(machine: Machine<impl Then>) -> (Value, Value);
+}
+
+macro_rules! operands {
+    ($($name:ident: |$machine:ident| $operands:expr;)*) => {$(
+        pub struct $name;
+
+        impl Operands for $name {
+            #[inline(always)]
+            fn of($machine: Machine<impl Then>) -> (Value, Value) {
+                $operands
+            }
+        }
+    )*};
+}
+
+operands! {
+    Registers: |machine| (machine.b().get(), machine.c().get());
+    IntegerOnRight: |machine| (machine.b().get(), (machine.wide() as i64).into());
+    IntegerOnLeft: |machine| ((machine.wide() as i64).into(), machine.b().get());
+    FloatOnRight: |machine| (machine.b().get(), f64::from_bits(machine.wide()).into());
+}
+
+/// The result for two integers, unless it is a float or an error.
+#[inline(always)]
+fn integer_result(operator: Operator, left: i64, right: i64) -> Option<i64> {
+    Some(match operator {
+        Operator::Add => left.wrapping_add(right),
+        Operator::Subtract => left.wrapping_sub(right),
+        Operator::Multiply => left.wrapping_mul(right),
+        Operator::Modulo => number::modulo(left, right)?,
+        Operator::FloorDivide => number::floor_divide(left, right)?,
+        Operator::BitAnd => left & right,
+        Operator::BitOr => left | right,
+        Operator::BitXor => left ^ right,
+        Operator::ShiftLeft => number::shift_left(left, right),
+        Operator::ShiftRight => number::shift_left(left, right.wrapping_neg()),
+        Operator::Power | Operator::Divide | Operator::Negate | Operator::BitNot => return None,
+    })
+}
+
+#[inline(always)]
+fn give(machine: Machine<impl Then>, result: impl Into<Value>) -> Exit {
+    machine.a().set(result);
+    machine.skip()
+}
+
+#[inline(always)]
+fn fall_back(machine: Machine<impl Then>) -> Exit {
+    unlikely();
+    machine.moved(size_of::<Op>() as isize).dispatch()
+}
+
+#[inline(always)]
+fn give_float(machine: Machine<impl Then>, operator: Operator, left: f64, right: f64) -> Exit {
+    // Those that may call the C library stand apart, or every path would save registers.
+    match operator {
+        Operator::Add => give(machine, left + right),
+        Operator::Subtract => give(machine, left - right),
+        Operator::Multiply => give(machine, left * right),
+        Operator::Divide => give(machine, left / right),
+        Operator::FloorDivide => give(machine, number::floor(left / right)),
+        Operator::Modulo if !crate::dialect::DIALECT.has_integers => {
+            give(machine, number::float_modulo(left, right))
+        }
+        Operator::Modulo => machine.divert_with((left, right), |machine, (left, right)| {
+            give(machine, number::float_modulo(left, right))
+        }),
+        Operator::Power => machine.divert_with((left, right), |machine, (left, right)| {
+            give(machine, number::power(left, right))
+        }),
+        _ => fall_back(machine),
+    }
+}
+
+#[inline(always)]
+pub fn binary<O: Operands>(machine: Machine<impl Then>, operator: Operator) -> Exit {
+    let (left, right) = O::of(machine);
+    let is_float_only = matches!(operator, Operator::Divide | Operator::Power);
+    if !is_float_only && let (Some(left), Some(right)) = (left.as_integer(), right.as_integer()) {
+        return integer_result(operator, left, right)
+            .map_or_else(|| fall_back(machine), |result| give(machine, result));
+    }
+    if let (Some(left), Some(right)) = (left.as_float(), right.as_float()) {
+        return give_float(machine, operator, left, right);
+    }
+    match (left.as_number(), right.as_number()) {
+        (Some(left), Some(right)) => {
+            give_float(machine, operator, left.to_float(), right.to_float())
+        }
+        _ => fall_back(machine),
+    }
+}
+
+fn in_slot(machine: Machine, slot: Slot) -> (Value, Culprit) {
+    (slot.get(), Culprit::Register(slot.count_from(machine.base) as u8))
+}
+
+fn to_register_a(machine: Machine) -> CallRecord {
+    CallRecord::new(Destination::Register, machine.op().a)
+}
+
+/// Sets `a` by whatever means the operands need.
+#[inline(always)]
+fn generally(machine: Machine, operator: Operator, operands: [(Value, Culprit); 2]) -> Result<()> {
+    let (lua, [(left, _), (right, _)]) = (machine.lua, operands);
+    if left.as_table().is_none()
+        && let Some(result) = lua.compute(operator, left, right)?
+    {
+        machine.a().set(result);
+        return machine.advance(1);
+    }
+    let handler = lua
+        .either_metamethod(left, right, operator.into())
+        .ok_or_else(|| lua.arithmetic_error(operator, operands))?;
+    lua.call_for_instruction([handler, left, right], to_register_a(machine))
+}
+
+fn fallback_operator(machine: Machine) -> Operator {
+    Operator::ALL[machine.c_count() >> 8]
+}
+
+pub fn fallback(machine: Machine) -> Result<()> {
+    let operands = [machine.b(), machine.base.bytes_above(machine.wide() as usize)];
+    generally(machine, fallback_operator(machine), operands.map(|slot| in_slot(machine, slot)))
+}
+
+pub fn fallback_with_constant<const IS_LEFT: bool>(machine: Machine) -> Result<()> {
+    let (register, constant) =
+        (in_slot(machine, machine.b()), (machine.constant(), Culprit::Unknown));
+    generally(
+        machine,
+        fallback_operator(machine),
+        if IS_LEFT { [constant, register] } else { [register, constant] },
+    )
+}
+
+#[inline(never)]
+fn unary(machine: Machine, operator: Operator) -> Result<()> {
+    generally(machine, operator, [in_slot(machine, machine.b()); 2])
+}
+
+#[inline(always)]
+pub fn negate(machine: Machine<impl Then>) -> Exit {
+    let operand = machine.b().get();
+    match (operand.as_integer(), operand.as_float()) {
+        (Some(integer), _) => machine.give(integer.wrapping_neg()),
+        (_, Some(float)) => machine.give(-float),
+        _ => machine.slow(|machine| unary(machine, Operator::Negate)),
+    }
+}
+
+#[inline(always)]
+pub fn bit_not(machine: Machine<impl Then>) -> Exit {
+    match machine.b().get().as_integer() {
+        Some(integer) => machine.give(!integer),
+        None => machine.slow(|machine| unary(machine, Operator::BitNot)),
+    }
+}
+
+#[inline(always)]
+pub fn length(machine: Machine<impl Then>) -> Exit {
+    let object = machine.b().get();
+    let length = match object.as_table() {
+        Some(table) if table.metatable().is_none() => table.length_at_hand(),
+        _ => object.as_string().map(|string| string.len()),
+    };
+    length.map_or_else(|| machine.slow(length_generally), |length| machine.give(length as i64))
+}
+
+fn length_generally(machine: Machine) -> Result<()> {
+    let (object, culprit) = in_slot(machine, machine.b());
+    match machine.lua.resolve_length(object, culprit)? {
+        Resolution::Done(length) => {
+            machine.a().set(length);
+            machine.advance(1)
+        }
+        Resolution::Call { handler, object } => machine
+            .lua
+            .call_for_instruction(Lua::length_call(handler, object), to_register_a(machine)),
+    }
+}

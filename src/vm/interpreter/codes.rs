@@ -1,0 +1,331 @@
+//! The private instruction set: each op, what its fields mean, and its handler.
+//!
+//! `a`, `b` and `c` are registers, as offsets in bytes, unless said otherwise. *The constant* is the
+//! payload in `wide` with its tag in `c`. *The key* is a short string in `wide`; `c` then remembers
+//! the node where it was last found. A jump's distance is in bytes from the op itself: in `wide`, or
+//! in `b` and `c` together where `wide` is taken.
+
+use core::marker::PhantomData;
+use core::ptr::NonNull;
+
+use super::arithmetic::{self, FloatOnRight, IntegerOnLeft, IntegerOnRight, Registers, binary};
+use super::comparisons::{self, Relation};
+use super::machine::{Alone, Exit, Machine, Then};
+use super::writes::{FromConstant, FromIndexedConstant, FromRegisterB, FromRegisterC};
+use super::{calls, construction, loads, loops, reads, returns, trace, translate, varargs, writes};
+use crate::number::Operator;
+use crate::object::{Op, Slot};
+use crate::vm::Lua;
+
+type Handler = fn(Lua, Slot, NonNull<Op>, &'static Handlers) -> Exit;
+
+/// A handler for each [`Code`].
+pub struct Handlers([Handler; CODES]);
+
+impl Handlers {
+    #[inline(always)]
+    pub fn of(&self, op: &Op) -> Handler {
+        // SAFETY: the code of an op is always a `Code`.
+        unsafe { *self.0.get_unchecked(usize::from(op.code.get())) }
+    }
+}
+
+/// What one op does.
+trait Step {
+    fn run(machine: Machine<impl Then>) -> Exit;
+}
+
+/// The next op is an `S`, and runs with no dispatch.
+struct Fused<S>(PhantomData<S>);
+
+impl<S> Clone for Fused<S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S> Copy for Fused<S> {}
+
+impl<S: Step> Then for Fused<S> {
+    #[inline(always)]
+    fn go(machine: Machine) -> Exit {
+        S::run(machine)
+    }
+}
+
+#[inline(never)]
+fn handler<S: Step, T: Then>(
+    lua: Lua,
+    base: Slot,
+    op: NonNull<Op>,
+    handlers: &'static Handlers,
+) -> Exit {
+    S::run(Machine::<T>::new(lua, base, op, handlers))
+}
+
+fn tracing_handler(lua: Lua, base: Slot, op: NonNull<Op>, handlers: &'static Handlers) -> Exit {
+    trace(Machine::new(lua, base, op, handlers))
+}
+
+/// Each op is `Name: body`. One that calls or returns adds `traced Other`, the op that stands in for
+/// it while hooks may be set. Each pair is `Name = First + Second`.
+macro_rules! instruction_set {
+    (
+        |$machine:ident| $($(#[$doc:meta])* $name:ident $(traced $traced:ident)?: $body:expr;)*
+        @pairs $($pair:ident = $first:ident + $second:ident;)*
+    ) => {
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        #[repr(u16)]
+        pub enum Code {
+            $($(#[$doc])* $name,)*
+            $($pair,)*
+        }
+
+        const CODES: usize = [$(Code::$name,)* $(Code::$pair,)*].len();
+
+        mod steps {
+            $(pub struct $name;)*
+        }
+
+        $(impl Step for steps::$name {
+            #[inline(always)]
+            fn run($machine: Machine<impl Then>) -> Exit {
+                $body
+            }
+        })*
+
+        pub static FAST: Handlers = Handlers([
+            $(handler::<steps::$name, Alone>,)*
+            $(handler::<steps::$first, Fused<steps::$second>>,)*
+        ]);
+
+        const UNFUSED: &[Handler] = &[$([$(handler::<steps::$traced, Alone> as Handler,)? handler::<steps::$name, Alone>][0],)*];
+
+        /// One op at a time, for use after the hooks have run.
+        pub static PLAIN: Handlers = Handlers([
+            $(UNFUSED[Code::$name as usize],)*
+            $(UNFUSED[Code::$first as usize],)*
+        ]);
+
+        /// The op that runs the ops with these codes, if the first falls through to the second.
+        pub fn fuse(first: u16, second: u16) -> Option<Code> {
+            const SINGLES: usize = UNFUSED.len();
+            static PAIRS: [[u8; SINGLES]; SINGLES] = {
+                let mut pairs = [[0; SINGLES]; SINGLES];
+                $(pairs[Code::$first as usize][Code::$second as usize] = (Code::$pair as usize - SINGLES + 1) as u8;)*
+                pairs
+            };
+            let number = *PAIRS.get(usize::from(first))?.get(usize::from(second))?;
+            [$(Code::$pair,)*].get(usize::from(number).checked_sub(1)?).copied()
+        }
+    };
+}
+
+/// Everything goes through the hooks, except what happens before a function's first instruction.
+pub static TRACING: Handlers = {
+    let mut handlers = [tracing_handler as Handler; CODES];
+    handlers[Code::Translate as usize] = UNFUSED[Code::Translate as usize];
+    handlers[Code::VarargPrepare as usize] = UNFUSED[Code::VarargPrepare as usize];
+    Handlers(handlers)
+};
+
+instruction_set! { |machine|
+    /// Makes the ops of a function, and starts it.
+    Translate: machine.always_slow(translate::start_function);
+    Nothing: machine.next();
+
+    /// `a = b`
+    Move: machine.give(machine.b().get());
+    /// `a` = the constant
+    Load: machine.give(machine.constant());
+    LoadFalseSkip: loads::false_and_skip(machine);
+    /// Clears from `a` up to `b`.
+    LoadNils: loads::nils(machine);
+    /// `a` = upvalue number `b`
+    GetUpvalue: machine.give(machine.upvalue(machine.b_count()).slot().get());
+    /// Upvalue number `b` = `a`
+    SetUpvalue: loads::set_upvalue(machine);
+
+    /// `a` = (upvalue number `b`, or the environment)[the key]
+    GetGlobal: reads::field(machine, reads::global_table(machine, machine.b_count()));
+    /// `a = b`[the key]
+    GetField: reads::field(machine, machine.b().get());
+    /// `a + 1 = b`, and `a = b`[the key]
+    GetMethod: reads::method(machine);
+    /// `a = b[wide]`
+    GetIndex: reads::index(machine);
+    /// `a = b[c]`
+    GetTable: reads::table(machine);
+    /// Any read, as its instruction says.
+    GetGenerally: machine.always_slow(reads::generally);
+
+    /// (upvalue number `a`, or the environment)[the key] = `b`
+    SetGlobal: writes::field::<FromRegisterB>(machine, reads::global_table(machine, machine.op().a.into()));
+    /// The same, with the constant whose index is `b`.
+    SetGlobalToConstant: writes::field::<FromIndexedConstant>(machine, reads::global_table(machine, machine.op().a.into()));
+    /// `a`[the key] = `b`
+    SetField: writes::field::<FromRegisterB>(machine, machine.a().get());
+    SetFieldToConstant: writes::field::<FromIndexedConstant>(machine, machine.a().get());
+    /// `a`[the number `b`] = `c`, or the constant
+    SetIndex: writes::index::<FromRegisterC>(machine);
+    SetIndexToConstant: writes::index::<FromConstant>(machine);
+    /// `a[b]` = `c`, or the constant
+    SetTable: writes::table::<FromRegisterC>(machine);
+    SetTableToConstant: writes::table::<FromConstant>(machine);
+    /// Any write, as its instruction says.
+    SetGenerally: machine.always_slow(writes::generally);
+
+    /// `a = {}`. Like all constructors, it skips its extra argument.
+    NewEmpty: construction::empty(machine);
+    /// `a` = a table with an array part of `b`
+    NewList: construction::list(machine);
+    /// A constructor with fields. When it runs for the second time, it becomes one of the next five.
+    NewTable: machine.always_slow(construction::generally);
+    /// `a` = a copy of the template `wide`, which has this many nodes
+    NewRecordOf1: construction::small_record::<1>(machine);
+    NewRecordOf2: construction::small_record::<2>(machine);
+    NewRecordOf4: construction::small_record::<4>(machine);
+    NewRecordOf8: construction::small_record::<8>(machine);
+    /// The same, for any template and an array part.
+    NewRecord: machine.always_slow(construction::record);
+    /// Stores the `b` values above `a`, or up to the open top, after index `wide`.
+    SetList: construction::set_list(machine, machine.b_count());
+    SetOpenList: construction::set_list(machine, machine.lua.top_slot().count_from(machine.a()) - 1);
+    /// `a` = a closure of the prototype `wide`
+    Closure: machine.always_slow(construction::closure);
+    /// Joins the `b` values from `a` up.
+    Concatenate: machine.always_slow(|machine| machine.lua.concatenate_registers(machine.a(), machine.b_count()));
+
+    /// `a = b + c`. If the operands are fit, it skips its fallback. So do all binary operations.
+    Add: binary::<Registers>(machine, Operator::Add);
+    Subtract: binary::<Registers>(machine, Operator::Subtract);
+    Multiply: binary::<Registers>(machine, Operator::Multiply);
+    Modulo: binary::<Registers>(machine, Operator::Modulo);
+    Power: binary::<Registers>(machine, Operator::Power);
+    Divide: binary::<Registers>(machine, Operator::Divide);
+    FloorDivide: binary::<Registers>(machine, Operator::FloorDivide);
+    BitAnd: binary::<Registers>(machine, Operator::BitAnd);
+    BitOr: binary::<Registers>(machine, Operator::BitOr);
+    BitXor: binary::<Registers>(machine, Operator::BitXor);
+    ShiftLeft: binary::<Registers>(machine, Operator::ShiftLeft);
+    ShiftRight: binary::<Registers>(machine, Operator::ShiftRight);
+    /// `a = b +` the integer `wide`
+    AddInteger: binary::<IntegerOnRight>(machine, Operator::Add);
+    SubtractInteger: binary::<IntegerOnRight>(machine, Operator::Subtract);
+    MultiplyInteger: binary::<IntegerOnRight>(machine, Operator::Multiply);
+    ModuloInteger: binary::<IntegerOnRight>(machine, Operator::Modulo);
+    FloorDivideInteger: binary::<IntegerOnRight>(machine, Operator::FloorDivide);
+    BitAndInteger: binary::<IntegerOnRight>(machine, Operator::BitAnd);
+    BitOrInteger: binary::<IntegerOnRight>(machine, Operator::BitOr);
+    BitXorInteger: binary::<IntegerOnRight>(machine, Operator::BitXor);
+    ShiftRightInteger: binary::<IntegerOnRight>(machine, Operator::ShiftRight);
+    /// `a` = the integer `wide` `<< b`
+    IntegerShiftedLeft: binary::<IntegerOnLeft>(machine, Operator::ShiftLeft);
+    /// `a = b +` the float `wide`
+    AddFloat: binary::<FloatOnRight>(machine, Operator::Add);
+    SubtractFloat: binary::<FloatOnRight>(machine, Operator::Subtract);
+    MultiplyFloat: binary::<FloatOnRight>(machine, Operator::Multiply);
+    ModuloFloat: binary::<FloatOnRight>(machine, Operator::Modulo);
+    PowerFloat: binary::<FloatOnRight>(machine, Operator::Power);
+    DivideFloat: binary::<FloatOnRight>(machine, Operator::Divide);
+    FloorDivideFloat: binary::<FloatOnRight>(machine, Operator::FloorDivide);
+    /// `a` = `b` and the register `wide`, under the operator in the high byte of `c`, by any means
+    Fallback: machine.always_slow(arithmetic::fallback);
+    /// The same, with the constant as the right operand, or as the left one.
+    FallbackOnRight: machine.always_slow(arithmetic::fallback_with_constant::<false>);
+    FallbackOnLeft: machine.always_slow(arithmetic::fallback_with_constant::<true>);
+    /// `a = -b`
+    Negate: arithmetic::negate(machine);
+    BitNot: arithmetic::bit_not(machine);
+    Not: machine.give(!machine.b().get().is_truthy());
+    Length: arithmetic::length(machine);
+
+    Jump: machine.moved(machine.wide() as isize).dispatch();
+    JumpBack: machine.polled().moved(machine.wide() as isize).dispatch();
+    /// Jumps if `a` is truthy, and else skips the jump that follows. So do all tests.
+    IfTrue: comparisons::truth(machine, true);
+    UnlessTrue: comparisons::truth(machine, false);
+    /// Tests `b`, and copies it to `a` if it jumps.
+    KeepIfTrue: comparisons::truth_and_keep(machine, true);
+    KeepUnlessTrue: comparisons::truth_and_keep(machine, false);
+    /// Compares `a` with `b`.
+    IfEqual: comparisons::equal(machine, true);
+    UnlessEqual: comparisons::equal(machine, false);
+    IfLess: comparisons::order(machine, Relation::Less, true);
+    UnlessLess: comparisons::order(machine, Relation::Less, false);
+    IfLessEqual: comparisons::order(machine, Relation::LessEqual, true);
+    UnlessLessEqual: comparisons::order(machine, Relation::LessEqual, false);
+    /// Compares `a` with nil or a boolean, whose tag is `wide`.
+    IfTag: comparisons::has_tag(machine, true);
+    UnlessTag: comparisons::has_tag(machine, false);
+    /// Compares `a` with the key.
+    IfString: comparisons::is_string(machine, true);
+    UnlessString: comparisons::is_string(machine, false);
+    /// Compares `a` with the number `wide`: a whole one that a float can hold, or in a dialect
+    /// without integers any.
+    IfNumber: comparisons::number(machine, Relation::Equal, true);
+    UnlessNumber: comparisons::number(machine, Relation::Equal, false);
+    IfBelow: comparisons::number(machine, Relation::Less, true);
+    UnlessBelow: comparisons::number(machine, Relation::Less, false);
+    IfAtMost: comparisons::number(machine, Relation::LessEqual, true);
+    UnlessAtMost: comparisons::number(machine, Relation::LessEqual, false);
+    IfAbove: comparisons::number(machine, Relation::Greater, true);
+    UnlessAbove: comparisons::number(machine, Relation::Greater, false);
+    IfAtLeast: comparisons::number(machine, Relation::GreaterEqual, true);
+    UnlessAtLeast: comparisons::number(machine, Relation::GreaterEqual, false);
+    /// Any comparison, as its instruction says.
+    TestGenerally: machine.always_slow(comparisons::generally);
+
+    /// Calls `a` with the arguments that end at `b`. `wide` holds the record, and above it their number.
+    Call traced CallGenerally: calls::call(machine);
+    /// The same, with the arguments up to the open top.
+    CallOpen traced CallGenerally: calls::call_open(machine);
+    /// As `Call`, in place of a frame that has no varargs and nothing to close.
+    TailCall traced CallGenerally: calls::tail_call(machine);
+    /// Any tail call. `c` holds the frame's `Leaving`; if `b` is zero the top is open.
+    TailCallAny traced CallGenerally: calls::any_tail_call(machine);
+    /// Any call, as its instruction says, with hooks.
+    CallGenerally: machine.always_slow(calls::generally);
+    ReturnNothing traced ReturnGenerally: returns::nothing(machine);
+    /// Returns `a`.
+    ReturnOne traced ReturnGenerally: returns::one(machine);
+    /// Returns `b` values from `a` up.
+    ReturnMany traced ReturnGenerally: returns::deliver(machine, machine.a(), machine.b_count());
+    /// Any return. `c` holds the frame's `Leaving`; `b` is the count plus one, or zero if the top is open.
+    ReturnAny traced ReturnGenerally: returns::any(machine);
+    /// Any return, as its instruction says, with hooks.
+    ReturnGenerally: returns::generally(machine);
+    /// Closes the variables from `a` up.
+    Close: loads::close(machine);
+    MarkToClose: machine.always_slow(loads::mark_to_close);
+
+    /// Sets the arguments after the first `b` aside.
+    VarargPrepare traced VarargPrepareGenerally: varargs::prepare(machine);
+    VarargPrepareGenerally: machine.always_slow(varargs::prepare_generally);
+    /// Copies `b` varargs to `a` and up.
+    Vararg: varargs::some(machine);
+    AllVarargs: varargs::all(machine);
+    PackVarargs: machine.always_slow(varargs::pack);
+
+    /// A numeric loop whose control values start at `a`.
+    ForPrepare: loops::prepare(machine);
+    ForLoop: loops::advance(machine);
+    StepPrepare: machine.always_slow(loops::prepare_step);
+    StepLoop: loops::step(machine);
+    /// A generic loop whose control values start at `a`. It runs the iterator at its jump's target.
+    IteratorPrepare traced IteratorPrepareGenerally: loops::prepare_iterator(machine);
+    IteratorPrepareGenerally: loops::prepare_iterator_generally(machine);
+    /// Calls an iterator at `a`, and knows the jump of the op that follows. `wide` is as for `Call`.
+    IteratorCall traced CallGenerally: loops::iterate(machine);
+    /// Goes round again if `a`, the first result of an iterator, is not nil.
+    IteratorLoop: loops::repeat_if_present(machine);
+
+    @pairs
+    MoveMove = Move + Move;
+    MoveCall = Move + Call;
+    MoveLoad = Move + Load;
+    LoadCall = Load + Call;
+    GetUpvalueMove = GetUpvalue + Move;
+    GetGlobalGetField = GetGlobal + GetField;
+    GetFieldGetField = GetField + GetField;
+}

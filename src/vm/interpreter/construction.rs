@@ -1,0 +1,186 @@
+//! Ops that make tables and closures.
+
+use super::codes::Code;
+use super::machine::{Exit, Machine, Then};
+use crate::bytecode::Opcode;
+use crate::memory::OutOfMemory;
+use crate::object::{Color, Gc, LuaString, Nursery, Prototype, Table, Template};
+use crate::vm::Result;
+
+/// A constructor with more fields than this gets no template.
+const LARGEST_TEMPLATE: usize = 64;
+
+/// How many instructions are searched for the keys of a constructor. That keeps nested ones linear.
+const LONGEST_SEARCH: usize = 1024;
+
+type Made = core::result::Result<Gc<Table>, OutOfMemory>;
+
+/// Makes a table with no call if a block is at hand, and otherwise by way of a safe point.
+#[inline(always)]
+fn construct(machine: Machine<impl Then>, make: impl Fn(Machine, Nursery) -> Made) -> Exit {
+    let heap = machine.lua.heap();
+    if !heap.is_step_due()
+        && let Ok(table) = make(machine.followed_by(), heap.nursery_at_hand())
+    {
+        machine.a().set(table);
+        return machine.skip();
+    }
+    machine.slow(move |machine| finish(machine, make(machine, machine.lua.heap().nursery())))
+}
+
+#[inline(always)]
+fn finish(machine: Machine, table: Made) -> Result<()> {
+    machine.a().set(machine.lua.allocated(table)?);
+    machine.lua.finish_creation(machine.a(), 2)
+}
+
+#[inline(always)]
+pub fn empty(machine: Machine<impl Then>) -> Exit {
+    construct(
+        machine,
+        #[inline(always)]
+        |_, nursery| nursery.empty_table(),
+    )
+}
+
+#[inline(always)]
+pub fn list(machine: Machine<impl Then>) -> Exit {
+    construct(
+        machine,
+        #[inline(always)]
+        |machine, nursery| nursery.short_list(machine.b_count()),
+    )
+}
+
+/// The template of an op that has one, with `count` nodes.
+#[inline(always)]
+fn template(machine: Machine, count: usize) -> Template {
+    // SAFETY: `generally` stored the template, which the prototype owns, and chose the op by its size.
+    unsafe { Template::from_word(machine.wide(), count) }
+}
+
+#[inline(always)]
+pub fn small_record<const NODES: usize>(machine: Machine<impl Then>) -> Exit {
+    construct(
+        machine,
+        #[inline(always)]
+        |machine, nursery| nursery.small_record(template(machine, NODES)),
+    )
+}
+
+/// The sizes of the array and hash parts that the instruction asks for.
+fn sizes(prototype: Gc<Prototype>, pc: usize) -> (usize, usize) {
+    let (instruction, extra) = (prototype.code()[pc], prototype.code()[pc + 1]);
+    let entries = instruction
+        .b()
+        .checked_sub(1)
+        .map_or(0, |log| 1usize.checked_shl(log.into()).unwrap_or(usize::MAX));
+    (instruction.extended_c(extra) as usize, entries)
+}
+
+pub fn record(machine: Machine) -> Result<()> {
+    let (array_size, entries) = sizes(machine.closure().prototype, machine.pc());
+    finish(machine, machine.lua.heap().nursery().record(template(machine, entries), array_size))
+}
+
+/// The constant keys of the constructor at `pc`, as far as they come before any other key. Later
+/// ones must not take the nodes that the reference would give to integers.
+fn constant_keys(prototype: Gc<Prototype>, pc: usize) -> impl Iterator<Item = Gc<LuaString>> {
+    let table = prototype.code()[pc].a();
+    let rest = prototype.code()[pc + 2..].iter().take(LONGEST_SEARCH);
+    // A constructor works only in the registers above its table, until it is complete.
+    let has_no_register = |opcode| matches!(opcode, Opcode::Jump | Opcode::ExtraArgument);
+    let is_inside = move |instruction: &&crate::bytecode::Instruction| {
+        let opcode = instruction.opcode();
+        has_no_register(opcode)
+            || opcode.is_test()
+            || opcode.is_fallback()
+            || instruction.a() > table
+            || (instruction.a() == table && matches!(opcode, Opcode::SetField | Opcode::SetList))
+    };
+    rest.take_while(is_inside)
+        .filter(move |instruction| instruction.is(Opcode::SetField) && instruction.a() == table)
+        .filter_map(move |instruction| {
+            prototype.constants()[usize::from(instruction.b())].as_short_string()
+        })
+}
+
+/// Code that runs only once, such as a data file, would gain nothing from templates. So `b` notes
+/// the first run, and the second makes one.
+pub fn generally(machine: Machine) -> Result<()> {
+    let (lua, prototype, pc) = (machine.lua, machine.closure().prototype, machine.pc());
+    let (array_size, entries) = sizes(prototype, pc);
+    if machine.op().b.replace(1) == 1 && (1..=LARGEST_TEMPLATE).contains(&entries) {
+        let template = lua.allocated(prototype.add_template(
+            lua.memory(),
+            entries,
+            constant_keys(prototype, pc),
+        ))?;
+        machine.op().wide.set(template.into_word());
+        machine.op().code.set(match (array_size, entries) {
+            (0, 1) => Code::NewRecordOf1,
+            (0, 2) => Code::NewRecordOf2,
+            (0, 4) => Code::NewRecordOf4,
+            (0, 8) => Code::NewRecordOf8,
+            _ => Code::NewRecord,
+        } as u16);
+    }
+    finish(machine, lua.heap().nursery().table(array_size, entries))
+}
+
+#[inline(always)]
+pub fn set_list(machine: Machine<impl Then>, count: usize) -> Exit {
+    let start = machine.wide() as usize;
+    let table = machine
+        .a()
+        .get()
+        .as_table()
+        .filter(|table| table.color() != Color::Black && start + count <= table.array_size());
+    let Some(table) = table else { return machine.slow(set_list_generally) };
+    let mut source = machine.a();
+    for element in table.array().elements(start..start + count) {
+        source = source.above(1);
+        element.set(source.get());
+        crate::object::keep_scalar();
+    }
+    machine.next()
+}
+
+fn set_list_generally(machine: Machine) -> Result<()> {
+    let (lua, first, start) = (machine.lua, machine.a().above(1), machine.wide() as usize);
+    let count =
+        if machine.b_count() == 0 { lua.top_slot().count_from(first) } else { machine.b_count() };
+    let Some(table) = machine.a().get().as_table() else {
+        return Err(lua.operand_error("index", machine.a().get(), crate::vm::Culprit::Unknown));
+    };
+    lua.heap().prepare_to_rearrange(table);
+    lua.allocated(table.reserve_array(lua.memory(), start + count))?;
+    for (element, slot) in
+        table.array().elements(start..start + count).zip(first.until(first.above(count)))
+    {
+        element.set(slot.get());
+        lua.heap().table_barrier(table, slot.get());
+    }
+    machine.advance(1)
+}
+
+pub fn closure(machine: Machine) -> Result<()> {
+    let (lua, parent, target) = (machine.lua, machine.closure(), machine.a());
+    // SAFETY: the constant of this op is a prototype.
+    let prototype: Gc<Prototype> =
+        unsafe { Gc::from_raw(core::ptr::NonNull::new_unchecked(machine.constant().pointer())) };
+    let closure =
+        lua.allocated(lua.heap().nursery().lua_closure(prototype, parent.environment.get()))?;
+    target.set(closure);
+    for (capture, upvalue) in prototype.captures().iter().zip(closure.upvalues()) {
+        upvalue.set(Some(if capture.in_stack {
+            // No script may get hold of a closure that lacks an upvalue.
+            lua.allocated(
+                lua.capture(machine.register(capture.index)).inspect_err(|_| target.clear()),
+            )?
+        } else {
+            machine.upvalue(capture.index)
+        }));
+    }
+    lua.finish_creation(target, 1)
+}

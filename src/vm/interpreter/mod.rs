@@ -1,0 +1,139 @@
+//! The interpreter.
+//!
+//! It runs a private form of the code, made at a function's first call: one [`Op`] for each portable
+//! instruction, at the same position, with its operands decoded and its constants in place. So
+//! lines, names and hooks need no map back, and a slow path can read the original instruction.
+//!
+//! Each op has a handler, a small function that gets the [`Machine`] in registers and ends by jumping
+//! to the next one. [`codes`] lists them. A handler deals with the common case, and hands all others
+//! to a general routine that has the whole meaning of the instruction.
+//!
+//! Handlers never look at hooks. They dispatch through a table, and while a hook is set or an
+//! interrupt is pending that table sends every op to [`trace`] first. The table is read anew at
+//! backward jumps, at calls and after native code, so a signal handler can stop any loop.
+
+mod arithmetic;
+mod calls;
+mod codes;
+mod comparisons;
+mod construction;
+mod loads;
+mod loops;
+mod machine;
+pub mod native;
+pub mod protected;
+mod reads;
+mod returns;
+mod translate;
+mod varargs;
+mod writes;
+
+use core::ptr::NonNull;
+use core::sync::atomic::{AtomicPtr, Ordering};
+
+use codes::{Code, FAST, Handlers, PLAIN, TRACING};
+use machine::{Exit, Machine};
+
+use super::{Error, Lua, Result};
+use crate::object::{Destination, Frame, Op};
+
+/// The table that a state's interpreters dispatch through. It may be the tracing one needlessly,
+/// since the threads share it.
+pub struct Dispatch(AtomicPtr<Handlers>);
+
+impl Dispatch {
+    pub fn new() -> Self {
+        Self(AtomicPtr::new((&raw const FAST).cast_mut()))
+    }
+
+    #[inline(always)]
+    fn get(&self) -> &'static Handlers {
+        // SAFETY: only the addresses of statics are stored.
+        unsafe { &*self.0.load(Ordering::Relaxed) }
+    }
+
+    #[inline]
+    fn set(&self, handlers: &'static Handlers) {
+        self.0.store(core::ptr::from_ref(handlers).cast_mut(), Ordering::SeqCst);
+    }
+
+    #[inline]
+    pub fn start_tracing(&self) {
+        self.set(&TRACING);
+    }
+}
+
+/// The op at which every function starts until it has been translated.
+pub fn untranslated() -> NonNull<Op> {
+    struct StandIn(Op);
+    // SAFETY: its handler does not write to it.
+    unsafe impl Sync for StandIn {}
+    static STAND_IN: StandIn = StandIn(translate::op(Code::Translate, 0, 0, 0, 0));
+    NonNull::from(&STAND_IN.0)
+}
+
+impl Lua {
+    /// Runs Lua frames, starting with the newest, until one returns to native code.
+    #[inline(always)]
+    pub(super) fn interpret(self) -> Result<()> {
+        loop {
+            match Machine::resume(self) {
+                Exit::Done => return Ok(()),
+                Exit::Error => return Err(Error(())),
+                Exit::NeedsGate => return self.interpret_inside_gate(),
+                Exit::Continue => {}
+            }
+        }
+    }
+
+    /// An interpreter opens a gate only when it first meets `pcall`, and then keeps it.
+    #[inline(never)]
+    fn interpret_inside_gate(self) -> Result<()> {
+        let is_entry = |frame: &Frame| frame.record().destination == Destination::Native;
+        let floor = self.thread.frames().iter().rposition(is_entry).unwrap_or(0);
+        self.catch_for_frames(floor, || Ok(()))
+    }
+
+    /// Moves a Lua frame on by `steps` ops.
+    #[inline(always)]
+    pub(super) fn advance(frame: &Frame, steps: usize) {
+        // SAFETY: verified code does not run off its end.
+        frame.set_op(unsafe { frame.op().add(steps) });
+    }
+
+    pub(super) fn current_op<'anchored>(frame: &Frame) -> &'anchored Op {
+        // SAFETY: the frame anchors its prototype, which owns the ops.
+        unsafe { frame.op().as_ref() }
+    }
+
+    fn needs_tracing(self) -> bool {
+        self.is_hooked() || self.interrupt_flag().load(Ordering::SeqCst)
+    }
+
+    /// Does what must precede an instruction while tracing, and gives the table to go on with.
+    #[inline(never)]
+    fn before_traced_instruction(self) -> Result<&'static Handlers> {
+        self.check_interrupt()?;
+        if self.is_hooked() {
+            self.hook_instruction()?;
+        } else {
+            // Whoever sets a hook or interrupts meanwhile does so before it switches the table.
+            self.shared().dispatch.set(&FAST);
+            if !self.needs_tracing() {
+                return Ok(&FAST);
+            }
+            self.shared().dispatch.start_tracing();
+        }
+        Ok(&TRACING)
+    }
+}
+
+/// Runs the hooks, and then the op alone, in a form that reports its calls and returns.
+fn trace(machine: Machine) -> Exit {
+    machine.save();
+    let lua = machine.lua;
+    match lua.before_traced_instruction() {
+        Ok(handlers) => Machine::at(lua, lua.thread.frame(), handlers).run_from(&PLAIN),
+        Err(_) => Exit::Error,
+    }
+}

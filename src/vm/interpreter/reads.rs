@@ -1,0 +1,229 @@
+//! Ops that read from tables.
+
+use super::machine::{Exit, Machine, Then};
+use crate::bytecode::{Operand, Operation};
+use crate::dialect::DIALECT;
+use crate::object::{
+    CallRecord, Destination, Event, Gc, LuaString, Node, Nodes, Table, Tag, Value,
+};
+use crate::vm::{Culprit, Resolution, Result};
+
+/// How many `__index` tables a handler follows before it leaves the rest to the general routine,
+/// which detects loops.
+const SHORT_CHAIN: usize = 16;
+
+/// The table in which an op looks for a global.
+#[inline(always)]
+pub fn global_table(machine: Machine<impl Then>, upvalue: usize) -> Value {
+    if DIALECT.has_environments {
+        machine.closure().environment.get().into()
+    } else {
+        machine.upvalue(upvalue).slot().get()
+    }
+}
+
+/// The node that the op remembers, if it has the op's key.
+#[inline(always)]
+pub fn remembered_node<'table>(
+    machine: Machine<impl Then>,
+    table: Gc<Table>,
+) -> Option<&'table Node> {
+    Some(table.nodes().at(machine.c_count() as u32))
+        .filter(|node| node.has_key(machine.wide(), Tag::ShortString))
+}
+
+/// Remembers `node`. The higher bits stay those of the hash, which is the best guess for a table of
+/// another size.
+#[inline(always)]
+pub fn remember_node(machine: Machine, nodes: Nodes, node: &Node) {
+    let (position, size) = (nodes.position_of(node), nodes.as_slice().len() as u32);
+    machine.op().c.set((machine.key().short_hash() & size.wrapping_neg() | position) as u16);
+}
+
+#[inline(always)]
+pub fn field(machine: Machine<impl Then>, object: Value) -> Exit {
+    let Some(table) = object.as_table() else {
+        return machine.divert_with(object, field_of_other_type);
+    };
+    match remembered_node(machine, table).and_then(|node| node.value().present()) {
+        Some(value) => machine.give(value),
+        None => machine.divert_with(table, field_elsewhere),
+    }
+}
+
+#[inline(always)]
+fn field_elsewhere(machine: Machine, table: Gc<Table>) -> Exit {
+    match table.nodes().find_short_string(machine.key()).filter(|node| !node.value().is_nil()) {
+        Some(node) => {
+            remember_node(machine, table.nodes(), node);
+            machine.give(node.value())
+        }
+        None => inherited(machine, table.metatable(), machine.key()),
+    }
+}
+
+#[inline(always)]
+fn field_of_other_type(machine: Machine, object: Value) -> Exit {
+    let heap = machine.lua.heap();
+    let class = machine
+        .lua
+        .metatable(object)
+        .and_then(|metatable| heap.handler(metatable, Event::Index)?.as_table());
+    match class {
+        Some(class) => field(machine, class.into()),
+        None => machine.slow(generally),
+    }
+}
+
+/// Looks for `key` through the `__index` of a table that lacks it.
+#[inline(always)]
+fn inherited(
+    machine: Machine<impl Then>,
+    mut metatable: Option<Gc<Table>>,
+    key: Gc<LuaString>,
+) -> Exit {
+    let index = machine.lua.heap().event_name(Event::Index);
+    for _ in 0..SHORT_CHAIN {
+        let handler = metatable.map_or(Value::NIL, |metatable| metatable.get_short_string(index));
+        let Some(class) = handler.as_table() else {
+            return if handler.is_nil() {
+                machine.give(Value::NIL)
+            } else {
+                machine.slow(generally)
+            };
+        };
+        if let Some(value) = class.get_short_string(key).present() {
+            return machine.give(value);
+        }
+        metatable = class.metatable();
+        crate::object::keep_scalar();
+    }
+    machine.slow(generally)
+}
+
+#[inline(always)]
+pub fn method(machine: Machine<impl Then>) -> Exit {
+    let object = machine.b().get();
+    machine.a().above(1).set(object);
+    let Some(table) = object.as_table() else {
+        return machine.divert_with(object, field_of_other_type);
+    };
+    match table.get_short_string(machine.key()).present() {
+        Some(value) => machine.give(value),
+        None => inherited(machine, table.metatable(), machine.key()),
+    }
+}
+
+#[inline(always)]
+pub fn index(machine: Machine<impl Then>) -> Exit {
+    let Some(table) = machine.b().get().as_table() else { return machine.slow(generally) };
+    element(machine, table, machine.wide() as i64)
+}
+
+#[inline(always)]
+fn element(machine: Machine<impl Then>, table: Gc<Table>, index: i64) -> Exit {
+    match table.element(index).and_then(|element| element.get().present()) {
+        Some(value) => machine.give(value),
+        None => machine.divert_with((table, index), element_elsewhere),
+    }
+}
+
+#[inline(always)]
+fn element_elsewhere(machine: Machine, (table, index): (Gc<Table>, i64)) -> Exit {
+    give_raw(machine, table, table.find_integer(index).map_or(Value::NIL, |place| place.get()))
+}
+
+/// Gives what `table` itself has, unless that is nil and a metatable may have more to say.
+#[inline(always)]
+fn give_raw(machine: Machine<impl Then>, table: Gc<Table>, value: Value) -> Exit {
+    if value.is_nil() && table.metatable().is_some() {
+        machine.slow(generally)
+    } else {
+        machine.give(value)
+    }
+}
+
+#[inline(always)]
+pub fn table(machine: Machine<impl Then>) -> Exit {
+    let Some(table) = machine.b().get().as_table() else { return machine.slow(generally) };
+    let key = machine.c().get();
+    if let Some(index) = key.as_index() {
+        element(machine, table, index)
+    } else if let Some(key) = key.as_short_string() {
+        super::machine::unlikely();
+        give_raw(machine, table, table.get_short_string(key))
+    } else {
+        machine.divert_with(table, |machine, table| {
+            give_raw(machine, table, look_up(table, machine.c().get()))
+        })
+    }
+}
+
+#[inline(never)]
+fn look_up(table: Gc<Table>, key: Value) -> Value {
+    table.get(key)
+}
+
+pub fn constant(machine: Machine, index: impl Into<u32>) -> Value {
+    machine.closure().prototype.constants()[index.into() as usize]
+}
+
+pub fn operand(machine: Machine, operand: Operand) -> Value {
+    match operand {
+        Operand::Register(register) => machine.register(register).get(),
+        Operand::Constant(index) => constant(machine, index),
+    }
+}
+
+/// The constant that the extra argument after the instruction names.
+pub fn wide_constant(machine: Machine) -> Value {
+    constant(machine, machine.closure().prototype.code()[machine.pc() + 1].ax())
+}
+
+pub fn in_register(machine: Machine, register: u8) -> (Value, Culprit) {
+    (machine.register(register).get(), Culprit::Register(register))
+}
+
+pub fn in_upvalue(machine: Machine, index: u8) -> (Value, Culprit) {
+    (machine.upvalue(index).slot().get(), Culprit::Upvalue(index))
+}
+
+pub fn in_environment(machine: Machine) -> (Value, Culprit) {
+    (machine.closure().environment.get().into(), Culprit::Unknown)
+}
+
+pub fn generally(machine: Machine) -> Result<()> {
+    let (to, (object, culprit), key) = match machine.operation() {
+        Operation::GetUpvalueField { to, upvalue, key } => {
+            (to, in_upvalue(machine, upvalue), constant(machine, key))
+        }
+        Operation::GetTable { to, table, key } => {
+            (to, in_register(machine, table), machine.register(key).get())
+        }
+        Operation::GetIndex { to, table, index } => {
+            (to, in_register(machine, table), i64::from(index).into())
+        }
+        Operation::GetField { to, table, key } => {
+            (to, in_register(machine, table), constant(machine, key))
+        }
+        Operation::GetGlobal { to, key } => (to, in_environment(machine), constant(machine, key)),
+        Operation::GetGlobalWide { to } => (to, in_environment(machine), wide_constant(machine)),
+        Operation::GetMethod { to, object, key } => {
+            let (object, key) = (in_register(machine, object), operand(machine, key));
+            machine.register(to).above(1).set(object.0);
+            (to, object, key)
+        }
+        _ => unreachable!(),
+    };
+    match machine.lua.resolve_index(object, key, culprit)? {
+        Resolution::Done(value) => {
+            machine.register(to).set(value);
+            machine.advance(1)
+        }
+        Resolution::Call { handler, object } => {
+            let record =
+                CallRecord::new(Destination::Register, u16::from(to) * size_of::<Value>() as u16);
+            machine.lua.call_for_instruction([handler, object, key], record)
+        }
+    }
+}

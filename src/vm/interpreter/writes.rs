@@ -1,0 +1,201 @@
+//! Ops that write to tables.
+//!
+//! A key that has a value is simply overwritten. So is one that has a place but no value, in a table
+//! with no metatable: that is how constructors fill in their templates.
+
+use super::machine::{Exit, Machine, Then, unlikely};
+use super::reads::{
+    constant, in_environment, in_register, in_upvalue, operand, remember_node, remembered_node,
+    wide_constant,
+};
+use crate::bytecode::Operation;
+use crate::gc::may_break_invariant;
+use crate::object::{CallRecord, Destination, Event, Gc, Key, Node, Table, Value};
+use crate::vm::{Lua, Resolution, Result};
+
+/// Where an op finds the value to store.
+pub trait Source {
+    fn value(machine: Machine<impl Then>) -> Value;
+}
+
+macro_rules! sources {
+    ($($name:ident: |$machine:ident| $value:expr;)*) => {$(
+        pub struct $name;
+
+        impl Source for $name {
+            #[inline(always)]
+            fn value($machine: Machine<impl Then>) -> Value {
+                $value
+            }
+        }
+    )*};
+}
+
+sources! {
+    FromRegisterB: |machine| machine.b().get();
+    FromRegisterC: |machine| machine.c().get();
+    FromConstant: |machine| machine.constant();
+    FromIndexedConstant: |machine| machine.indexed_constant();
+}
+
+/// Follows the store of `value` in `table`.
+#[inline(always)]
+fn finish<S: Source>(machine: Machine<impl Then>, table: Gc<Table>, value: Value) -> Exit {
+    if may_break_invariant(table, value) {
+        machine.divert_with(table, barrier::<S>)
+    } else {
+        machine.next()
+    }
+}
+
+#[inline(always)]
+fn barrier<S: Source>(machine: Machine, table: Gc<Table>) -> Exit {
+    machine.lua.heap().table_barrier(table, S::value(machine));
+    machine.next()
+}
+
+/// Whether `table` is known to have no `__newindex`.
+#[inline(always)]
+fn takes_new_keys(table: Gc<Table>) -> bool {
+    table
+        .metatable()
+        .is_none_or(|metatable| metatable.absent_events.get() & Event::NewIndex.absence_bit() != 0)
+}
+
+/// Stores in the node of a string key, unless a metamethod may have a say.
+#[inline(always)]
+fn store_in_node<S: Source>(machine: Machine<impl Then>, table: Gc<Table>, node: &Node) -> Exit {
+    if node.value().is_nil() {
+        if !takes_new_keys(table) {
+            return machine.slow(generally);
+        }
+        table.absent_events.set(0);
+    }
+    let value = S::value(machine);
+    node.set_value(value);
+    finish::<S>(machine, table, value)
+}
+
+#[inline(always)]
+pub fn field<S: Source>(machine: Machine<impl Then>, object: Value) -> Exit {
+    let Some(table) = object.as_table() else { return machine.slow(generally) };
+    match remembered_node(machine, table) {
+        Some(node) => store_in_node::<S>(machine, table, node),
+        None => machine.divert_with(table, field_elsewhere::<S>),
+    }
+}
+
+#[inline(always)]
+fn field_elsewhere<S: Source>(machine: Machine, table: Gc<Table>) -> Exit {
+    match table.nodes().find_short_string(machine.key()) {
+        Some(node) => {
+            remember_node(machine, table.nodes(), node);
+            store_in_node::<S>(machine, table, node)
+        }
+        None => machine
+            .divert_with(table, |machine, table| add::<S>(machine, table, machine.key().into())),
+    }
+}
+
+/// Stores under a short string or an integer that has no place in `table`.
+#[inline(always)]
+fn add<S: Source>(machine: Machine, table: Gc<Table>, key: Value) -> Exit {
+    #[inline(never)]
+    fn add_entry(lua: Lua, table: Gc<Table>, key: Value, value: Value) -> Result<()> {
+        let key = key.as_short_string().map_or(Key::integer(key.payload() as i64), Key::string);
+        lua.add_entry(table, key, value)
+    }
+    if !takes_new_keys(table) {
+        return machine.slow(generally);
+    }
+    machine.save();
+    match add_entry(machine.lua, table, key, S::value(machine)) {
+        Ok(()) => machine.next(),
+        Err(_) => Exit::Error,
+    }
+}
+
+#[inline(always)]
+fn element<S: Source>(machine: Machine<impl Then>, table: Gc<Table>, index: i64) -> Exit {
+    match table
+        .element(index)
+        .filter(|element| table.metatable().is_none() || !element.get().is_nil())
+    {
+        Some(element) => {
+            let value = S::value(machine);
+            element.set(value);
+            finish::<S>(machine, table, value)
+        }
+        None => machine.divert_with((table, index), element_elsewhere::<S>),
+    }
+}
+
+#[inline(always)]
+fn element_elsewhere<S: Source>(machine: Machine, (table, index): (Gc<Table>, i64)) -> Exit {
+    match table.find_integer(index) {
+        Some(place) if place.get().is_nil() && !takes_new_keys(table) => machine.slow(generally),
+        Some(place) => {
+            let value = S::value(machine);
+            place.set(value);
+            finish::<S>(machine, table, value)
+        }
+        None => machine.divert_with((table, index), |machine, (table, index)| {
+            add::<S>(machine, table, Value::exact_integer(index))
+        }),
+    }
+}
+
+#[inline(always)]
+pub fn index<S: Source>(machine: Machine<impl Then>) -> Exit {
+    let Some(table) = machine.a().get().as_table() else { return machine.slow(generally) };
+    element::<S>(machine, table, machine.b_count() as i64)
+}
+
+#[inline(always)]
+pub fn table<S: Source>(machine: Machine<impl Then>) -> Exit {
+    let Some(table) = machine.a().get().as_table() else { return machine.slow(generally) };
+    let key = machine.b().get();
+    if let Some(index) = key.as_index() {
+        return element::<S>(machine, table, index);
+    }
+    unlikely();
+    let Some(key) = key.as_short_string() else { return machine.slow(generally) };
+    match table.nodes().find_short_string(key) {
+        Some(node) => store_in_node::<S>(machine, table, node),
+        None => {
+            machine.divert_with(table, |machine, table| add::<S>(machine, table, machine.b().get()))
+        }
+    }
+}
+
+pub fn generally(machine: Machine) -> Result<()> {
+    let register = |index| machine.register(index).get();
+    let ((object, culprit), key, value) = match machine.operation() {
+        Operation::SetUpvalueField { upvalue, key, value } => {
+            (in_upvalue(machine, upvalue), constant(machine, key), operand(machine, value))
+        }
+        Operation::SetTable { table, key, value } => {
+            (in_register(machine, table), register(key), operand(machine, value))
+        }
+        Operation::SetIndex { table, index, value } => {
+            (in_register(machine, table), i64::from(index).into(), operand(machine, value))
+        }
+        Operation::SetField { table, key, value } => {
+            (in_register(machine, table), constant(machine, key), operand(machine, value))
+        }
+        Operation::SetGlobal { from, key } => {
+            (in_environment(machine), constant(machine, key), register(from))
+        }
+        Operation::SetGlobalWide { from } => {
+            (in_environment(machine), wide_constant(machine), register(from))
+        }
+        _ => unreachable!(),
+    };
+    match machine.lua.resolve_assignment(object, key, value, culprit)? {
+        Resolution::Done(()) => machine.advance(1),
+        Resolution::Call { handler, object } => machine.lua.call_for_instruction(
+            [handler, object, key, value],
+            CallRecord::new(Destination::Nowhere, 0),
+        ),
+    }
+}

@@ -1,0 +1,366 @@
+//! Protected calls, and going on with frames whose native stack is gone.
+//!
+//! A protected call takes one of two forms. Where nothing may yield, it opens a gate and waits for
+//! an `Err`. Otherwise it only marks its frame as `PROTECTING`. An error then travels to an enclosing
+//! [`Lua::catch_for_frames`], which finds that frame and runs its continuation.
+
+use core::ffi::c_int;
+
+use super::call::{Begun, Successor};
+use super::{Error, Lua, Result, Returns};
+use crate::dialect::DIALECT;
+use crate::object::{
+    CallRecord, ContinuationKind, Destination, Frame, FrameFlags, MOST_SLOTS, RawState, Slot,
+    Status, Wanted,
+};
+use crate::sys::gate::Passage;
+
+/// `lua_KFunction`.
+pub type ForeignContinuation = unsafe extern "C" fn(*mut RawState, c_int, isize) -> c_int;
+
+type BuiltinContinuation = fn(Lua, Status, isize) -> Result<Returns>;
+
+/// What a native function does after a yield, in place of going on from where it was.
+#[derive(Clone, Copy)]
+pub struct Continuation {
+    kind: ContinuationKind,
+    function: *const (),
+    context: isize,
+}
+
+impl Continuation {
+    pub const NONE: Self =
+        Self { kind: ContinuationKind::None, function: core::ptr::null(), context: 0 };
+
+    #[inline(always)]
+    pub fn builtin(function: BuiltinContinuation, context: isize) -> Self {
+        Self { kind: ContinuationKind::Builtin, function: function as *const (), context }
+    }
+
+    /// [`Continuation::NONE`] if there is no function.
+    #[inline(always)]
+    pub fn foreign(function: impl Into<Option<ForeignContinuation>>, context: isize) -> Self {
+        let kind = ContinuationKind::Foreign;
+        function.into().map_or(Self::NONE, |function| Self {
+            kind,
+            function: function as *const (),
+            context,
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn store(self, frame: &Frame) {
+        frame.continuation_kind.set(self.kind);
+        frame.resume_at.set(self.function);
+        frame.context.set(self.context);
+    }
+}
+
+/// What a call changes in its thread and does not change back if it fails.
+#[derive(Clone, Copy)]
+struct Checkpoint {
+    native_depth: u16,
+    nesting: u16,
+    yield_barriers: u16,
+    catching_depth: u16,
+    protections: u16,
+    allows_hooks: bool,
+}
+
+impl Checkpoint {
+    #[inline(always)]
+    fn of(Lua { thread }: Lua) -> Self {
+        Self {
+            native_depth: thread.native_depth.get(),
+            nesting: thread.nesting.get(),
+            yield_barriers: thread.yield_barriers.get(),
+            catching_depth: thread.catching_depth.get(),
+            protections: thread.protections.get(),
+            allows_hooks: thread.allows_hooks.get(),
+        }
+    }
+
+    #[inline(always)]
+    fn restore(self, Lua { thread }: Lua) {
+        thread.native_depth.set(self.native_depth);
+        thread.nesting.set(self.nesting);
+        thread.yield_barriers.set(self.yield_barriers);
+        thread.catching_depth.set(self.catching_depth);
+        thread.protections.set(self.protections);
+        thread.allows_hooks.set(self.allows_hooks);
+    }
+}
+
+impl Lua {
+    /// Runs `body` inside a gate, so that a jump out of it comes back as an `Err`.
+    #[inline(always)]
+    pub(crate) fn gated(self, body: impl FnOnce() -> Result<()>) -> Result<()> {
+        let mut outcome = Err(Error(()));
+        if self.shared().gates.enter(|| outcome = body()) == Passage::ForeignException {
+            self.shared().raised.set(Status::Foreign);
+            self.shared().catcher.set(None);
+        }
+        outcome
+    }
+
+    /// The status of `error` if it is this thread's to catch. Otherwise it must be passed on.
+    #[inline(always)]
+    pub(super) fn catch(self, error: Error) -> Result<Status> {
+        let shared = self.shared();
+        match shared.catcher.get() {
+            Some(catcher) if catcher != self.thread => return Err(error),
+            Some(_) => {}
+            None => shared.gates.drop_foreign_exception(),
+        }
+        Ok(shared.raised.get())
+    }
+
+    /// Runs `body`, which may not yield, with `handler` as the position of the message handler. If
+    /// it fails, the stack from position `level` up is replaced by the error.
+    #[inline(always)]
+    pub(crate) fn protect(
+        self,
+        level: u32,
+        handler: u32,
+        body: impl FnOnce() -> Result<()>,
+    ) -> Result<Status> {
+        let thread = self.thread;
+        let (checkpoint, frame) = (Checkpoint::of(self), thread.frame_index());
+        let outer_handler = thread.message_handler.replace(handler);
+        thread.protections.set(checkpoint.protections + 1);
+        thread.yield_barriers.set(checkpoint.yield_barriers + 1);
+        let outcome = body();
+        checkpoint.restore(self);
+        let status =
+            outcome.map_or_else(|error| self.recover(error, frame, level), |()| Ok(Status::Ok));
+        thread.message_handler.set(outer_handler);
+        status
+    }
+
+    #[inline(never)]
+    fn recover(self, error: Error, frame: usize, level: u32) -> Result<Status> {
+        let status = self.catch(error)?;
+        self.thread.unwind_frames_to(frame);
+        let status = self.close_despite_errors(level, status)?;
+        self.leave_only_error(level);
+        Ok(status)
+    }
+
+    /// Closes all variables from position `level` up. An error in one becomes the error for the rest.
+    pub(super) fn close_despite_errors(self, level: u32, mut status: Status) -> Result<Status> {
+        let (checkpoint, frame) = (Checkpoint::of(self), self.thread.frame_index());
+        self.close_upvalues(self.thread.slot_at(level));
+        while self.has_slots_to_close(self.thread.slot_at(level)) {
+            self.thread.protections.set(checkpoint.protections + 1);
+            let outcome = self.gated(|| self.close_abandoned(level, status, false));
+            checkpoint.restore(self);
+            if let Err(error) = outcome {
+                status = self.catch(error)?;
+                self.thread.unwind_frames_to(frame);
+                self.close_upvalues(self.thread.slot_at(level));
+            }
+        }
+        Ok(status)
+    }
+
+    /// Moves the error down to position `level`, and ends the allowance for a stack overflow.
+    pub(super) fn leave_only_error(self, level: u32) {
+        let error = self.pop();
+        self.set_top_slot(self.thread.slot_at(level));
+        self.push_spare(error);
+        if self.thread.stack_size() > MOST_SLOTS {
+            self.thread.shrink(self.memory());
+        }
+    }
+
+    /// `lua_pcall`, with the position of the message handler or zero. It fails only if an error of
+    /// another thread is passing through.
+    #[inline(never)]
+    pub(crate) fn call_protected(
+        self,
+        arguments: usize,
+        wanted: Wanted,
+        handler: u32,
+    ) -> Result<Status> {
+        let function = self.top_slot().below(arguments + 1);
+        let floor = self.thread.frame_index() + 1;
+        self.protect(self.thread.position_of(function), handler, || {
+            self.thread.native_depth.set(self.thread.native_depth.get() + 1);
+            self.catch_for_frames(floor, || {
+                self.check_new_depth()?;
+                self.run_call(function, wanted)
+            })
+        })
+    }
+
+    /// Runs a call in an interpreter that already catches errors for its frames.
+    #[inline(always)]
+    pub(super) fn run_call(self, function: Slot, wanted: Wanted) -> Result<()> {
+        match self.begin_call(function, CallRecord::wanting(Destination::Native, wanted))? {
+            Begun::Lua => self.interpret(),
+            Begun::Native(count) => self.return_from_native(count).map(drop),
+        }
+    }
+
+    /// Whether a call with this continuation may be left by a yield.
+    #[inline(always)]
+    fn can_continue(self, continuation: Continuation) -> bool {
+        let is_resumed = self.thread.protections.get() > 0 && self.thread.yield_barriers.get() == 0;
+        DIALECT.runtime.has_continuations
+            && continuation.kind != ContinuationKind::None
+            && is_resumed
+            && !self.thread.frame().is_lua()
+    }
+
+    /// As [`Lua::call`], but the callee may yield. Then `continuation` goes on in the caller's place.
+    #[inline]
+    pub fn call_k(
+        self,
+        arguments: usize,
+        wanted: Wanted,
+        continuation: Continuation,
+    ) -> Result<()> {
+        if !self.can_continue(continuation) {
+            return self.call(arguments, wanted);
+        }
+        continuation.store(self.thread.frame());
+        self.call_yieldably(self.top_slot().below(arguments + 1), wanted)
+    }
+
+    /// As [`Lua::call_protected`], but the callee may yield. Where it may, an error too is reported
+    /// to `continuation`.
+    #[inline]
+    pub(crate) fn call_protected_k(
+        self,
+        arguments: usize,
+        wanted: Wanted,
+        handler: u32,
+        continuation: Continuation,
+    ) -> Result<Status> {
+        if !self.can_continue(continuation) {
+            return self.call_protected(arguments, wanted, handler);
+        }
+        let function = self.top_slot().below(arguments + 1);
+        self.start_protecting(self.thread.frame(), function, handler, continuation);
+        self.call_yieldably(function, wanted)?;
+        self.stop_protecting(self.thread.frame());
+        Ok(Status::Ok)
+    }
+
+    #[inline(always)]
+    pub(super) fn start_protecting(
+        self,
+        frame: &Frame,
+        callee: Slot,
+        handler: u32,
+        continuation: Continuation,
+    ) {
+        continuation.store(frame);
+        frame.callee.set(self.thread.position_of(callee));
+        frame.outer_handler.set(self.thread.message_handler.replace(handler));
+        frame.outer_nesting.set(self.thread.nesting.get());
+        frame.caught.set(Status::Ok);
+        frame.set(FrameFlags::PROTECTING);
+    }
+
+    #[inline(always)]
+    pub(super) fn stop_protecting(self, frame: &Frame) {
+        frame.clear(FrameFlags::PROTECTING);
+        self.thread.message_handler.set(frame.outer_handler.get());
+        self.thread.nesting.set(self.thread.nesting.get().min(frame.outer_nesting.get()));
+    }
+
+    /// Runs `start`, and then the frames from index `floor` up until none is left. An error that one
+    /// of them is `PROTECTING` against goes to that frame.
+    #[inline(always)]
+    pub(super) fn catch_for_frames(
+        self,
+        floor: usize,
+        start: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let outer_depth = self.thread.catching_depth.replace(self.thread.native_depth.get());
+        let checkpoint = Checkpoint::of(self);
+        let mut outcome = self.gated(|| start().and_then(|()| self.run_frames(floor)));
+        if outcome.is_err() && self.shared().raised.get() != Status::Yield {
+            outcome = self.keep_catching(floor, &checkpoint);
+        }
+        self.thread.catching_depth.set(outer_depth);
+        outcome
+    }
+
+    #[inline(never)]
+    fn keep_catching(self, floor: usize, checkpoint: &Checkpoint) -> Result<()> {
+        loop {
+            let error = Error(());
+            let frames = self.thread.frames().get(floor..).ok_or(error)?;
+            let index =
+                frames.iter().rposition(|frame| frame.has(FrameFlags::PROTECTING)).ok_or(error)?;
+            let frame = &frames[index];
+            frame.caught.set(self.catch(error)?);
+            self.thread.unwind_frames_to(floor + index);
+            let nesting = self.thread.nesting.get().min(frame.outer_nesting.get());
+            Checkpoint { nesting, ..*checkpoint }.restore(self);
+            let outcome = self.gated(|| self.run_frames(floor));
+            if outcome.is_ok() || self.shared().raised.get() == Status::Yield {
+                return outcome;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn run_frames(self, floor: usize) -> Result<()> {
+        while self.thread.frame_index() >= floor {
+            if self.thread.frame().is_lua()
+                || self.continue_native_frame()? == Successor::Interpreter
+            {
+                self.interpret()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Finishes the newest frame, a native one whose own code can no longer do so.
+    #[inline(never)]
+    pub(super) fn continue_native_frame(self) -> Result<Successor> {
+        let frame = self.thread.frame();
+        if frame.has(FrameFlags::RETURNING) {
+            return self.return_from_native(frame.count.get() as usize);
+        }
+        let mut status = Status::Yield;
+        if frame.has(FrameFlags::PROTECTING) {
+            if frame.caught.get().is_error() {
+                status = frame.caught.get();
+                let callee = frame.callee.get();
+                self.close_abandoned(callee, status, true)?;
+                self.leave_only_error(callee);
+            }
+            self.stop_protecting(self.thread.frame());
+        }
+        let count = self.run_continuation(status)?;
+        self.return_from_native(count)
+    }
+
+    /// Runs the newest frame's continuation. With none, all its values are its results.
+    #[inline(always)]
+    pub(super) fn run_continuation(self, status: Status) -> Result<usize> {
+        let frame = self.thread.frame();
+        let (function, context) = (frame.resume_at.get(), frame.context.get());
+        // SAFETY: `Continuation::store` set the kind together with the function, and the host gave
+        // us a foreign one to call with a state.
+        unsafe {
+            match frame.continuation_kind.get() {
+                ContinuationKind::None => Ok(self.top_slot().count_from(frame.base())),
+                ContinuationKind::Builtin => {
+                    core::mem::transmute::<*const (), BuiltinContinuation>(function)(
+                        self, status, context,
+                    )
+                    .map(|returns| returns.0)
+                }
+                ContinuationKind::Foreign => {
+                    let function = core::mem::transmute::<*const (), ForeignContinuation>(function);
+                    self.count_c_results(function(self.as_raw(), status.code(), context))
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! States: what their threads share, and their birth and death.
+
+use core::cell::Cell;
+use core::ffi::{c_char, c_int, c_void};
+use core::mem::MaybeUninit;
+use core::ptr::{NonNull, null_mut};
+use core::sync::atomic::{AtomicBool, Ordering};
+
+use super::interpreter::Dispatch;
+use super::{Builtin, Lua, Result};
+use crate::dialect::DIALECT;
+use crate::gc::Heap;
+use crate::memory::{Allocator, Memory, OutOfMemory};
+use crate::object::{CFunction, Color, Gc, Key, Status, Thread, Type, Value};
+use crate::sys::{self, gate::Gates};
+
+/// `lua_WarnFunction`.
+pub type WarningFunction = unsafe extern "C" fn(*mut c_void, *const c_char, c_int);
+
+/// The registry's keys for the main thread and the globals.
+const MAIN_THREAD_KEY: i64 = 1;
+const GLOBALS_KEY: i64 = 2;
+
+/// What all the threads of a state share. With the main thread, it is the state's first block.
+#[repr(C)]
+pub struct Shared {
+    pub(super) dispatch: Dispatch,
+    pub(super) gates: Gates,
+    /// The kind of the error or yield that is under way.
+    pub(super) raised: Cell<Status>,
+    /// The thread whose protected call must catch it, or none if any may.
+    pub(super) catcher: Cell<Option<Gc<Thread>>>,
+    pub(super) is_interrupted: AtomicBool,
+    pub allows_binary_chunks: Cell<bool>,
+    /// The host or a script has stopped the collector.
+    pub is_collector_stopped: Cell<bool>,
+    pub(super) is_finalizing: Cell<bool>,
+    pub(super) is_closing: Cell<bool>,
+    pub heap: Heap,
+    pub panic: Cell<Option<CFunction>>,
+    pub warning: Cell<Option<(WarningFunction, *mut c_void)>>,
+    /// The builtin whose C entry point the host was given last, so that it can hand it back.
+    pub exposed_builtin: Cell<Option<&'static Builtin>>,
+    main_thread: MaybeUninit<Thread>,
+}
+
+impl Lua {
+    /// A new state, or none if there is no memory for one. With `paging`, it carves small blocks
+    /// from pages, so `allocator` does not see them.
+    pub fn new_state(allocator: Allocator, paging: bool) -> Option<Self> {
+        let code = if DIALECT.runtime.tells_allocator_the_type { Type::Thread as usize } else { 0 };
+        // SAFETY: a request for a new block, which is initialised before anything refers to it. It
+        // never moves, and on failure nothing of it is used again.
+        unsafe {
+            let shared =
+                NonNull::new(allocator.call(null_mut(), code, size_of::<Shared>()))?.cast();
+            shared.write(Shared {
+                dispatch: Dispatch::new(),
+                gates: Gates::new(),
+                raised: Status::Ok.into(),
+                catcher: None.into(),
+                is_interrupted: false.into(),
+                allows_binary_chunks: true.into(),
+                is_collector_stopped: false.into(),
+                is_finalizing: false.into(),
+                is_closing: false.into(),
+                heap: Heap::new(Memory::new(allocator, size_of::<Shared>(), paging)),
+                panic: None.into(),
+                warning: None.into(),
+                exposed_builtin: None.into(),
+                main_thread: MaybeUninit::uninit(),
+            });
+            Self::start(shared).inspect_err(|_| free_state(shared)).ok()
+        }
+    }
+
+    /// # Safety
+    /// `shared` is new, is in its final place, and nothing else refers to it.
+    unsafe fn start(shared: NonNull<Shared>) -> core::result::Result<Self, OutOfMemory> {
+        let seed = sys::random_seed(shared.addr().get());
+        // SAFETY: the caller's promise.
+        let lua = unsafe {
+            let heap = &mut (*shared.as_ptr()).heap;
+            heap.start((seed ^ seed >> 32) as u32)?;
+            let place = NonNull::new_unchecked(&raw mut (*shared.as_ptr()).main_thread).cast();
+            place.write(Thread::new(&heap.memory, Color::EvenWhite, shared.cast())?);
+            Self { thread: Gc::from_raw(place) }
+        };
+        let heap = lua.heap();
+        heap.roots.main_thread.set(Some(lua.thread));
+        lua.thread.yield_barriers.set(1);
+
+        let globals = heap.nursery().empty_table()?;
+        let registry =
+            heap.nursery().table(if DIALECT.runtime.has_registry_slots { 2 } else { 0 }, 0)?;
+        for (key, value) in [(MAIN_THREAD_KEY, lua.into()), (GLOBALS_KEY, globals.into())] {
+            registry.find(Key::integer(key)).inspect(|place| place.set(value));
+        }
+        lua.thread.environment.set(Some(globals));
+        heap.roots.registry.set(registry.into());
+        // SAFETY: the caller's promise.
+        unsafe { heap.enable_collection() };
+        Ok(lua)
+    }
+
+    /// Closes pending variables, calls all finalizers and frees the state.
+    ///
+    /// # Safety
+    /// Nothing of the state is used again.
+    pub unsafe fn close_state(self) {
+        let lua = self.main_thread();
+        // A host may close a state from inside one of its calls, or after jumping out of one.
+        lua.shared().gates.abandon();
+        lua.forget_native_calls();
+        lua.reset(Status::Ok);
+        lua.finalize_all();
+        // SAFETY: the caller's promise.
+        unsafe { free_state(lua.thread.shared.cast()) };
+    }
+
+    #[inline]
+    pub fn main_thread(self) -> Self {
+        Self { thread: self.heap().roots.main_thread.get().unwrap_or(self.thread) }
+    }
+
+    #[inline]
+    pub fn is_main_thread(self) -> bool {
+        self == self.main_thread()
+    }
+
+    #[inline]
+    pub fn shares_state_with(self, other: Self) -> bool {
+        self.thread.shared == other.thread.shared
+    }
+
+    /// The table of globals, or whatever a host has put in its place.
+    #[inline]
+    pub fn globals(self) -> Value {
+        if DIALECT.has_environments {
+            return self.thread.environment.get().into();
+        }
+        self.heap()
+            .roots
+            .registry
+            .get()
+            .as_table()
+            .map_or(Value::NIL, |registry| registry.get_integer(GLOBALS_KEY))
+    }
+
+    /// Makes a thread, and pushes it.
+    pub fn push_thread(self) -> Result<Self> {
+        let thread = self.allocated(self.heap().nursery().thread(self.thread.shared))?;
+        let new = Self { thread };
+        self.push(new);
+        thread.extra_space.set(self.main_thread().thread.extra_space.get());
+        thread.environment.set(self.thread.environment.get());
+        new.set_hook(self.hook(), self.hook_mask(), self.hook_period());
+        self.collect_if_due().map(|()| new)
+    }
+
+    /// Makes every Lua instruction of the state fail until the interrupt is cleared. It may be
+    /// called from any thread of the process, and from a signal handler.
+    pub fn interrupt(self) {
+        self.shared().is_interrupted.store(true, Ordering::SeqCst);
+        self.shared().dispatch.start_tracing();
+    }
+
+    pub fn clear_interrupt(self) {
+        self.shared().is_interrupted.store(false, Ordering::SeqCst);
+    }
+
+    #[inline]
+    pub fn interrupt_flag<'state>(self) -> &'state AtomicBool {
+        &self.shared().is_interrupted
+    }
+
+    #[inline(always)]
+    pub fn check_interrupt(self) -> Result<()> {
+        if self.interrupt_flag().load(Ordering::Relaxed) { Err(self.interrupted()) } else { Ok(()) }
+    }
+}
+
+/// # Safety
+/// Nothing of the state is used again.
+unsafe fn free_state(shared: NonNull<Shared>) {
+    // SAFETY: the caller's promise; the block came from the state's allocator, or one that the
+    // present one stands in for.
+    unsafe {
+        let heap = &shared.as_ref().heap;
+        heap.free_all();
+        debug_assert_eq!(heap.memory.in_use(), size_of::<Shared>());
+        heap.memory.allocator().call(shared.as_ptr().cast(), size_of::<Shared>(), 0);
+    }
+}
