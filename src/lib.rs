@@ -34,3 +34,5 @@ pub mod gc;
 pub mod vm;
 
 pub mod api;
+
+pub mod stdlib;

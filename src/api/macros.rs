@@ -6,12 +6,11 @@
 #[doc(hidden)]
 macro_rules! builtin {
     ($body:expr) => {{
-        unsafe extern "C" fn entry(state: *mut $crate::api::RawState) -> core::ffi::c_int {
-            let body = $body;
-            // SAFETY: a C function is called with a live state.
-            unsafe { $crate::api::Builtin::run_for_c(state, body) }
+        struct Definition;
+        impl $crate::api::Define for Definition {
+            const BODY: $crate::api::Body = $body;
         }
-        $crate::api::Builtin::new($body, entry)
+        const { $crate::api::Builtin::new::<Definition>() }
     }};
     ($body:expr, $shortcut:expr) => {{
         struct Attempt;
@@ -21,6 +20,6 @@ macro_rules! builtin {
                 $shortcut(arguments)
             }
         }
-        $crate::builtin!($body).with_shortcut::<Attempt>()
+        const { $crate::builtin!($body).with_shortcut::<Attempt>() }
     }};
 }

@@ -4,12 +4,14 @@
 //! give [`Value`]s rather than stack indices, so the caller answers for the rooting rule: a value
 //! passed in is anchored, and one that comes back is pushed before the next allocation.
 
+pub mod auxiliary;
 mod buffer;
 mod calls;
 mod chunks;
 mod collector;
 mod debug;
 mod fields;
+mod intrinsics;
 mod macros;
 mod make;
 mod stack;
@@ -19,6 +21,7 @@ pub use buffer::Buffer;
 pub use collector::CollectorRequest;
 pub use debug::{FrameId, FunctionInfo, FunctionKind};
 pub use fields::{CName, Key};
+pub use intrinsics::{IPAIRS_STEP, NEXT, PCALL, XPCALL};
 pub use stack::{ENVIRONMENT_INDEX, GLOBALS_INDEX, REGISTRY_INDEX, upvalue_index};
 
 pub use crate::memory::{AllocFunction, Allocator};
@@ -27,11 +30,7 @@ pub use crate::object::{
     Userdata, Value, Wanted,
 };
 pub use crate::vm::{
-    Arguments, Builtin, CallName, Comparison, Continuation, Error, ForeignContinuation, Hook,
-    HookEvent, HookMask, HookRecord, Lua, Result, Results, Resumption, Returns, Shortcut,
-    Suspension, WarningFunction,
+    Arguments, Body, Builtin, CallName, Comparison, Continuation, Define, Error,
+    ForeignContinuation, Hook, HookEvent, HookMask, HookRecord, Lua, Result, Results, Resumption,
+    Returns, Shortcut, Suspension, WarningFunction,
 };
-
-// These need `auxiliary`. Enable them together with it, and drop this note.
-// mod intrinsics;
-// pub use intrinsics::{IPAIRS_STEP, NEXT, PCALL, XPCALL};

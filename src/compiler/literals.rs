@@ -7,6 +7,7 @@ use super::{Result, SYNTAX, Stop};
 use crate::dialect::DIALECT;
 use crate::dialect::syntax::NumeralEnd;
 use crate::number::{self, Number, is_space};
+use crate::text::{Character, Message};
 
 impl Lexer<'_, '_> {
     /// Reads a numeral that starts after so many `blanks`. Most are a few digits and nothing else.
@@ -167,16 +168,9 @@ impl Lexer<'_, '_> {
         if !self.take(b'}')? {
             return Err(self.bad_escape("missing '}'"));
         }
-        if code < 0x80 {
-            return Ok(self.text.push(code as u8)?);
-        }
-        // Each continuation byte adds six bits, and takes one from the leading byte.
-        let continuations = (code.ilog2() - 1) / 5;
-        self.text.push(!(0x7f >> continuations) | (code >> (6 * continuations)) as u8)?;
-        for position in (0..continuations).rev() {
-            self.text.push(0x80 | (code >> (6 * position)) as u8 & 0x3f)?;
-        }
-        Ok(())
+        let mut outcome = Ok(());
+        Character(code).write(&mut |bytes| outcome = self.text.extend_from_slice(bytes));
+        Ok(outcome?)
     }
 
     fn skip_spaces(&mut self) -> Result<()> {

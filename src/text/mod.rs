@@ -115,6 +115,24 @@ macro_rules! tuples_are_messages {
 }
 tuples_are_messages!(A B C D E F G H I J);
 
+/// A code point of up to 31 bits, in UTF-8 as it was first defined: with up to six bytes.
+pub struct Character(pub u32);
+
+impl Message for Character {
+    fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        let code = self.0;
+        if code < 0x80 {
+            return out(&[code as u8]);
+        }
+        // Each continuation byte adds six bits, and takes one from the leading byte.
+        let continuations = (code.ilog2() as usize - 1).min(29) / 5;
+        let mut bytes = [30, 24, 18, 12, 6, 0].map(|shift| 0x80 | (code >> shift) as u8 & 0x3F);
+        let bytes = &mut bytes[5 - continuations..];
+        bytes[0] |= !(0x7F >> continuations);
+        out(bytes);
+    }
+}
+
 /// `bytes` up to their first zero: what C sees of a Lua string, and what messages quote of it.
 pub fn until_zero(bytes: &[u8]) -> &[u8] {
     CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes)

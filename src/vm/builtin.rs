@@ -14,7 +14,21 @@ use super::interpreter::protected::{pcall_shortcut, xpcall_shortcut};
 use super::{Lua, Result, Returns};
 use crate::object::{CFunction, Gc, LuaString, RawState, Slot, Tag, Value};
 
-type Body = fn(Lua) -> Result<Returns>;
+pub type Body = fn(Lua) -> Result<Returns>;
+
+/// A type that stands for a body, so that each body gets an entry point of its own.
+pub trait Define {
+    const BODY: Body;
+}
+
+/// Does for a C caller what the body does.
+///
+/// # Safety
+/// See [`Builtin::run_for_c`].
+unsafe extern "C" fn entry<D: Define>(state: *mut RawState) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe { Builtin::run_for_c(state, D::BODY) }
+}
 
 pub struct Builtin {
     /// What a call instruction jumps to.
@@ -36,9 +50,8 @@ pub enum Intrinsic {
 }
 
 impl Builtin {
-    /// `entry` does for a C caller what `body` does.
-    pub const fn new(body: Body, entry: CFunction) -> Self {
-        Self { routine: call_builtin_in_frame, intrinsic: None, body, entry }
+    pub const fn new<D: Define>() -> Self {
+        Self { routine: call_builtin_in_frame, intrinsic: None, body: D::BODY, entry: entry::<D> }
     }
 
     pub const fn with_shortcut<S: Shortcut>(self) -> Self {

@@ -25,7 +25,7 @@ mod protection;
 mod stack;
 mod state;
 
-pub use builtin::{Arguments, Builtin, Intrinsic, Results, Shortcut};
+pub use builtin::{Arguments, Body, Builtin, Define, Intrinsic, Results, Shortcut};
 pub use coroutine::{Resumption, Suspension};
 pub use diagnosis::{CallName, Culprit};
 pub use error::Position;

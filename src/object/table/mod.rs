@@ -8,6 +8,7 @@ mod array;
 mod border;
 mod nodes;
 mod resize;
+mod sorting;
 mod template;
 
 use core::cell::Cell;

@@ -307,6 +307,15 @@ impl Table {
         }
     }
 
+    /// Makes room for `entries` keys in all, if the table has no hash part yet.
+    pub fn reserve_nodes(&self, memory: &Memory, entries: usize) -> Result<(), OutOfMemory> {
+        if self.nodes().is_none() {
+            self.resize(memory, self.array_size(), entries)
+        } else {
+            Ok(())
+        }
+    }
+
     /// Gives the table new parts that hold all its entries. On failure it is unchanged.
     fn resize(
         &self,

@@ -64,7 +64,8 @@ if check.version == 501 then
   expect(coroutine.running())(nil)
   fails("Lua function expected", coroutine.create, print)
   assert(yields_inside(function() return select(2, pcall(coroutine.yield)) end):find("attempt to yield across"))
-  assert(yields_inside(function() return setmetatable({}, { __index = coroutine.yield }).x end):find("attempt to yield across"))
+  assert(yields_inside(function() return setmetatable({},
+    { __index = coroutine.yield }).x end):find("attempt to yield across"))
 else
   expect(select(2, coroutine.running()), coroutine.isyieldable(), coroutine.wrap(coroutine.isyieldable)())(
     true, false, true)

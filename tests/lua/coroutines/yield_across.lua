@@ -28,7 +28,8 @@ expect(drive(function()
 end))(2, { false, "inner" }, "goes on")
 
 local meta = {}
-for _, event in ipairs { "add", "sub", "mul", "div", "mod", "pow", "idiv", "band", "shl", "unm", "bnot", "len", "index", "call" } do
+for _, event in ipairs { "add", "sub", "mul", "div", "mod", "pow", "idiv", "band", "shl", "unm", "bnot",
+  "len", "index", "call" } do
   meta["__" .. event] = function() return yield(event) end
 end
 function meta.__concat(a, b) return yield((type(a) == "table" and "o" or a) .. (type(b) == "table" and "o" or b)) end
@@ -48,11 +49,13 @@ expect(drive(function() a.stored = 5 return rawget(a, "stored") end))(1, 5)
 
 expect(drive(function()
   local sum = 0
-  for value in function(_, previous) return yield(previous < 3 and previous + 1 or nil) end, nil, 0 do sum = sum + value end
+  for value in function(_, previous) return yield(previous < 3 and previous + 1 or nil) end, nil,
+    0 do sum = sum + value end
   return sum
 end))(4, 6)
 
 if check.version >= 504 then
-  expect(drive(function() return collect(pairs(setmetatable({}, { __pairs = function() return yield(ipairs({ 1, 2 })) end }))) end))(
+  expect(drive(function() return collect(pairs(setmetatable({},
+    { __pairs = function() return yield(ipairs({ 1, 2 })) end }))) end))(
     1, { 1, 2 })
 end

@@ -29,7 +29,8 @@ local function own_name()
 end
 global_alias = own_name
 local holder = { member = own_name }
-expect(own_name(), global_alias(), holder.member(), holder:member(), (function() return (own_name()) end)(), select(2, pcall(own_name)))(
+expect(own_name(), global_alias(), holder.member(), holder:member(),
+  (function() return (own_name()) end)(), select(2, pcall(own_name)))(
   "local own_name", "global global_alias", "field member", "method member", "upvalue own_name", " nil")
 expect(setmetatable({}, { __index = own_name }).x)(
   by_version(" nil", "metamethod __index", "metamethod index"))

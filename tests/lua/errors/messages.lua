@@ -3,7 +3,8 @@ local check = require "check"
 local expect, by_version, error_of = check.expect, check.by_version, check.error_of
 
 local function about(action, kind, name, value)
-  if check.version == 501 then return ("src:1: attempt to %s %s '%s' (a %s value)"):format(action, kind, name, value) end
+  if check.version == 501 then return ("src:1: attempt to %s %s '%s' (a %s value)"):format(action, kind,
+    name, value) end
   return ("src:1: attempt to %s a %s value (%s '%s')"):format(action, value, kind, name)
 end
 

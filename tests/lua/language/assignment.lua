@@ -56,5 +56,6 @@ end
 -- Past 255 constants, operands no longer fit in their instructions.
 local fields = {}
 for index = 1, 300 do fields[index] = ("t.field%d = %d.5"):format(index, index) end
-expect(run("local t = {} " .. table.concat(fields, " ") .. " function t:last() return self.field300 + 0.25 end return t:last(), t.field1 < 999.75"))(
+expect(run("local t = {} " .. table.concat(fields,
+  " ") .. " function t:last() return self.field300 + 0.25 end return t:last(), t.field1 < 999.75"))(
   300.75, true)

@@ -15,7 +15,8 @@ expect(error_of "return 1 // 0", error_of "return 1 % 0")(
   "src:1: attempt to divide by zero", "src:1: attempt to perform 'n%0'")
 
 expect(5 & 3, 5 | 3, 5 ~ 3, ~0, 2.0 | 1, 1 | 2 ~ 3 & 4 << 1)(1, 7, 6, -1, 3, 3)
-for count, results in pairs { [0] = { -1, -1 }, [1] = { -2, greatest }, [63] = { least, 1 }, [64] = { 0, 0 }, [least] = { 0, 0 } } do
+for count, results in pairs { [0] = { -1, -1 }, [1] = { -2, greatest }, [63] = { least, 1 },
+  [64] = { 0, 0 }, [least] = { 0, 0 } } do
   expect(-1 << count, -1 >> count)(results[1], results[2])
   expect(-1 >> -count, -1 << -count)(results[1], results[2])
 end

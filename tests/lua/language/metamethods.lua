@@ -8,12 +8,14 @@ local object, sibling = setmetatable({}, meta), setmetatable({}, meta)
 
 local operators = { add = "+", sub = "-", mul = "*", div = "/", mod = "%", pow = "^", concat = ".." }
 if check.version >= 503 then
-  operators.idiv, operators.band, operators.bor, operators.bxor, operators.shl, operators.shr = "//", "&", "|", "~", "<<", ">>"
+  operators.idiv, operators.band, operators.bor, operators.bxor, operators.shl, operators.shr = "//",
+    "&", "|", "~", "<<", ">>"
 end
 local function name(value) return rawequal(value, object) and "object" or tostring(value) end
 for event, operator in pairs(operators) do
   meta["__" .. event] = function(a, b) return event .. " " .. name(a) .. " " .. name(b), "dropped" end
-  local source = ("local o, n = ... return o @ 1, 1 @ o, o @ 2.5, n @ o, 'x' @ o, o @ o"):gsub("@", { ["@"] = operator })
+  local source = ("local o, n = ... return o @ 1, 1 @ o, o @ 2.5, n @ o, 'x' @ o, o @ o"):gsub("@",
+    { ["@"] = operator })
   local results = { run(source, object, 7) }
   for index, operands in ipairs { "object 1", "1 object", "object 2.5", "7 object", "x object", "object object" } do
     expect(results[index])(event .. " " .. operands)

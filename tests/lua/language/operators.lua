@@ -14,7 +14,8 @@ for _, operator in ipairs { "+", "-", "*", "/", "%", "^", "<", "<=", ">", ">=", 
   local in_registers = run("return function(a, b) return a " .. operator .. " b end")
   for index, left in ipairs(operands) do
     local right = operands[(index * 5 + #operator) % (#operands - 1) + 2]
-    local source = ("local a, b = L, R return (L) @ (R), a @ (R), (L) @ b"):gsub("[LR@]", { L = left, R = right, ["@"] = operator })
+    local source = ("local a, b = L, R return (L) @ (R), a @ (R), (L) @ b"):gsub("[LR@]",
+      { L = left, R = right, ["@"] = operator })
     local result = in_registers(tonumber(left), tonumber(right))
     expect(run(source))(result, result, result)
   end

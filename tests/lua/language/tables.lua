@@ -2,7 +2,8 @@
 local check = require "check"
 local expect, fails, collect = check.expect, check.fails, check.collect
 
-local keys = { true, false, 0, -1, 1, 2 ^ 40, 0.5, 1 / 0, "", "1", ("k"):rep(100), print, check, io.stdout, coroutine.create(expect) }
+local keys = { true, false, 0, -1, 1, 2 ^ 40, 0.5, 1 / 0, "", "1", ("k"):rep(100), print, check,
+  io.stdout, coroutine.create(expect) }
 local map = {}
 for index = 1, #keys do map[keys[index]] = index end
 for index = 1, #keys do expect(map[keys[index]])(index) end

@@ -14,7 +14,8 @@ expect(utf8.len(text), utf8.len(text, 4), utf8.len(text, 1, 2), utf8.len(text, 1
 expect(collect(utf8.codes(text)))({ 1, 2, 4, 7 })
 expect(collect(text:gmatch(utf8.charpattern)))({ "a", "\u{E9}", "\u{20AC}", "\u{1F600}" })
 
-for code, length in pairs { [0] = 1, [0x7F] = 1, [0x80] = 2, [0x7FF] = 2, [0x800] = 3, [0xFFFF] = 3, [0x10000] = 4, [0x10FFFF] = 4 } do
+for code, length in pairs { [0] = 1, [0x7F] = 1, [0x80] = 2, [0x7FF] = 2, [0x800] = 3, [0xFFFF] = 3,
+  [0x10000] = 4, [0x10FFFF] = 4 } do
   expect(#utf8.char(code), utf8.codepoint(utf8.char(code)))(length, code)
 end
 
@@ -23,7 +24,8 @@ expect(utf8.offset(text, -1), utf8.offset(text, -4), utf8.offset(text, -5))(7, 1
 expect(utf8.offset(text, 0, 6), utf8.offset(text, 2, 4), utf8.offset(text, -1, 4))(4, 7, 2)
 fails("initial position is a continuation byte", utf8.offset, text, 1, 3)
 
-for _, invalid in ipairs { "\x80", "\xC0\x80", "\xE0\x9F\xBF", "\xE2\x82", "\xE2x\xAC", "\xF4\x90\x80\x80", "\xFE", "\xFF" } do
+for _, invalid in ipairs { "\x80", "\xC0\x80", "\xE0\x9F\xBF", "\xE2\x82", "\xE2x\xAC",
+  "\xF4\x90\x80\x80", "\xFE", "\xFF" } do
   expect(utf8.len("ab" .. invalid))(nil, 3)
   fails("invalid UTF-8 code", utf8.codepoint, invalid)
 end

@@ -1,0 +1,242 @@
+//! Checking a function's arguments.
+
+#![forbid(unsafe_code)]
+
+use core::ffi::CStr;
+
+use crate::api::{Error, Event, Gc, Key, Lua, LuaString, Result, Table, Type, Userdata, Value};
+use crate::dialect::library::LIBRARY;
+use crate::text::{Message, until_zero};
+
+impl Lua {
+    /// `luaL_argerror`
+    #[cold]
+    pub fn argument_error(self, argument: i32, complaint: impl Message) -> Error {
+        self.blame(argument, &complaint)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn blame(self, argument: i32, complaint: &dyn Message) -> Error {
+        let complaint = (" (", complaint, ")");
+        let Some(frame) = self.frame_at(0) else {
+            return self.error(("bad argument #", argument, complaint));
+        };
+        let called_as = self.frame_name(frame);
+        let is_method = called_as.is_some_and(|called_as| called_as.kind == c"method");
+        let argument = argument - i32::from(is_method);
+        let name = match called_as {
+            Some(called_as) => Some(until_zero(called_as.text)),
+            None => match self.push_loaded_name(self.frame_function(frame)) {
+                Ok(name) => name.map(CStr::to_bytes),
+                Err(error) => return error,
+            },
+        };
+        let name = name.unwrap_or(b"?");
+        if is_method && argument == 0 {
+            self.error(("calling '", name, "' on bad self", complaint))
+        } else {
+            self.error(("bad argument #", argument, " to '", name, "'", complaint))
+        }
+    }
+
+    /// `luaL_argcheck`
+    #[inline(always)]
+    pub fn check_argument(self, holds: bool, argument: i32, complaint: impl Message) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.argument_error(argument, complaint)) }
+    }
+
+    /// `luaL_typeerror`
+    #[cold]
+    pub fn type_error(self, argument: i32, expected: impl Message) -> Error {
+        let actual = match self.try_get(argument) {
+            None => c"no value",
+            Some(value) => match self.custom_type_name(value) {
+                Some(name) => name,
+                None if LIBRARY.names_by_module && value.type_of() == Type::LightUserdata => {
+                    c"light userdata"
+                }
+                None => value.type_of().name(),
+            },
+        };
+        self.argument_error(argument, (expected, " expected, got ", actual))
+    }
+
+    /// The error for an argument that has none of several types.
+    #[cold]
+    pub fn choice_error(self, argument: i32, expected: &str) -> Error {
+        if LIBRARY.lists_got_type {
+            self.type_error(argument, expected)
+        } else {
+            self.argument_error(argument, (expected, " expected"))
+        }
+    }
+
+    /// The `__name` of a value, valid while its metatable holds it.
+    pub(super) fn custom_type_name<'a>(self, value: Value) -> Option<&'a CStr> {
+        let name = self.metamethod(value, Event::Name).filter(|_| LIBRARY.names_by_module);
+        Some(name?.as_string()?.c_str())
+    }
+
+    /// `luaL_checkany`
+    #[inline(always)]
+    pub fn check_any(self, argument: i32) -> Result<Value> {
+        self.try_get(argument).ok_or_else(|| self.argument_error(argument, "value expected"))
+    }
+
+    /// `luaL_checktype`
+    #[inline(always)]
+    pub fn check_type(self, argument: i32, expected: Type) -> Result<Value> {
+        let value = self.try_get(argument).filter(|value| value.type_of() == expected);
+        value.ok_or_else(|| self.type_error(argument, expected.name()))
+    }
+
+    #[inline(always)]
+    pub fn check_table(self, argument: i32) -> Result<Gc<Table>> {
+        self.get(argument).as_table().ok_or_else(|| self.type_error(argument, "table"))
+    }
+
+    /// A table, or an explicit nil.
+    #[inline]
+    pub fn check_table_or_nil(self, argument: i32) -> Result<Option<Gc<Table>>> {
+        match self.try_get(argument) {
+            Some(value) if value.is_nil() || value.as_table().is_some() => Ok(value.as_table()),
+            _ => Err(self.choice_error(argument, "nil or table")),
+        }
+    }
+
+    /// `luaL_checknumber`
+    #[inline(always)]
+    pub fn check_float(self, argument: i32) -> Result<f64> {
+        self.get(argument).to_float().ok_or_else(|| self.type_error(argument, "number"))
+    }
+
+    /// `luaL_checkinteger`
+    #[inline(always)]
+    pub fn check_integer(self, argument: i32) -> Result<i64> {
+        self.get(argument).to_integer().ok_or_else(|| self.integer_error(argument))
+    }
+
+    #[cold]
+    fn integer_error(self, argument: i32) -> Error {
+        match self.get(argument).to_number() {
+            Some(_) => self.argument_error(argument, "number has no integer representation"),
+            None => self.type_error(argument, "number"),
+        }
+    }
+
+    /// An integer, cut to a C `int`.
+    #[inline]
+    pub fn check_int(self, argument: i32) -> Result<i32> {
+        Ok(self.check_integer(argument)? as i32)
+    }
+
+    /// `luaL_checklstring`: a number becomes a string in its slot.
+    #[inline(always)]
+    pub fn check_string(self, argument: i32) -> Result<Gc<LuaString>> {
+        match self.get(argument).as_string() {
+            Some(string) => Ok(string),
+            None => self.convert_to_string(argument),
+        }
+    }
+
+    #[inline(never)]
+    fn convert_to_string(self, argument: i32) -> Result<Gc<LuaString>> {
+        self.to_string(argument)?.ok_or_else(|| self.type_error(argument, "string"))
+    }
+
+    #[inline(always)]
+    pub fn check_bytes<'a>(self, argument: i32) -> Result<&'a [u8]> {
+        Ok(self.check_string(argument)?.bytes())
+    }
+
+    #[inline]
+    pub fn check_c_str<'a>(self, argument: i32) -> Result<&'a CStr> {
+        Ok(self.check_string(argument)?.c_str())
+    }
+
+    /// `luaL_opt`: what `check` gives, unless the argument is nil or absent.
+    #[inline(always)]
+    pub fn optional<T>(
+        self,
+        argument: i32,
+        check: impl FnOnce(Self, i32) -> Result<T>,
+    ) -> Result<Option<T>> {
+        if self.get(argument).is_nil() { Ok(None) } else { check(self, argument).map(Some) }
+    }
+
+    #[inline(always)]
+    pub fn opt_float(self, argument: i32, default: f64) -> Result<f64> {
+        Ok(self.optional(argument, Self::check_float)?.unwrap_or(default))
+    }
+
+    #[inline(always)]
+    pub fn opt_integer(self, argument: i32, default: i64) -> Result<i64> {
+        Ok(self.optional(argument, Self::check_integer)?.unwrap_or(default))
+    }
+
+    #[inline]
+    pub fn opt_int(self, argument: i32, default: i32) -> Result<i32> {
+        Ok(self.optional(argument, Self::check_int)?.unwrap_or(default))
+    }
+
+    #[inline(always)]
+    pub fn opt_bytes(self, argument: i32, default: &[u8]) -> Result<&[u8]> {
+        Ok(self.optional(argument, Self::check_bytes)?.unwrap_or(default))
+    }
+
+    pub fn opt_c_str<'a>(self, argument: i32) -> Result<Option<&'a CStr>> {
+        self.optional(argument, Self::check_c_str)
+    }
+
+    /// `luaL_checkoption`: the meaning of the name that the argument, or else `default`, gives.
+    pub fn check_option<'a, T>(
+        self,
+        argument: i32,
+        default: Option<&[u8]>,
+        options: impl IntoIterator<Item = (&'a [u8], T)>,
+    ) -> Result<T> {
+        let name = until_zero(match default {
+            Some(default) => self.opt_bytes(argument, default)?,
+            None => self.check_bytes(argument)?,
+        });
+        let meaning =
+            options.into_iter().find_map(|(option, meaning)| (option == name).then_some(meaning));
+        meaning.ok_or_else(|| self.argument_error(argument, ("invalid option '", name, "'")))
+    }
+
+    /// [`Lua::check_option`] over a list.
+    pub fn check_choice<T: Copy>(
+        self,
+        argument: i32,
+        default: Option<&str>,
+        options: &[(&str, T)],
+    ) -> Result<T> {
+        let options = options.iter().map(|&(name, meaning)| (name.as_bytes(), meaning));
+        self.check_option(argument, default.map(str::as_bytes), options)
+    }
+
+    /// `luaL_testudata`: the userdata at `index`, if it has the metatable registered as `name`.
+    #[inline]
+    pub fn test_userdata(self, index: i32, name: impl Key) -> Result<Option<Gc<Userdata>>> {
+        let Some(userdata) = self.get(index).as_userdata() else { return Ok(None) };
+        let expected = self.named_metatable(name)?;
+        Ok((expected.is_some() && userdata.metatable() == expected).then_some(userdata))
+    }
+
+    /// `luaL_checkudata`
+    #[inline]
+    pub fn check_userdata(self, argument: i32, name: &CStr) -> Result<Gc<Userdata>> {
+        self.test_userdata(argument, name)?.ok_or_else(|| self.type_error(argument, name))
+    }
+
+    /// `luaL_checkstack`
+    #[inline]
+    pub fn check_stack(self, slots: usize, purpose: impl Message) -> Result<()> {
+        if self.reserve(slots) {
+            Ok(())
+        } else {
+            Err(self.error(("stack overflow (", purpose, ")")))
+        }
+    }
+}

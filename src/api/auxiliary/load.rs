@@ -1,0 +1,116 @@
+//! Loading chunks from memory and from files.
+
+use core::ffi::CStr;
+use core::ops::Range;
+
+use crate::api::{Lua, Result, Status};
+use crate::bytecode::{ReadFailure, Source};
+use crate::chunk;
+use crate::dialect::library::LIBRARY;
+use crate::sys::errno::Errno;
+use crate::sys::file::File;
+
+const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
+/// A file as a chunk: without a byte order mark, and without a first line that starts with `#`.
+struct FileSource {
+    file: File,
+    buffer: [u8; 4096],
+    /// The part of the buffer that is yet to be given.
+    pending: Range<usize>,
+    has_ended: bool,
+    failure: Option<Errno>,
+}
+
+impl FileSource {
+    fn new(file: File) -> Self {
+        let mut source =
+            Self { file, buffer: [0; _], pending: 0..0, has_ended: false, failure: None };
+        source.skip_prologue();
+        source
+    }
+
+    fn skip_prologue(&mut self) {
+        let mut next = self.file.read_byte();
+        if LIBRARY.skips_byte_order_mark {
+            while next.is_some() && next == BYTE_ORDER_MARK.get(self.pending.end).copied() {
+                self.keep(next);
+                next = self.file.read_byte();
+            }
+            self.pending.end %= BYTE_ORDER_MARK.len();
+        }
+        if self.pending.is_empty() && next == Some(b'#') {
+            let mut bytes = core::iter::from_fn(|| self.file.read_byte());
+            next = bytes.find(|&byte| byte == b'\n').and_then(|_| bytes.next());
+            // Source text keeps the line's end, and so its line numbers.
+            self.keep((next != Some(chunk::SIGNATURE[0])).then_some(b'\n'));
+        }
+        self.keep(next);
+        if next.is_none() {
+            self.end();
+        }
+    }
+
+    fn keep(&mut self, byte: Option<u8>) {
+        if let Some(byte) = byte {
+            self.buffer[self.pending.end] = byte;
+            self.pending.end += 1;
+        }
+    }
+
+    /// Notes the end, so that a terminal is not asked for it twice.
+    fn end(&mut self) {
+        self.has_ended = true;
+        self.failure = self.file.status().err();
+    }
+}
+
+impl Source for FileSource {
+    fn next_piece(&mut self, limit: usize) -> core::result::Result<&[u8], ReadFailure> {
+        if self.pending.is_empty() && !self.has_ended {
+            self.pending = 0..self.file.read(&mut self.buffer);
+            if self.pending.end < self.buffer.len() {
+                self.end();
+            }
+        }
+        let piece = &self.buffer[self.pending.clone()][..limit.min(self.pending.len())];
+        self.pending.start += piece.len();
+        Ok(piece)
+    }
+}
+
+impl Lua {
+    /// `luaL_loadbufferx`
+    pub fn load_buffer(self, mut code: &[u8], name: &[u8], mode: Option<&[u8]>) -> Result<Status> {
+        self.load(&mut code, name, mode)
+    }
+
+    /// `luaL_loadfilex`. With no `path`, it reads standard input.
+    pub fn load_file(self, path: Option<&CStr>, mode: Option<&[u8]>) -> Result<Status> {
+        let name = match path {
+            Some(path) => self.push_message(("@", path))?.bytes(),
+            None => self.push_bytes(b"=stdin")?.bytes(),
+        };
+        let name_slot = self.top();
+        let fail = |action: &str, errno: Errno| {
+            self.truncate(name_slot);
+            self.push_message(("cannot ", action, " ", &name[1..], ": ", errno))
+                .map(|_| Status::File)
+        };
+        let status = match path.map_or(Ok(File::standard_input()), |path| File::open(path, c"r")) {
+            Err(errno) => fail("open", errno)?,
+            Ok(file) => {
+                let mut source = FileSource::new(file);
+                let status = self.load(&mut source, name, mode);
+                if path.is_some() {
+                    // SAFETY: the source, which has the only other copy, is not read again.
+                    _ = unsafe { file.close() };
+                }
+                let status = status?;
+                source.failure.map_or(Ok(status), |errno| fail("read", errno))?
+            }
+        };
+        self.remove(name_slot);
+        Ok(status)
+    }
+}

@@ -1,0 +1,15 @@
+//! The auxiliary library, `luaL_*`, as methods of [`Lua`](super::Lua).
+//!
+//! Bytes that a check gives belong to the argument, and are valid while its slot holds it.
+
+mod arguments;
+mod display;
+mod load;
+mod modules;
+mod references;
+mod reports;
+mod results;
+mod traceback;
+
+pub use display::{Address, Replaced};
+pub use references::{NIL_REFERENCE, NO_REFERENCE};

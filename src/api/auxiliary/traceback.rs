@@ -1,0 +1,75 @@
+//! Tracebacks. Error reporters and test frameworks parse them, so they are the reference's to the
+//! letter.
+
+#![forbid(unsafe_code)]
+
+use core::ops::Range;
+
+use crate::api::{Buffer, FrameId, FunctionInfo, FunctionKind, Lua, Result};
+use crate::dialect::library::{LIBRARY, Traceback};
+use crate::text::{ShortSource, until_zero};
+
+/// The levels that a long traceback from `first` leaves out, of `count` in all.
+fn omitted(first: i32, count: i32) -> Option<Range<i32>> {
+    let (start, kept_at_end) = match LIBRARY.traceback {
+        Traceback::Terse => (first.max(12), 10),
+        _ => (first.saturating_add(10), 11),
+    };
+    // A single level takes no more room than the mark would.
+    (count - kept_at_end - 1 > start).then_some(start..count - kept_at_end)
+}
+
+impl Lua {
+    /// `luaL_traceback`: pushes `message` and the calls of `thread` from `level` down.
+    pub fn traceback(self, thread: Self, message: Option<&[u8]>, mut level: i32) -> Result<()> {
+        let omitted = omitted(level, thread.level_count().min(i32::MAX as usize) as i32);
+        let mut out = Buffer::new(self);
+        out.append((message.map(|message| (message, "\n")), "stack traceback:"))?;
+        while let Some(frame) = thread.frame_at(level) {
+            match &omitted {
+                Some(omitted) if omitted.start == level => {
+                    // The reference counts one level fewer than it skips.
+                    let note = ("\t(skipping ", omitted.len() - 1, " levels)");
+                    out.append((
+                        "\n\t...",
+                        (LIBRARY.traceback == Traceback::Counted).then_some(note),
+                    ))?;
+                    level = omitted.end;
+                }
+                _ => {
+                    self.write_level(thread, frame, &mut out)?;
+                    level += 1;
+                }
+            }
+            self.check_interrupt()?;
+        }
+        out.finish()
+    }
+
+    fn write_level(self, thread: Self, frame: FrameId, out: &mut Buffer) -> Result<()> {
+        let is_terse = LIBRARY.traceback == Traceback::Terse;
+        let (top, function) = (self.top(), thread.frame_function(frame));
+        self.push(function);
+        let info = FunctionInfo::of(function);
+        let source = ShortSource { name: info.source };
+        let line = thread.frame_line(frame).filter(|&line| line > 0).map(|line| (line, ":"));
+        out.append(("\n\t", &source, ":", line))?;
+        match (self.push_loaded_name(function)?, thread.frame_name(frame), info.kind) {
+            (Some(name), ..) => out.append((" in function '", name, "'")),
+            (_, Some(name), _) if is_terse => {
+                out.append((" in function '", until_zero(name.text), "'"))
+            }
+            (_, Some(name), _) => out.append((" in ", name)),
+            (.., FunctionKind::Main) => out.append(" in main chunk"),
+            (.., FunctionKind::Lua) => {
+                out.append((" in function <", &source, ":", info.first_line, ">"))
+            }
+            _ => out.append(if is_terse { " ?" } else { " in ?" }),
+        }?;
+        if !is_terse && thread.frame_is_tail_call(frame) {
+            out.append("\n\t(...tail calls...)")?;
+        }
+        self.truncate(top);
+        Ok(())
+    }
+}

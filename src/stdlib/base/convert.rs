@@ -1,0 +1,68 @@
+//! `tostring` and `tonumber`.
+
+use crate::api::{Lua, Result, Returns, Type};
+use crate::dialect::library::LIBRARY;
+use crate::number::is_space;
+use crate::text::until_zero;
+
+/// `tostring(v)`
+pub fn tostring(lua: Lua) -> Result<Returns> {
+    let value = lua.check_any(1)?;
+    if LIBRARY.checks_tostring_result || !lua.push_custom_display(value)? {
+        lua.push_display(value)?;
+    }
+    Ok(Returns(1))
+}
+
+/// `tonumber(e [, base])`
+pub fn tonumber(lua: Lua) -> Result<Returns> {
+    let base = lua.optional(2, Lua::check_integer)?;
+    let Some(base) = base.filter(|&base| base != 10 || !LIBRARY.coerces_eagerly) else {
+        return lua.give(lua.check_any(1)?.to_number());
+    };
+    if !LIBRARY.coerces_eagerly {
+        lua.check_type(1, Type::String)?;
+    }
+    let text = lua.check_bytes(1)?;
+    lua.check_argument((2..=36).contains(&base), 2, "base out of range")?;
+    if LIBRARY.converts_like_strtod {
+        lua.give(like_strtoul(until_zero(text), base as u32).map(|integer| integer as f64))
+    } else {
+        lua.give(wrapping(text, base as u32).map(u64::cast_signed))
+    }
+}
+
+/// Whether the numeral is negative, and its digits, without the space around it.
+fn split_sign(text: &[u8]) -> Option<(bool, &[u8])> {
+    let start = text.iter().position(|&byte| !is_space(byte))?;
+    let end = text.iter().rposition(|&byte| !is_space(byte))?;
+    let (is_negative, digits) = match &text[start..=end] {
+        [sign @ (b'-' | b'+'), digits @ ..] => (*sign == b'-', digits),
+        digits => (false, digits),
+    };
+    (!digits.is_empty()).then_some((is_negative, digits))
+}
+
+fn wrapping(text: &[u8], base: u32) -> Option<u64> {
+    let (is_negative, digits) = split_sign(text)?;
+    let magnitude = digits.iter().try_fold(0u64, |sum, &digit| {
+        Some(sum.wrapping_mul(base.into()).wrapping_add(char::from(digit).to_digit(base)?.into()))
+    })?;
+    Some(if is_negative { magnitude.wrapping_neg() } else { magnitude })
+}
+
+/// Base 16 may have its prefix, and a numeral that is too large gives the greatest value.
+fn like_strtoul(text: &[u8], base: u32) -> Option<u64> {
+    let (is_negative, digits) = split_sign(text)?;
+    let digits = match digits {
+        [b'0', b'x' | b'X', rest @ ..] if base == 16 && !rest.is_empty() => rest,
+        _ => digits,
+    };
+    let magnitude = digits.iter().try_fold(0u128, |sum, &digit| {
+        Some(sum.min(1 << 64) * u128::from(base) + u128::from(char::from(digit).to_digit(base)?))
+    })?;
+    Some(
+        u64::try_from(magnitude)
+            .map_or(u64::MAX, |fits| if is_negative { fits.wrapping_neg() } else { fits }),
+    )
+}

@@ -1,0 +1,79 @@
+//! The basic functions that only Lua 5.1 has: environments and proxies.
+
+use crate::api::{Builtin, GLOBALS_INDEX, Lua, Result, Returns, Type, Value, upvalue_index};
+use crate::builtin;
+use crate::stdlib::{Functions, pop_into};
+
+pub const FUNCTIONS: Functions =
+    &[("getfenv", &builtin!(getfenv)), ("setfenv", &builtin!(setfenv))];
+
+static NEWPROXY: Builtin = builtin!(newproxy);
+
+/// The function that argument 1 is, or that runs at the level that it gives.
+fn chosen_function(lua: Lua, default_level: Option<i32>) -> Result<Value> {
+    if lua.get(1).is_function() {
+        return Ok(lua.get(1));
+    }
+    let level = default_level.map_or_else(|| lua.check_int(1), |level| lua.opt_int(1, level))?;
+    lua.check_argument(level >= 0, 1, "level must be non-negative")?;
+    let frame = lua.frame_at(level).ok_or_else(|| lua.argument_error(1, "invalid level"))?;
+    let function = lua.frame_function(frame).present();
+    function.ok_or_else(|| lua.error(("no function environment for tail call at level ", level)))
+}
+
+/// `getfenv([f])`
+fn getfenv(lua: Lua) -> Result<Returns> {
+    let function = chosen_function(lua, Some(1))?;
+    if function.is_c_function() {
+        lua.give(lua.globals())
+    } else {
+        lua.give(lua.environment(function))
+    }
+}
+
+/// `setfenv(f, table)`
+fn setfenv(lua: Lua) -> Result<Returns> {
+    let environment = lua.check_table(2)?;
+    let function = chosen_function(lua, None)?;
+    if lua.get(1).to_float() == Some(0.0) {
+        lua.set(GLOBALS_INDEX, environment);
+        return Ok(Returns(0));
+    }
+    if function.is_c_function() || !lua.set_environment(function, environment) {
+        return Err(lua.error("'setfenv' cannot change environment of given object"));
+    }
+    lua.give(function)
+}
+
+/// Pushes `newproxy`, whose upvalue is the weak set of the metatables that it has made.
+pub fn push_newproxy(lua: Lua) -> Result<()> {
+    let metatables = lua.push_table(0, 1)?;
+    lua.push_bytes(b"kv")?;
+    pop_into(lua, metatables, "__mode")?;
+    lua.set_metatable(metatables.into(), Some(metatables))?;
+    lua.push_builtin_closure(&NEWPROXY, 1)?;
+    Ok(())
+}
+
+/// `newproxy([boolean or proxy])`
+fn newproxy(lua: Lua) -> Result<Returns> {
+    lua.truncate(1);
+    let (model, metatables) = (lua.get(1), lua.check_table(upvalue_index(1))?);
+    let proxy = lua.push_userdata(0, 0)?;
+    let metatable = match model.type_of() {
+        _ if !model.is_truthy() => return Ok(Returns(1)),
+        Type::Boolean => {
+            let metatable = lua.push_table(0, 0)?;
+            lua.raw_set(metatables, metatable.into(), true.into())?;
+            metatable
+        }
+        _ => {
+            let known = lua
+                .metatable(model)
+                .filter(|&metatable| metatables.get(metatable.into()).is_truthy());
+            known.ok_or_else(|| lua.argument_error(1, "boolean or proxy expected"))?
+        }
+    };
+    lua.set_metatable(proxy.into(), Some(metatable))?;
+    lua.give(proxy)
+}

@@ -1,0 +1,107 @@
+//! `load` and its kin.
+
+use crate::api::{Continuation, Lua, Result, Returns, Status, Type, Wanted};
+use crate::bytecode::{ReadFailure, Source};
+use crate::dialect::library::LIBRARY;
+use crate::text::until_zero;
+
+/// The slot, above the arguments of `load`, that anchors a reader's latest piece.
+const PIECE: i32 = 5;
+
+/// Reads a chunk from the function that is argument 1.
+struct Reader<'anchored> {
+    lua: Lua,
+    /// What is left of the latest piece.
+    rest: &'anchored [u8],
+}
+
+impl<'anchored> Reader<'anchored> {
+    fn call(&self) -> Result<&'anchored [u8]> {
+        let lua = self.lua;
+        lua.check_stack(2, "too many nested functions")?;
+        lua.push(lua.get(1));
+        lua.call(0, Wanted::exactly(1))?;
+        lua.set(PIECE, lua.pop());
+        match lua.to_string(PIECE)? {
+            Some(piece) => Ok(piece.bytes()),
+            None if lua.get(PIECE).is_nil() => Ok(&[]),
+            None => Err(lua.error("reader function must return a string")),
+        }
+    }
+}
+
+impl Source for Reader<'_> {
+    fn next_piece(&mut self, limit: usize) -> core::result::Result<&[u8], ReadFailure> {
+        if self.rest.is_empty() {
+            self.rest = self.call().map_err(|_| ReadFailure)?;
+        }
+        self.rest.next_piece(limit)
+    }
+}
+
+/// The optional mode at `argument`, and the index of the environment that may follow it.
+fn options<'a>(lua: Lua, argument: i32) -> Result<(Option<&'a [u8]>, Option<i32>)> {
+    if LIBRARY.has_loadstring {
+        return Ok((None, None));
+    }
+    let mode = lua.opt_c_str(argument)?.map(|mode| mode.to_bytes());
+    Ok((mode, (lua.top() > argument).then_some(argument + 1)))
+}
+
+fn give_loaded(lua: Lua, status: Status, environment: Option<i32>) -> Result<Returns> {
+    if status != Status::Ok {
+        return lua.give_failure();
+    }
+    if let Some(environment) = environment {
+        lua.set_upvalue(lua.get(-1), 1, lua.get(environment));
+    }
+    Ok(Returns(1))
+}
+
+/// `load(chunk [, chunkname [, mode [, env]]])`
+pub fn load(lua: Lua) -> Result<Returns> {
+    let code =
+        if LIBRARY.has_loadstring { None } else { lua.to_string(1)?.map(|code| code.bytes()) };
+    let (mode, environment) = options(lua, 3)?;
+    let name = until_zero(lua.opt_bytes(2, code.unwrap_or(b"=(load)"))?);
+    let status = match code {
+        Some(code) => lua.load_buffer(code, name, mode)?,
+        None => {
+            lua.check_type(1, Type::Function)?;
+            lua.truncate(PIECE);
+            lua.load(&mut Reader { lua, rest: &[] }, name, mode)?
+        }
+    };
+    give_loaded(lua, status, environment)
+}
+
+/// `loadstring(string [, chunkname])`
+pub fn loadstring(lua: Lua) -> Result<Returns> {
+    let code = lua.check_bytes(1)?;
+    give_loaded(lua, lua.load_buffer(code, until_zero(lua.opt_bytes(2, code)?), None)?, None)
+}
+
+/// `loadfile([filename [, mode [, env]]])`
+pub fn loadfile(lua: Lua) -> Result<Returns> {
+    let path = lua.opt_c_str(1)?;
+    let (mode, environment) = options(lua, 2)?;
+    give_loaded(lua, lua.load_file(path, mode)?, environment)
+}
+
+/// `dofile([filename])`
+pub fn dofile(lua: Lua) -> Result<Returns> {
+    fn finish(lua: Lua, _: Status, _: isize) -> Result<Returns> {
+        Ok(Returns(lua.top() as usize - 1))
+    }
+    let path = lua.opt_c_str(1)?;
+    lua.truncate(1);
+    if lua.load_file(path, None)? != Status::Ok {
+        return Err(lua.throw());
+    }
+    if LIBRARY.has_loadstring {
+        lua.call(0, Wanted::ALL)?;
+    } else {
+        lua.call_k(0, Wanted::ALL, Continuation::builtin(finish, 0))?;
+    }
+    finish(lua, Status::Ok, 0)
+}

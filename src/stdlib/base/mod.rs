@@ -1,0 +1,263 @@
+//! The basic library.
+
+#![forbid(unsafe_code)]
+
+mod collector;
+mod convert;
+mod environment;
+mod load;
+
+use super::{Functions, count, only_if, pop_into, set_functions};
+use crate::api::{
+    Continuation, Event, IPAIRS_STEP, Lua, NEXT, PCALL, Result, Returns, Type, Value, Wanted,
+    XPCALL,
+};
+use crate::builtin;
+use crate::dialect::DIALECT;
+use crate::dialect::library::LIBRARY;
+use crate::sys::file::File;
+use crate::text::until_zero;
+
+const COMMON: Functions = &[
+    ("assert", &builtin!(assert)),
+    ("collectgarbage", &builtin!(collector::collectgarbage)),
+    ("dofile", &builtin!(load::dofile)),
+    ("error", &builtin!(error)),
+    ("getmetatable", &builtin!(getmetatable)),
+    ("ipairs", &builtin!(ipairs)),
+    ("load", &builtin!(load::load)),
+    ("loadfile", &builtin!(load::loadfile)),
+    ("next", &NEXT),
+    ("pairs", &builtin!(pairs)),
+    ("pcall", &PCALL),
+    ("print", &builtin!(print)),
+    ("rawequal", &builtin!(rawequal)),
+    ("rawget", &builtin!(rawget)),
+    ("rawset", &builtin!(rawset)),
+    ("select", &builtin!(select)),
+    ("setmetatable", &builtin!(setmetatable)),
+    ("tonumber", &builtin!(convert::tonumber)),
+    ("tostring", &builtin!(convert::tostring)),
+    ("type", &builtin!(type_name)),
+    ("xpcall", &XPCALL),
+];
+
+const LEGACY: Functions = &[
+    ("gcinfo", &builtin!(collector::gcinfo)),
+    ("loadstring", &builtin!(load::loadstring)),
+    ("unpack", &super::table::UNPACK),
+];
+
+const GROUPS: &[Functions] = &[
+    COMMON,
+    if LIBRARY.has_loadstring { LEGACY } else { &[("rawlen", &builtin!(rawlen))] },
+    only_if(DIALECT.has_environments, environment::FUNCTIONS),
+    only_if(LIBRARY.has_warnings, &[("warn", &builtin!(warn))]),
+];
+
+/// The globals that `luaL_openlibs` sets besides this library's functions.
+const OTHER_GLOBALS: usize = 14;
+
+pub fn open(lua: Lua) -> Result<Returns> {
+    lua.push(lua.globals());
+    let globals = lua.check_table(lua.top())?;
+    lua.allocated(globals.reserve_nodes(lua.memory(), count(GROUPS) + OTHER_GLOBALS))?;
+    lua.set_field(globals.into(), "_G", globals)?;
+    set_functions(lua, globals, GROUPS)?;
+    lua.push_message(DIALECT.name)?;
+    pop_into(lua, globals, "_VERSION")?;
+    if LIBRARY.has_loadstring {
+        environment::push_newproxy(lua)?;
+        pop_into(lua, globals, "newproxy")?;
+    }
+    if !LIBRARY.registers_globals {
+        return Ok(Returns(1));
+    }
+    // Here the coroutine library has no `luaopen_*` of its own.
+    lua.push_module(b"_G", 0)?;
+    super::coroutine::open(lua)?;
+    Ok(Returns(2))
+}
+
+/// `assert(v [, message])`
+fn assert(lua: Lua) -> Result<Returns> {
+    if lua.check_any(1)?.is_truthy() {
+        return Ok(Returns(lua.top() as usize));
+    }
+    if LIBRARY.coerces_eagerly || lua.top() < 2 {
+        return Err(lua.error(until_zero(lua.opt_bytes(2, b"assertion failed!")?)));
+    }
+    lua.set(1, lua.get(2));
+    lua.truncate(1);
+    error(lua)
+}
+
+/// `error(message [, level])`
+fn error(lua: Lua) -> Result<Returns> {
+    let level = lua.opt_int(2, 1)?;
+    lua.truncate(1);
+    let is_text = match lua.get(1).type_of() {
+        Type::String => true,
+        Type::Number => LIBRARY.coerces_eagerly,
+        _ => false,
+    };
+    if is_text && level > 0 {
+        lua.push_position(level)?;
+        lua.push(lua.get(1));
+        lua.concatenate(2)?;
+    }
+    Err(lua.throw())
+}
+
+/// `warn(msg1, ...)`
+fn warn(lua: Lua) -> Result<Returns> {
+    let last = lua.top();
+    // No piece goes out unless all are valid.
+    (1..=last.max(1)).try_for_each(|argument| lua.check_string(argument).map(drop))?;
+    for argument in 1..=last {
+        lua.warn(lua.check_c_str(argument)?, argument < last);
+    }
+    Ok(Returns(0))
+}
+
+/// `print(...)`
+fn print(lua: Lua) -> Result<Returns> {
+    let last = lua.top();
+    if LIBRARY.prints_through_tostring {
+        lua.push(lua.field(lua.globals(), "tostring")?);
+    }
+    // As in C, `print` has no way to report a failed write.
+    let write = |bytes: &[u8]| _ = File::standard_output().write(bytes);
+    for argument in 1..=last {
+        let text = if LIBRARY.prints_through_tostring {
+            lua.push(lua.get(-1));
+            lua.push(lua.get(argument));
+            lua.call(1, Wanted::exactly(1))?;
+            lua.to_string(-1)?
+                .ok_or_else(|| lua.error("'tostring' must return a string to 'print'"))?
+        } else {
+            lua.push_display(lua.get(argument))?
+        };
+        if argument > 1 {
+            write(b"\t");
+        }
+        write(if LIBRARY.uses_c_strings { text.c_str().to_bytes() } else { text.bytes() });
+        lua.pop();
+    }
+    write(b"\n");
+    if LIBRARY.flushes_print {
+        _ = File::standard_output().flush();
+    }
+    Ok(Returns(0))
+}
+
+/// `type(v)`
+fn type_name(lua: Lua) -> Result<Returns> {
+    lua.push_name(lua.check_any(1)?.type_of().name())?;
+    Ok(Returns(1))
+}
+
+/// `select(index, ...)`
+fn select(lua: Lua) -> Result<Returns> {
+    let count = i64::from(lua.top() - 1);
+    if lua.get(1).as_string().is_some_and(|index| index.bytes().starts_with(b"#")) {
+        return lua.give(count);
+    }
+    let wanted = match lua.check_integer(1)? {
+        index @ 1.. => (count - index + 1).max(0),
+        index if index < 0 && index >= -count => -index,
+        _ => return Err(lua.argument_error(1, "index out of range")),
+    };
+    Ok(Returns(wanted as usize))
+}
+
+/// `getmetatable(object)`
+fn getmetatable(lua: Lua) -> Result<Returns> {
+    let value = lua.check_any(1)?;
+    lua.give(lua.metamethod(value, Event::Metatable).unwrap_or_else(|| lua.metatable(value).into()))
+}
+
+/// `setmetatable(table, metatable)`
+fn setmetatable(lua: Lua) -> Result<Returns> {
+    let table = lua.check_table(1)?.into();
+    let metatable = lua.check_table_or_nil(2)?;
+    if lua.metamethod(table, Event::Metatable).is_some() {
+        return Err(lua.error("cannot change a protected metatable"));
+    }
+    lua.set_metatable(table, metatable)?;
+    lua.give(table)
+}
+
+/// `rawequal(v1, v2)`
+fn rawequal(lua: Lua) -> Result<Returns> {
+    lua.give(lua.check_any(1)?.raw_equals(lua.check_any(2)?))
+}
+
+/// `rawget(table, index)`
+fn rawget(lua: Lua) -> Result<Returns> {
+    lua.give(lua.check_table(1)?.get(lua.check_any(2)?))
+}
+
+/// `rawset(table, index, value)`
+fn rawset(lua: Lua) -> Result<Returns> {
+    let table = lua.check_table(1)?;
+    lua.raw_set(table, lua.check_any(2)?, lua.check_any(3)?)?;
+    lua.give(table)
+}
+
+/// `rawlen(v)`
+fn rawlen(lua: Lua) -> Result<Returns> {
+    let value = lua.get(1);
+    match value.type_of() {
+        Type::Table | Type::String => lua.give(value.raw_length() as i64),
+        _ => Err(lua.choice_error(1, "table or string")),
+    }
+}
+
+/// The argument of `pairs` or `ipairs`.
+#[inline]
+fn check_iterable(lua: Lua) -> Result<Value> {
+    if LIBRARY.has_pairs_metamethod {
+        lua.check_any(1)
+    } else {
+        lua.check_table(1).map(Value::from)
+    }
+}
+
+#[inline]
+fn give_iteration(lua: Lua, values: [Value; 3]) -> Result<Returns> {
+    values.into_iter().for_each(|value| lua.push(value));
+    Ok(Returns(3))
+}
+
+/// Gives the iteration that a metamethod makes for argument 1.
+fn delegate_iteration(lua: Lua, metamethod: Value) -> Result<Returns> {
+    lua.push(metamethod);
+    lua.push(lua.get(1));
+    if LIBRARY.pairs_can_yield {
+        lua.call_k(1, Wanted::exactly(3), Continuation::builtin(|_, _, _| Ok(Returns(3)), 0))?;
+    } else {
+        lua.call(1, Wanted::exactly(3))?;
+    }
+    Ok(Returns(3))
+}
+
+/// `pairs(t)`
+fn pairs(lua: Lua) -> Result<Returns> {
+    let value = check_iterable(lua)?;
+    match lua.metamethod(value, Event::Pairs) {
+        Some(metamethod) if LIBRARY.has_pairs_metamethod => delegate_iteration(lua, metamethod),
+        _ => give_iteration(lua, [(&NEXT).into(), value, Value::NIL]),
+    }
+}
+
+/// `ipairs(t)`
+fn ipairs(lua: Lua) -> Result<Returns> {
+    let value = check_iterable(lua)?;
+    if LIBRARY.has_ipairs_metamethod
+        && let Some(metamethod) = lua.metafield(value, "__ipairs")?.present()
+    {
+        return delegate_iteration(lua, metamethod);
+    }
+    give_iteration(lua, [(&IPAIRS_STEP).into(), value, 0i64.into()])
+}

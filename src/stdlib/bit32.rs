@@ -1,0 +1,89 @@
+//! The `bit32` library of Lua 5.2, which 5.3 keeps: operations on the low 32 bits of integers.
+
+#![forbid(unsafe_code)]
+
+use super::{Functions, push_library};
+use crate::api::{Lua, Result, Returns};
+use crate::builtin;
+use crate::number::shift_left;
+
+const FUNCTIONS: Functions = &[
+    ("arshift", &builtin!(arshift)),
+    ("band", &builtin!(|lua| give(lua, conjunction(lua)?))),
+    ("bnot", &builtin!(|lua| give(lua, !bits(lua, 1)?))),
+    ("bor", &builtin!(|lua| give(lua, fold(lua, 0, |left, right| left | right)?))),
+    ("btest", &builtin!(|lua| lua.give(conjunction(lua)? != 0))),
+    ("bxor", &builtin!(|lua| give(lua, fold(lua, 0, |left, right| left ^ right)?))),
+    ("extract", &builtin!(extract)),
+    ("lrotate", &builtin!(|lua| rotate(lua, u32::rotate_left))),
+    ("lshift", &builtin!(|lua| shift(lua, 1))),
+    ("replace", &builtin!(replace)),
+    ("rrotate", &builtin!(|lua| rotate(lua, u32::rotate_right))),
+    ("rshift", &builtin!(|lua| shift(lua, -1))),
+];
+
+pub fn open(lua: Lua) -> Result<Returns> {
+    push_library(lua, "bit32", &[FUNCTIONS], 0)?;
+    Ok(Returns(1))
+}
+
+fn bits(lua: Lua, argument: i32) -> Result<u32> {
+    Ok(lua.check_integer(argument)? as u32)
+}
+
+fn give(lua: Lua, bits: u32) -> Result<Returns> {
+    lua.give(i64::from(bits))
+}
+
+fn fold(lua: Lua, start: u32, combine: impl Fn(u32, u32) -> u32) -> Result<u32> {
+    (1..=lua.top()).try_fold(start, |all, argument| Ok(combine(all, bits(lua, argument)?)))
+}
+
+fn conjunction(lua: Lua) -> Result<u32> {
+    fold(lua, u32::MAX, |left, right| left & right)
+}
+
+/// Shifts left by the second argument times `direction`.
+fn shift(lua: Lua, direction: i64) -> Result<Returns> {
+    let count = lua.check_integer(2)?.wrapping_mul(direction);
+    give(lua, shift_left(bits(lua, 1)?.into(), count) as u32)
+}
+
+/// `bit32.arshift(x, disp)`
+fn arshift(lua: Lua) -> Result<Returns> {
+    let signed = bits(lua, 1)?.cast_signed();
+    match lua.check_integer(2)? {
+        ..0 => shift(lua, -1),
+        count => give(lua, (signed >> count.min(31)).cast_unsigned()),
+    }
+}
+
+fn rotate(lua: Lua, rotate: fn(u32, u32) -> u32) -> Result<Returns> {
+    let count = bits(lua, 2)?;
+    give(lua, rotate(bits(lua, 1)?, count))
+}
+
+/// The offset and the unshifted mask of the field that two arguments from `argument` describe.
+fn field(lua: Lua, argument: i32) -> Result<(i64, u32)> {
+    let (offset, width) = (lua.check_integer(argument)?, lua.opt_integer(argument + 1, 1)?);
+    lua.check_argument(offset >= 0, argument, "field cannot be negative")?;
+    lua.check_argument(width > 0, argument + 1, "width must be positive")?;
+    if offset.saturating_add(width) > 32 {
+        return Err(lua.error("trying to access non-existent bits"));
+    }
+    Ok((offset, u32::MAX >> (32 - width)))
+}
+
+/// `bit32.extract(n, field [, width])`
+fn extract(lua: Lua) -> Result<Returns> {
+    let whole = bits(lua, 1)?;
+    let (offset, mask) = field(lua, 2)?;
+    give(lua, whole >> offset & mask)
+}
+
+/// `bit32.replace(n, v, field [, width])`
+fn replace(lua: Lua) -> Result<Returns> {
+    let (whole, part) = (bits(lua, 1)?, bits(lua, 2)?);
+    let (offset, mask) = field(lua, 3)?;
+    give(lua, whole & !(mask << offset) | (part & mask) << offset)
+}

@@ -1,0 +1,91 @@
+//! Hooks written in Lua. One C hook serves them all: it finds its thread's function in a table
+//! with weak keys in the registry.
+
+use super::chosen_thread;
+use crate::api::{
+    Hook, HookEvent, HookMask, HookRecord, Lua, RawState, Result, Returns, Type, Value, Wanted,
+};
+use crate::dialect::DIALECT;
+use crate::dialect::library::LIBRARY;
+use crate::stdlib::pop_into;
+
+const REGISTRY_KEY: &str = "_HOOKKEY";
+
+const LETTERS: [(u8, HookMask); 3] =
+    [(b'c', HookMask::CALL), (b'r', HookMask::RETURN), (b'l', HookMask::LINE)];
+
+/// One address for `gethook` to compare with.
+static DISPATCHER: Hook = dispatch;
+
+/// # Safety
+/// The arguments are those of a `lua_Hook`.
+unsafe extern "C" fn dispatch(state: *mut RawState, record: *mut HookRecord) {
+    // SAFETY: the caller's promise.
+    let (lua, record) = unsafe { (Lua::from_raw(state), &*record) };
+    lua.or_raise(call_hook(lua, record));
+}
+
+fn function_of(lua: Lua, thread: Lua) -> Result<Value> {
+    let functions = lua.raw_field(lua.registry(), REGISTRY_KEY)?.as_table();
+    Ok(functions.map_or(Value::NIL, |functions| functions.get(thread.into())))
+}
+
+fn call_hook(lua: Lua, record: &HookRecord) -> Result<()> {
+    let function = function_of(lua, lua)?;
+    if !function.is_function() {
+        return Ok(());
+    }
+    lua.push(function);
+    lua.push_name(match record.event() {
+        HookEvent::Call => "call",
+        HookEvent::Return => "return",
+        HookEvent::Line => "line",
+        HookEvent::Count => "count",
+        HookEvent::Tail if DIALECT.runtime.shows_tail_calls_as_levels => "tail return",
+        HookEvent::Tail => "tail call",
+    })?;
+    lua.push(record.line().map(i64::from));
+    lua.call(2, Wanted::exactly(0))
+}
+
+/// `debug.sethook([thread,] hook, mask [, count])`
+pub fn sethook(lua: Lua) -> Result<Returns> {
+    let (thread, argument) = chosen_thread(lua);
+    let function = lua.get(argument);
+    let (mut mask, mut period) = (HookMask::NONE, 0);
+    if !function.is_nil() {
+        let letters = lua.check_c_str(argument + 1)?.to_bytes();
+        lua.check_type(argument, Type::Function)?;
+        period = lua.opt_int(argument + 2, 0)?;
+        let counting = if period > 0 { HookMask::COUNT } else { HookMask::NONE };
+        let named = LETTERS.iter().filter(|(letter, _)| letters.contains(letter));
+        mask = named.fold(counting, |mask, &(_, event)| mask | event);
+    }
+    let (functions, existed) = lua.sub_table(lua.registry().into(), REGISTRY_KEY)?;
+    if !existed {
+        lua.push_bytes(b"k")?;
+        pop_into(lua, functions, "__mode")?;
+        lua.set_metatable(functions.into(), Some(functions))?;
+    }
+    lua.raw_set(functions, thread.into(), function)?;
+    thread.set_hook(Some(DISPATCHER), mask, period);
+    Ok(Returns(0))
+}
+
+/// `debug.gethook([thread])`
+pub fn gethook(lua: Lua) -> Result<Returns> {
+    let (thread, _) = chosen_thread(lua);
+    match thread.hook() {
+        None if LIBRARY.tolerates_absence => return lua.give_nil(),
+        None => lua.push(Value::NIL),
+        Some(hook) if core::ptr::fn_addr_eq(hook, DISPATCHER) => {
+            lua.push(function_of(lua, thread)?)
+        }
+        Some(_) => _ = lua.push_bytes(b"external hook")?,
+    }
+    let [call, exit, line] =
+        LETTERS.map(|(letter, event)| thread.hook_mask().has(event).then_some([letter]));
+    lua.push_message((call, exit, line))?;
+    lua.push(i64::from(thread.hook_period()));
+    Ok(Returns(3))
+}

@@ -1,0 +1,105 @@
+//! `debug.getinfo`.
+
+#![forbid(unsafe_code)]
+
+use super::chosen_thread;
+use crate::api::{FrameId, FunctionInfo, Gc, Lua, Result, Returns, Table, Value};
+use crate::dialect::DIALECT;
+use crate::dialect::library::LIBRARY;
+use crate::stdlib::pop_into;
+use crate::text::{Message, ShortSource, until_zero};
+
+/// The table that describes a function, and perhaps a frame in which it runs.
+struct Report {
+    lua: Lua,
+    table: Gc<Table>,
+    function: Value,
+    frame: Option<(Lua, FrameId)>,
+}
+
+/// `debug.getinfo([thread,] f [, what])`
+pub fn getinfo(lua: Lua) -> Result<Returns> {
+    let (thread, argument) = chosen_thread(lua);
+    let options = lua.opt_c_str(argument + 1)?.map(|options| options.to_bytes());
+    let is_internal = options.is_some_and(|options| options.starts_with(b">"));
+    lua.check_argument(!is_internal, argument + 1, "invalid option '>'")?;
+    let subject = lua.get(argument);
+    let (function, frame) = if subject.is_function() {
+        (subject, None)
+    } else if DIALECT.has_environments && subject.to_number().is_none() {
+        return Err(lua.argument_error(argument, "function or level expected"));
+    } else if let Some(frame) = thread.frame_at(lua.check_int(argument)?) {
+        (thread.frame_function(frame), Some((thread, frame)))
+    } else {
+        return lua.give_nil();
+    };
+    let known = LIBRARY.info_options.as_bytes();
+    let are_known = options.unwrap_or_default().iter().all(|option| known.contains(option));
+    lua.check_argument(are_known, argument + 1, "invalid option")?;
+
+    lua.push(function);
+    let is_wanted =
+        |option: &&u8| options.map_or(**option != b'L', |options| options.contains(option));
+    let fields = 2 * known.iter().filter(is_wanted).count();
+    let report = Report { lua, table: lua.push_table(0, fields)?, function, frame };
+    known.iter().filter(is_wanted).try_for_each(|&option| report.add(option))?;
+    Ok(Returns(1))
+}
+
+impl Report {
+    fn set(&self, name: &str, value: impl Into<Value>) -> Result<()> {
+        self.lua.set_field(self.table.into(), name, value.into())
+    }
+
+    fn set_text(&self, name: &str, text: impl Message) -> Result<()> {
+        self.lua.push_message(text)?;
+        pop_into(self.lua, self.table, name)
+    }
+
+    fn add(&self, option: u8) -> Result<()> {
+        let info = FunctionInfo::of(self.function);
+        match option {
+            b'S' => {
+                self.set_text("source", info.source)?;
+                self.set_text("short_src", ShortSource { name: info.source })?;
+                self.set("linedefined", i64::from(info.first_line))?;
+                self.set("lastlinedefined", i64::from(info.last_line))?;
+                self.set_text("what", info.kind.word())
+            }
+            b'l' => {
+                let line = self.frame.and_then(|(thread, frame)| thread.frame_line(frame));
+                self.set("currentline", line.map_or(-1, i64::from))
+            }
+            b'u' if DIALECT.has_environments => self.set("nups", i64::from(info.upvalues)),
+            b'u' => {
+                self.set("nups", i64::from(info.upvalues))?;
+                self.set("nparams", i64::from(info.parameters))?;
+                self.set("isvararg", info.is_vararg)
+            }
+            b'n' => {
+                let name = self.frame.and_then(|(thread, frame)| thread.frame_name(frame));
+                match name {
+                    Some(name) => self.set_text("name", until_zero(name.text))?,
+                    None if self.function.is_nil() => self.set_text("name", "")?,
+                    None => {}
+                }
+                self.set_text("namewhat", name.map(|name| name.kind))
+            }
+            b'r' => {
+                let (first, count) =
+                    self.frame.map_or((0, 0), |(thread, frame)| thread.frame_transfer(frame));
+                self.set("ftransfer", i64::from(first))?;
+                self.set("ntransfer", i64::from(count))
+            }
+            b't' => self.set(
+                "istailcall",
+                self.frame.is_some_and(|(thread, frame)| thread.frame_is_tail_call(frame)),
+            ),
+            b'L' => {
+                self.lua.push_active_lines(self.function)?;
+                pop_into(self.lua, self.table, "activelines")
+            }
+            _ => self.set("func", self.function),
+        }
+    }
+}

@@ -1,0 +1,301 @@
+//! The `io` library, on C's stdio.
+
+mod handle;
+mod read;
+
+use core::ffi::CStr;
+
+use handle::{Closer, Handle};
+
+use super::{Functions, count, only_if, pop_into, push_library, set_functions};
+use crate::api::auxiliary::Address;
+use crate::api::{Builtin, ENVIRONMENT_INDEX, Error, Gc, Lua, Result, Returns, Table, Value};
+use crate::builtin;
+use crate::dialect::library::LIBRARY;
+use crate::number::Text;
+use crate::sys::errno::Errno;
+use crate::sys::file::{Buffering, File, Origin};
+
+const FUNCTIONS: Functions = &[
+    ("close", &builtin!(close)),
+    ("flush", &builtin!(|lua| lua.file_result(Current::Output.push(lua)?.file()?.flush(), None))),
+    ("input", &builtin!(|lua| Current::Input.choose(lua))),
+    ("lines", &builtin!(read::lines)),
+    ("open", &builtin!(open_file)),
+    ("output", &builtin!(|lua| Current::Output.choose(lua))),
+    ("popen", &builtin!(popen)),
+    ("read", &builtin!(read::read_current)),
+    ("tmpfile", &builtin!(|lua| give_opened(lua, Closer::File, None, File::open_temporary))),
+    ("type", &builtin!(handle_type)),
+    ("write", &builtin!(write_current)),
+];
+
+const METHODS: Functions = &[
+    ("close", &builtin!(close_method)),
+    ("flush", &builtin!(|lua| lua.file_result(Handle::check(lua, 1)?.file()?.flush(), None))),
+    ("lines", &builtin!(read::lines_method)),
+    ("read", &builtin!(read::read_method)),
+    ("seek", &builtin!(seek)),
+    ("setvbuf", &builtin!(setvbuf)),
+    ("write", &builtin!(write_method)),
+];
+
+static RELEASE: Builtin = builtin!(release);
+
+const CLOSING: Functions = &[("__close", &RELEASE)];
+
+const METAMETHODS: &[Functions] = &[
+    &[("__gc", &RELEASE), ("__tostring", &builtin!(describe))],
+    only_if(LIBRARY.has_closing_handles, CLOSING),
+    only_if(!LIBRARY.has_closing_handles, METHODS),
+];
+
+pub fn open(lua: Lua) -> Result<Returns> {
+    lua.new_metatable(handle::TYPE_NAME, count(METAMETHODS) + 1)?;
+    let metatable = lua.check_table(lua.top())?;
+    set_functions(lua, metatable, METAMETHODS)?;
+    if LIBRARY.has_closing_handles {
+        set_functions(lua, lua.push_table(0, METHODS.len())?, &[METHODS])?;
+    } else {
+        lua.push(metatable);
+    }
+    pop_into(lua, metatable, "__index")?;
+
+    let library = push_library(lua, "io", &[FUNCTIONS], 3)?;
+    let defaults =
+        if LIBRARY.has_streams { lua.registry() } else { give_environments(lua, library)? };
+    let standard_files = [
+        ("stdin", File::standard_input(), Some(Current::Input)),
+        ("stdout", File::standard_output(), Some(Current::Output)),
+        ("stderr", File::standard_error(), None),
+    ];
+    for (name, file, role) in standard_files {
+        let handle = Handle::push(lua, Closer::Standard)?;
+        handle.attach(file, Closer::Standard);
+        if let Some(role) = role {
+            role.set(lua, defaults, handle.value())?;
+        }
+        pop_into(lua, library, name)?;
+    }
+    lua.give(library)
+}
+
+/// Gives the functions the environment that 5.1's modules copy to handles of their own. It holds
+/// `__close` and the current files, and stays on the stack.
+fn give_environments(lua: Lua, library: Gc<Table>) -> Result<Gc<Table>> {
+    let shared = Closer::File.push_environment(lua)?;
+    for &(name, function) in FUNCTIONS {
+        let environment =
+            if name == "popen" { Closer::Pipe.push_environment(lua)? } else { shared };
+        lua.push_builtin_closure(function, 0)?;
+        lua.set_environment(lua.get(-1), environment);
+        pop_into(lua, library, name)?;
+    }
+    Ok(shared)
+}
+
+/// The files that `io.read` and `io.write` use.
+#[derive(Clone, Copy)]
+enum Current {
+    Input = 1,
+    Output = 2,
+}
+
+impl Current {
+    fn registry_key(self) -> &'static str {
+        match self {
+            Self::Input => "_IO_input",
+            Self::Output => "_IO_output",
+        }
+    }
+
+    /// The table that holds the current files.
+    fn home(lua: Lua) -> Gc<Table> {
+        let environment = (!LIBRARY.has_streams).then(|| lua.get(ENVIRONMENT_INDEX).as_table());
+        environment.flatten().unwrap_or(lua.registry())
+    }
+
+    fn get(self, lua: Lua) -> Result<Value> {
+        if LIBRARY.has_streams {
+            lua.raw_field(Self::home(lua), self.registry_key())
+        } else {
+            Ok(Self::home(lua).get_integer(self as i64))
+        }
+    }
+
+    fn set(self, lua: Lua, home: Gc<Table>, handle: Value) -> Result<()> {
+        if LIBRARY.has_streams {
+            lua.set_field(home.into(), self.registry_key(), handle)
+        } else {
+            lua.raw_set_integer(home, self as i64, handle)
+        }
+    }
+
+    /// Pushes the file's handle, which must be open.
+    fn push(self, lua: Lua) -> Result<Handle> {
+        lua.push(self.get(lua)?);
+        Handle::test(lua, -1)?.filter(|handle| handle.is_open()).ok_or_else(|| {
+            let role = self.registry_key().trim_start_matches("_IO_");
+            lua.error((LIBRARY.default_file_adjective, " ", role, " file is closed"))
+        })
+    }
+
+    /// `io.input([file])` and `io.output([file])`
+    fn choose(self, lua: Lua) -> Result<Returns> {
+        if !lua.get(1).is_nil() {
+            let handle = match (lua.to_string(1)?, self) {
+                (Some(name), Self::Input) => push_named(lua, name.c_str(), c"r")?,
+                (Some(name), Self::Output) => push_named(lua, name.c_str(), c"w")?,
+                (None, _) => Handle::check_open(lua, 1)?,
+            };
+            self.set(lua, Self::home(lua), handle.value())?;
+        }
+        lua.give(self.get(lua)?)
+    }
+}
+
+/// Pushes a handle for the file that argument 1 names, or raises an error.
+fn push_named(lua: Lua, name: &CStr, mode: &CStr) -> Result<Handle> {
+    let handle = Handle::push(lua, Closer::File)?;
+    let complain = |errno: Errno| -> Error {
+        if LIBRARY.has_streams {
+            lua.error(("cannot open file '", name, "' (", errno, ")"))
+        } else {
+            lua.argument_error(1, (name, ": ", errno))
+        }
+    };
+    handle.attach(File::open(name, mode).map_err(complain)?, Closer::File);
+    Ok(handle)
+}
+
+/// Gives a handle for the file that `open` opens. The handle comes first, so that running out of
+/// memory cannot leak the file.
+fn give_opened(
+    lua: Lua,
+    closer: Closer,
+    name: Option<&CStr>,
+    open: impl FnOnce() -> core::result::Result<File, Errno>,
+) -> Result<Returns> {
+    let handle = Handle::push(lua, closer)?;
+    match open() {
+        Ok(file) => {
+            handle.attach(file, closer);
+            Ok(Returns(1))
+        }
+        Err(errno) => lua.file_result(Err(errno), name),
+    }
+}
+
+/// `io.open(filename [, mode])`
+fn open_file(lua: Lua) -> Result<Returns> {
+    let (name, mode) = (lua.check_c_str(1)?, lua.opt_c_str(2)?.unwrap_or(c"r"));
+    let is_valid = match mode.to_bytes() {
+        [b'r' | b'w' | b'a', b'+', rest @ ..] | [b'r' | b'w' | b'a', rest @ ..] => {
+            rest.iter().all(|&flag| flag == b'b')
+        }
+        _ => false,
+    };
+    lua.check_argument(is_valid || !LIBRARY.has_streams, 2, "invalid mode")?;
+    give_opened(lua, Closer::File, Some(name), || File::open(name, mode))
+}
+
+/// `io.popen(prog [, mode])`
+fn popen(lua: Lua) -> Result<Returns> {
+    let (command, mode) = (lua.check_c_str(1)?, lua.opt_c_str(2)?.unwrap_or(c"r"));
+    let is_valid = matches!(mode.to_bytes(), b"r" | b"w");
+    lua.check_argument(is_valid || !LIBRARY.has_streams, 2, "invalid mode")?;
+    give_opened(lua, Closer::Pipe, Some(command), || File::open_pipe(command, mode))
+}
+
+/// `io.close([file])`
+fn close(lua: Lua) -> Result<Returns> {
+    if lua.top() == 0 {
+        lua.push(Current::Output.get(lua)?);
+    }
+    close_method(lua)
+}
+
+/// `file:close()`
+fn close_method(lua: Lua) -> Result<Returns> {
+    Handle::check_open(lua, 1)?.close()
+}
+
+/// `__gc` and `__close`
+fn release(lua: Lua) -> Result<Returns> {
+    let handle = Handle::check(lua, 1)?;
+    if handle.is_open() {
+        handle.close()?;
+    }
+    Ok(Returns(0))
+}
+
+/// `__tostring`
+fn describe(lua: Lua) -> Result<Returns> {
+    let handle = Handle::check(lua, 1)?;
+    if !handle.is_open() {
+        return lua.give_bytes(b"file (closed)");
+    }
+    lua.push_message(("file (", Address(handle.file()?.as_raw().cast()), ")"))?;
+    Ok(Returns(1))
+}
+
+/// `io.type(obj)`
+fn handle_type(lua: Lua) -> Result<Returns> {
+    lua.check_any(1)?;
+    match Handle::test(lua, 1)? {
+        Some(handle) if handle.is_open() => lua.give_bytes(b"file"),
+        Some(_) => lua.give_bytes(b"closed file"),
+        None => lua.give_nil(),
+    }
+}
+
+/// `io.write(...)`
+fn write_current(lua: Lua) -> Result<Returns> {
+    let last = lua.top();
+    write(lua, Current::Output.push(lua)?, 1, last)
+}
+
+/// `file:write(...)`
+fn write_method(lua: Lua) -> Result<Returns> {
+    write(lua, Handle::check(lua, 1)?, 2, lua.top())
+}
+
+fn write(lua: Lua, handle: Handle, first: i32, last: i32) -> Result<Returns> {
+    // Nothing below makes an object, so no finalizer can close the file.
+    let file = handle.file()?;
+    let mut outcome = Ok(());
+    for argument in first..=last {
+        outcome = match lua.get(argument).as_number() {
+            Some(number) => outcome.and_then(|()| file.write(Text::unmarked(number).as_bytes())),
+            None => {
+                let text = lua.check_bytes(argument)?;
+                outcome.and_then(|()| file.write(text))
+            }
+        };
+    }
+    match outcome {
+        Ok(()) if LIBRARY.has_streams => lua.give(handle.value()),
+        _ => lua.file_result(outcome, None),
+    }
+}
+
+/// `file:seek([whence [, offset]])`
+fn seek(lua: Lua) -> Result<Returns> {
+    const ORIGINS: &[(&str, Origin)] =
+        &[("set", Origin::Start), ("cur", Origin::Current), ("end", Origin::End)];
+    let handle = Handle::check_open(lua, 1)?;
+    let (origin, offset) = (lua.check_choice(2, Some("cur"), ORIGINS)?, lua.opt_integer(3, 0)?);
+    match handle.file()?.seek(origin, offset) {
+        Ok(position) => lua.give(position),
+        Err(errno) => lua.file_result(Err(errno), None),
+    }
+}
+
+/// `file:setvbuf(mode [, size])`
+fn setvbuf(lua: Lua) -> Result<Returns> {
+    const MODES: &[(&str, Buffering)] =
+        &[("no", Buffering::None), ("full", Buffering::Full), ("line", Buffering::Line)];
+    let handle = Handle::check_open(lua, 1)?;
+    let (mode, size) = (lua.check_choice(2, None, MODES)?, lua.opt_integer(3, 1024)?);
+    lua.file_result(handle.file()?.set_buffering(mode, size as usize), None)
+}

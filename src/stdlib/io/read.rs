@@ -1,0 +1,279 @@
+//! Reading by format, and the iterators over lines.
+
+#![forbid(unsafe_code)]
+
+use core::ops::RangeInclusive;
+
+use super::handle::Handle;
+use super::{Current, push_named};
+use crate::api::{Buffer, Builtin, Lua, Result, Returns, Value, upvalue_index};
+use crate::builtin;
+use crate::dialect::library::LIBRARY;
+use crate::number::{self, Number};
+use crate::sys::errno::Errno;
+use crate::sys::file::File;
+use crate::sys::locale;
+
+#[derive(Clone, Copy)]
+enum Format {
+    Number,
+    Line { keeps_end: bool },
+    All,
+    Bytes(usize),
+}
+
+impl Format {
+    const LINE: Self = Self::Line { keeps_end: false };
+
+    fn check(lua: Lua, argument: i32) -> Result<Self> {
+        let value = lua.get(argument);
+        if value.as_number().is_some() {
+            return Ok(Self::Bytes(lua.check_integer(argument)? as usize));
+        }
+        let name = if LIBRARY.has_streams {
+            let name = lua.check_bytes(argument)?;
+            name.strip_prefix(b"*").unwrap_or(name)
+        } else {
+            let name = value.as_string().and_then(|name| name.bytes().strip_prefix(b"*"));
+            name.ok_or_else(|| lua.argument_error(argument, "invalid option"))?
+        };
+        match name.first() {
+            Some(b'n') => Ok(Self::Number),
+            Some(b'l') => Ok(Self::LINE),
+            Some(b'L') if LIBRARY.has_streams => Ok(Self::Line { keeps_end: true }),
+            Some(b'a') => Ok(Self::All),
+            _ => Err(lua.argument_error(argument, "invalid format")),
+        }
+    }
+
+    /// Pushes what it reads, or nil, and gives the stream's status.
+    fn read(self, lua: Lua, file: File) -> Result<Status> {
+        file.clear_status();
+        let number = match self {
+            Self::Number if LIBRARY.has_streams => read_numeral(file),
+            Self::Number => file.scan_float().map(Number::Float),
+            Self::Line { keeps_end } => return read_line(lua, file, keeps_end),
+            Self::All => return read_bytes(lua, file, usize::MAX, true),
+            Self::Bytes(0) => return read_bytes(lua, file, 0, file.peek().is_some()),
+            Self::Bytes(count) => return read_bytes(lua, file, count, false),
+        };
+        lua.push(number);
+        Ok(file.status())
+    }
+}
+
+/// Whether a read failed. It is taken before a string is made, since a finalizer may then close
+/// the file.
+type Status = core::result::Result<(), Errno>;
+
+fn read_line(lua: Lua, file: File, keeps_end: bool) -> Result<Status> {
+    let mut piece = [0; 256];
+    let mut length = file.read_line(&mut piece);
+    let trimmed = |line: &[u8]| line.len() - usize::from(!keeps_end && line.ends_with(b"\n"));
+    let is_last = |read: &[u8], room: usize| read.len() < room || read.ends_with(b"\n");
+    if is_last(&piece[..length], piece.len()) {
+        let status = file.status();
+        match &piece[..length] {
+            [] => lua.push(Value::NIL),
+            line => _ = lua.push_bytes(&line[..trimmed(line)])?,
+        }
+        return Ok(status);
+    }
+    let mut line = Buffer::new(lua);
+    while !is_last(&piece[..length], piece.len()) {
+        line.extend(&piece)?;
+        lua.check_interrupt()?;
+        length = file.read_line(&mut piece);
+    }
+    let status = file.status();
+    line.extend(&piece[..trimmed(&piece[..length])])?;
+    line.finish()?;
+    Ok(status)
+}
+
+/// Reads up to `count` bytes. Memory grows with what the file has, not with what was asked for.
+fn read_bytes(lua: Lua, file: File, count: usize, may_be_empty: bool) -> Result<Status> {
+    const FIRST_STEP: usize = 256;
+    const LONGEST_STEP: usize = 1 << 20;
+    let mut text = Buffer::new(lua);
+    while text.len() < count {
+        let step = text.len().clamp(FIRST_STEP, LONGEST_STEP).min(count - text.len());
+        let missing = step - file.read(text.extend_with(step, 0)?);
+        if missing > 0 {
+            text.truncate(text.len() - missing);
+            break;
+        }
+        lua.check_interrupt()?;
+    }
+    let (status, is_empty) = (file.status(), text.is_empty());
+    text.finish()?;
+    if is_empty && !may_be_empty {
+        lua.set(-1, Value::NIL);
+    }
+    Ok(status)
+}
+
+/// Collects the longest prefix of a numeral, looking one byte ahead.
+struct NumeralReader {
+    file: File,
+    next: Option<u8>,
+    text: [u8; 200],
+    length: usize,
+    is_too_long: bool,
+}
+
+impl NumeralReader {
+    fn accept(&mut self, is_wanted: impl Fn(&u8) -> bool) -> bool {
+        let Some(byte) = self.next.filter(is_wanted) else { return false };
+        let Some(slot) = self.text.get_mut(self.length) else {
+            self.is_too_long = true;
+            return false;
+        };
+        *slot = byte;
+        self.length += 1;
+        self.next = self.file.read_byte();
+        true
+    }
+
+    fn accept_any(&mut self, bytes: &[u8]) -> bool {
+        self.accept(|byte| bytes.contains(byte))
+    }
+
+    /// Accepts digits, and says whether there were any.
+    fn accept_digits(&mut self, radix: u32) -> bool {
+        let start = self.length;
+        while self.accept(|&byte| char::from(byte).is_digit(radix)) {}
+        self.length > start
+    }
+}
+
+fn read_numeral(file: File) -> Option<Number> {
+    let next = core::iter::from_fn(|| file.read_byte()).find(|&byte| !number::is_space(byte));
+    let mut reader = NumeralReader { file, next, text: [0; _], length: 0, is_too_long: false };
+    reader.accept_any(b"+-");
+    let has_zero = reader.accept_any(b"0");
+    let is_hexadecimal = has_zero && reader.accept_any(b"xX");
+    let (radix, exponent_marks) = if is_hexadecimal { (16, b"pP") } else { (10, b"eE") };
+    let mut has_digits = reader.accept_digits(radix) || (has_zero && !is_hexadecimal);
+    if reader.accept_any(&[b'.', locale::decimal_point()]) {
+        has_digits |= reader.accept_digits(radix);
+    }
+    if has_digits && reader.accept_any(exponent_marks) {
+        reader.accept_any(b"+-");
+        reader.accept_digits(10);
+    }
+    if let Some(byte) = reader.next {
+        file.unread(byte);
+    }
+    number::parse(&reader.text[..reader.length]).filter(|_| !reader.is_too_long)
+}
+
+/// Reads by the formats at `arguments` until one finds nothing. Gives how many values it pushed.
+fn read_formats(
+    lua: Lua,
+    handle: Handle,
+    arguments: RangeInclusive<i32>,
+) -> Result<core::result::Result<usize, Errno>> {
+    if arguments.is_empty() {
+        return Ok(Format::LINE.read(lua, handle.file()?)?.map(|()| 1));
+    }
+    let mut count = 0;
+    for argument in arguments {
+        lua.check_stack(4, "too many arguments")?;
+        if let Err(errno) = Format::check(lua, argument)?.read(lua, handle.file()?)? {
+            return Ok(Err(errno));
+        }
+        count += 1;
+        if lua.get(-1).is_nil() {
+            break;
+        }
+    }
+    Ok(Ok(count))
+}
+
+fn read(lua: Lua, handle: Handle, arguments: RangeInclusive<i32>) -> Result<Returns> {
+    match read_formats(lua, handle, arguments)? {
+        Ok(count) => Ok(Returns(count)),
+        Err(errno) => lua.file_result(Err(errno), None),
+    }
+}
+
+/// `io.read(...)`
+pub fn read_current(lua: Lua) -> Result<Returns> {
+    let arguments = 1..=lua.top();
+    read(lua, Current::Input.push(lua)?, arguments)
+}
+
+/// `file:read(...)`
+pub fn read_method(lua: Lua) -> Result<Returns> {
+    read(lua, Handle::check_open(lua, 1)?, 2..=lua.top())
+}
+
+/// The upvalues of an iterator. Its formats follow these.
+const HANDLE: i32 = upvalue_index(1);
+const FORMAT_COUNT: i32 = upvalue_index(2);
+const CLOSES_AT_END: i32 = upvalue_index(3);
+const FIXED_UPVALUES: i32 = 3;
+const MAX_FORMATS: i32 = 250;
+
+static NEXT_LINE: Builtin = builtin!(next_line);
+
+/// Pushes an iterator over the handle at index 1, with the formats above it.
+fn push_iterator(lua: Lua, closes_at_end: bool) -> Result<()> {
+    if !LIBRARY.has_streams {
+        lua.truncate(1);
+    }
+    let formats = lua.top() - 1;
+    lua.check_argument(formats <= MAX_FORMATS, MAX_FORMATS + 2, "too many arguments")?;
+    lua.push(lua.get(1));
+    lua.push(i64::from(formats));
+    lua.push(closes_at_end);
+    lua.rotate(2, FIXED_UPVALUES);
+    lua.push_builtin_closure(&NEXT_LINE, (FIXED_UPVALUES + formats) as usize)?;
+    Ok(())
+}
+
+/// `file:lines(...)`
+pub fn lines_method(lua: Lua) -> Result<Returns> {
+    Handle::check_open(lua, 1)?;
+    push_iterator(lua, false)?;
+    Ok(Returns(1))
+}
+
+/// `io.lines([filename, ...])`
+pub fn lines(lua: Lua) -> Result<Returns> {
+    lua.truncate(lua.top().max(1));
+    if lua.get(1).is_nil() {
+        lua.set(1, Current::Input.get(lua)?);
+        return lines_method(lua);
+    }
+    push_named(lua, lua.check_c_str(1)?, c"r")?;
+    lua.set(1, lua.pop());
+    push_iterator(lua, true)?;
+    if !LIBRARY.has_closing_handles {
+        return Ok(Returns(1));
+    }
+    // The fourth value is the one that a generic `for` closes.
+    [Value::NIL, Value::NIL, lua.get(1)].into_iter().for_each(|value| lua.push(value));
+    Ok(Returns(4))
+}
+
+fn next_line(lua: Lua) -> Result<Returns> {
+    lua.truncate(0);
+    lua.push(lua.get(HANDLE));
+    let Some(handle) = Handle::test(lua, 1)?.filter(|handle| handle.is_open()) else {
+        return Err(lua.error("file is already closed"));
+    };
+    let formats =
+        lua.get(FORMAT_COUNT).to_integer().unwrap_or(0).clamp(0, MAX_FORMATS.into()) as i32;
+    lua.check_stack(formats as usize, "too many arguments")?;
+    (1..=formats).for_each(|format| lua.push(lua.get(upvalue_index(FIXED_UPVALUES + format))));
+    let count = read_formats(lua, handle, 2..=formats + 1)?.map_err(|errno| lua.error(errno))?;
+    if !lua.get(-(count as i32)).is_nil() {
+        return Ok(Returns(count));
+    }
+    if lua.get(CLOSES_AT_END).is_truthy() {
+        handle.close()?;
+    }
+    Ok(Returns(0))
+}

@@ -1,0 +1,64 @@
+//! The standard libraries, one module each. Every `open` is that library's `luaopen_*`.
+//!
+//! An argument is anchored by its slot, so its bytes stay valid for the whole call. Any other
+//! value goes on the stack before the next allocation.
+
+pub mod base;
+pub mod bit32;
+pub mod coroutine;
+pub mod debug;
+pub mod io;
+pub mod math;
+pub mod os;
+pub mod package;
+pub mod string;
+pub mod table;
+pub mod utf8;
+
+use crate::api::{Builtin, Gc, Lua, Result, Table};
+use crate::dialect::library::LIBRARY;
+
+/// Functions by name.
+type Functions = &'static [(&'static str, &'static Builtin)];
+
+/// `functions` in the dialects that have them. In a constant, it leaves the others out of the
+/// build.
+const fn only_if(condition: bool, functions: Functions) -> Functions {
+    if condition { functions } else { &[] }
+}
+
+fn count(groups: &[Functions]) -> usize {
+    groups.iter().map(|group| group.len()).sum()
+}
+
+fn set_functions(lua: Lua, table: Gc<Table>, groups: &[Functions]) -> Result<()> {
+    let mut functions = groups.iter().copied().flatten();
+    functions.try_for_each(|&(name, function)| lua.set_field(table.into(), name, function))
+}
+
+/// Pushes the table of the library `name`, with its functions and room for `more` fields.
+fn push_library(lua: Lua, name: &str, groups: &[Functions], more: usize) -> Result<Gc<Table>> {
+    let size = count(groups) + more;
+    let library = if LIBRARY.registers_globals {
+        lua.push_module(name.as_bytes(), size)?
+    } else {
+        lua.push_table(0, size)?
+    };
+    set_functions(lua, library, groups)?;
+    Ok(library)
+}
+
+/// Pops a value into `table[name]`.
+fn pop_into(lua: Lua, table: Gc<Table>, name: &str) -> Result<()> {
+    lua.set_field(table.into(), name, lua.pop())
+}
+
+/// A position in a string of `length` bytes, counted from 1, where negative ones count from the
+/// end. Anything before the start is 0.
+#[inline]
+fn absolute_position(position: i64, length: usize) -> usize {
+    match usize::try_from(position) {
+        Ok(position) => position,
+        Err(_) => (length + 1).saturating_sub(position.unsigned_abs() as usize),
+    }
+}

@@ -1,0 +1,144 @@
+//! `os.date`, `os.time` and `os.difftime`.
+
+#![forbid(unsafe_code)]
+
+use crate::api::{Buffer, Lua, Result, Returns, Value};
+use crate::dialect::library::{DateRules, LIBRARY};
+use crate::sys::time::{self, Date, Moment};
+use crate::text::until_zero;
+
+const IS_CHECKED: bool = !matches!(LIBRARY.date_rules, DateRules::Unchecked);
+
+/// A numeric field of a date table.
+struct Field {
+    name: &'static str,
+    place: fn(&mut Date) -> &mut i32,
+    /// How much greater Lua's number is than C's.
+    bias: i64,
+    default: Option<i32>,
+}
+
+/// `os.time` reads all but the last two.
+const FIELDS: [Field; 8] = [
+    Field { name: "year", place: |date| &mut date.year, bias: 1900, default: None },
+    Field { name: "month", place: |date| &mut date.month, bias: 1, default: None },
+    Field { name: "day", place: |date| &mut date.day, bias: 0, default: None },
+    Field { name: "hour", place: |date| &mut date.hour, bias: 0, default: Some(12) },
+    Field { name: "min", place: |date| &mut date.minute, bias: 0, default: Some(0) },
+    Field { name: "sec", place: |date| &mut date.second, bias: 0, default: Some(0) },
+    Field { name: "yday", place: |date| &mut date.year_day, bias: 1, default: None },
+    Field { name: "wday", place: |date| &mut date.week_day, bias: 1, default: None },
+];
+
+impl Field {
+    fn read(&self, lua: Lua, table: Value) -> Result<i32> {
+        let complain = |problem| lua.error(("field '", self.name, "' ", problem));
+        let value = lua.field(table, self.name)?;
+        let Some(integer) = value.to_integer() else {
+            if IS_CHECKED && !value.is_nil() {
+                return Err(complain("is not an integer"));
+            }
+            return self.default.ok_or_else(|| complain("missing in date table"));
+        };
+        let unbiased = integer.saturating_sub(self.bias);
+        let fits = match LIBRARY.date_rules {
+            DateRules::Wide => i32::try_from(unbiased).is_ok(),
+            DateRules::Narrow => integer.unsigned_abs() <= i32::MAX as u64 / 2,
+            DateRules::Unchecked => true,
+        };
+        if fits { Ok(unbiased as i32) } else { Err(complain("is out-of-bound")) }
+    }
+}
+
+fn write_fields(lua: Lua, table: Value, mut date: Date) -> Result<()> {
+    for field in &FIELDS {
+        lua.set_field(table, field.name, i64::from(*(field.place)(&mut date)) + field.bias)?;
+    }
+    date.is_summer_time.map_or(Ok(()), |is_summer| lua.set_field(table, "isdst", is_summer))
+}
+
+fn unrepresentable(lua: Lua, what: &str) -> Result<Returns> {
+    if IS_CHECKED {
+        Err(lua.error((what, " result cannot be represented in this installation")))
+    } else {
+        lua.give_nil()
+    }
+}
+
+/// `os.time([table])`
+pub fn time(lua: Lua) -> Result<Returns> {
+    if lua.get(1).is_nil() {
+        return lua.give(time::now());
+    }
+    let table = lua.check_table(1)?.into();
+    let mut date = Date::default();
+    let mut fields = FIELDS[..6].iter();
+    let read =
+        |field: &Field| field.read(lua, table).map(|value| *(field.place)(&mut date) = value);
+    match LIBRARY.date_rules {
+        DateRules::Wide => fields.try_for_each(read)?,
+        _ => fields.rev().try_for_each(read)?,
+    }
+    date.is_summer_time = lua.field(table, "isdst")?.present().map(Value::is_truthy);
+    let time = date.normalize();
+    if IS_CHECKED {
+        write_fields(lua, table, date)?;
+    }
+    time.map_or_else(|| unrepresentable(lua, "time"), |time| lua.give(time))
+}
+
+/// `os.difftime(t2, t1)`
+pub fn difftime(lua: Lua) -> Result<Returns> {
+    let later = lua.check_integer(1)?;
+    let earlier = if IS_CHECKED { lua.check_integer(2)? } else { lua.opt_integer(2, 0)? };
+    let distance = later.abs_diff(earlier) as f64;
+    lua.give(if later < earlier { -distance } else { distance })
+}
+
+/// `os.date([format [, time]])`
+pub fn date(lua: Lua) -> Result<Returns> {
+    let format = lua.opt_bytes(1, b"%c")?;
+    let format = if LIBRARY.uses_c_strings { until_zero(format) } else { format };
+    let time = lua.opt_integer(2, time::now())?;
+    let in_utc = format.strip_prefix(b"!");
+    let mut format = in_utc.unwrap_or(format);
+    let Some(moment) = Moment::at(time, in_utc.is_some()) else {
+        return unrepresentable(
+            lua,
+            if LIBRARY.date_rules == DateRules::Wide { "date" } else { "time" },
+        );
+    };
+    if until_zero(format) == b"*t" {
+        let table = lua.push_table(0, FIELDS.len() + 1)?;
+        write_fields(lua, table.into(), moment.date())?;
+        return Ok(Returns(1));
+    }
+    let mut out = Buffer::new(lua);
+    while let Some(&byte) = format.split_off_first() {
+        if byte != b'%' || (!IS_CHECKED && format.is_empty()) {
+            out.push(byte)?;
+            continue;
+        }
+        let Some(conversion) =
+            conversion_length(format).and_then(|length| format.split_off(..length))
+        else {
+            let complaint = ("invalid conversion specifier '%", until_zero(format), "'");
+            return Err(lua.argument_error(1, complaint));
+        };
+        out.extend(moment.format(conversion, &mut [0; 250]))?;
+        lua.check_interrupt()?;
+    }
+    out.finish()?;
+    Ok(Returns(1))
+}
+
+/// The length of the C99 conversion at the start of `format`, after its `%`.
+fn conversion_length(format: &[u8]) -> Option<usize> {
+    let (length, letter, letters): (_, _, &[u8]) = match format {
+        _ if !IS_CHECKED => return Some(1),
+        [b'E', letter, ..] => (2, letter, b"cCxXyY"),
+        [b'O', letter, ..] => (2, letter, b"deHImMSuUVwWy"),
+        _ => (1, format.first()?, b"aAbBcCdDeFgGhHIjmMnprRStTuUVwWxXyYzZ%"),
+    };
+    letters.contains(letter).then_some(length)
+}

@@ -1,0 +1,99 @@
+//! Search paths: their initial values, and looking for a file along one.
+
+#![forbid(unsafe_code)]
+
+use core::ffi::CStr;
+
+use super::{HAS_LOADERS, IS_LISTED};
+use crate::api::auxiliary::Replaced;
+use crate::api::{Buffer, Gc, Lua, LuaString, Result, Returns, Table};
+use crate::dialect::library::LIBRARY;
+use crate::stdlib::pop_into;
+use crate::sys::dynamic::MULTIARCH;
+use crate::sys::{bytes, file, process};
+use crate::text::{Message, until_zero};
+
+/// A default path, in which `{version}` and `{multiarch}` stand for this build's.
+struct DefaultPath(&'static str);
+
+impl Message for DefaultPath {
+    fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        for piece in self.0.split(['{', '}']) {
+            out(match piece {
+                "version" => LIBRARY.version,
+                "multiarch" => MULTIARCH,
+                text => text,
+            }
+            .as_bytes());
+        }
+    }
+}
+
+pub fn set_initial_paths(lua: Lua, package: Gc<Table>) -> Result<()> {
+    let lua_path = option_env!("PERIGEE_LUA_PATH").unwrap_or(LIBRARY.default_path);
+    let c_path = option_env!("PERIGEE_LUA_CPATH").unwrap_or(LIBRARY.default_c_path);
+    let ignores_environment =
+        !HAS_LOADERS && lua.raw_field(lua.registry(), "LUA_NOENV")?.is_truthy();
+    let paths =
+        [("path", LIBRARY.path_variables, lua_path), ("cpath", LIBRARY.c_path_variables, c_path)];
+    for (field, variables, default) in paths {
+        let default = DefaultPath(default);
+        match variables.iter().find_map(|name| process::environment_variable(name)) {
+            Some(path) if !ignores_environment => push_with_default(lua, path.to_bytes(), &default),
+            _ => lua.push_message(default),
+        }?;
+        pop_into(lua, package, field)?;
+    }
+    Ok(())
+}
+
+/// Pushes `path` with `default` in the place of `;;`.
+fn push_with_default(lua: Lua, path: &[u8], default: &DefaultPath) -> Result<Gc<LuaString>> {
+    match bytes::find(path, b";;") {
+        Some(mark) if IS_LISTED => {
+            let (before, after) = (&path[..mark], &path[mark + 2..]);
+            let joint = |side: &[u8]| (!side.is_empty()).then_some(";");
+            lua.push_message((before, joint(before), default, joint(after), after))
+        }
+        _ => lua.push_message(Replaced {
+            text: path,
+            pattern: b";;",
+            replacement: (";", default, ";"),
+        }),
+    }
+}
+
+/// Pushes and gives the first readable file that the templates of `path` make of `name`. If there
+/// is none, it pushes the list of those that it tried.
+pub fn search<'a>(lua: Lua, name: impl Message + Copy, path: &[u8]) -> Result<Option<&'a CStr>> {
+    let mut tried = Buffer::new(lua);
+    let slot = lua.top();
+    for template in
+        path.split(|&byte| byte == b';').filter(|template| IS_LISTED || !template.is_empty())
+    {
+        let candidate = lua
+            .push_message(Replaced { text: template, pattern: b"?", replacement: name })?
+            .c_str();
+        if file::is_readable(candidate) {
+            lua.set(slot, lua.pop());
+            return Ok(Some(candidate));
+        }
+        let line_start = (!IS_LISTED || !tried.is_empty()).then_some("\n\t");
+        tried.append((line_start, "no file '", candidate, "'"))?;
+        lua.pop();
+        lua.check_interrupt()?;
+    }
+    tried.finish()?;
+    Ok(None)
+}
+
+/// `package.searchpath(name, path [, sep [, rep]])`
+pub fn searchpath(lua: Lua) -> Result<Returns> {
+    let (text, path) = (until_zero(lua.check_bytes(1)?), until_zero(lua.check_bytes(2)?));
+    let (pattern, replacement) =
+        (until_zero(lua.opt_bytes(3, b".")?), until_zero(lua.opt_bytes(4, b"/")?));
+    match search(lua, Replaced { text, pattern, replacement }, path)? {
+        Some(_) => Ok(Returns(1)),
+        None => lua.give_failure(),
+    }
+}

@@ -1,0 +1,51 @@
+//! Arithmetic on strings that spell numbers, in the dialect where metamethods provide it.
+
+use crate::api::{Lua, Result, Returns, Wanted};
+use crate::builtin;
+use crate::number::Operator;
+use crate::stdlib::Functions;
+
+macro_rules! metamethods {
+    ($($event:literal => $operator:ident),*) => {
+        &[$(($event, &builtin!(|lua| apply(lua, Operator::$operator, $event)))),*]
+    };
+}
+
+pub const METAMETHODS: Functions = metamethods![
+    "__add" => Add,
+    "__sub" => Subtract,
+    "__mul" => Multiply,
+    "__mod" => Modulo,
+    "__pow" => Power,
+    "__div" => Divide,
+    "__idiv" => FloorDivide,
+    "__unm" => Negate
+];
+
+#[inline(never)]
+fn apply(lua: Lua, operator: Operator, event: &str) -> Result<Returns> {
+    let left = lua.get(1);
+    let right =
+        if operator == Operator::Negate { lua.argument(2).unwrap_or(left) } else { lua.get(2) };
+    if let (Some(left), Some(right)) = (left.to_number(), right.to_number()) {
+        return lua.give(lua.arithmetic(operator, left.into(), right.into())?);
+    }
+    // The left operand's metamethod was chosen, but the right one may know what to do.
+    let other =
+        if right.as_string().is_some() { None } else { lua.metafield(right, event)?.present() };
+    let Some(other) = other else {
+        let (left, right) = (left.type_of().name(), right.type_of().name());
+        return Err(lua.error((
+            "attempt to ",
+            &event[2..],
+            " a '",
+            left,
+            "' with a '",
+            right,
+            "'",
+        )));
+    };
+    [other, left, right].into_iter().for_each(|value| lua.push(value));
+    lua.call(2, Wanted::exactly(1))?;
+    Ok(Returns(1))
+}

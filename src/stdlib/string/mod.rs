@@ -1,0 +1,175 @@
+//! The `string` library, and the metatable of strings.
+
+#![forbid(unsafe_code)]
+
+mod arithmetic;
+mod format;
+mod pack;
+mod quote;
+mod replace;
+mod search;
+
+use super::{Functions, absolute_position, only_if, push_library, set_functions};
+use crate::api::{Buffer, Lua, Result, Returns, Type};
+use crate::builtin;
+use crate::dialect::library::LIBRARY;
+use crate::sys::locale::CaseMap;
+
+const COMMON: Functions = &[
+    ("byte", &builtin!(byte)),
+    ("char", &builtin!(char)),
+    ("dump", &builtin!(dump)),
+    ("find", &builtin!(search::find)),
+    ("format", &builtin!(format::format)),
+    ("gmatch", &search::GMATCH),
+    ("gsub", &builtin!(replace::gsub)),
+    ("len", &builtin!(len)),
+    ("lower", &builtin!(lower)),
+    ("match", &builtin!(search::first_match)),
+    ("rep", &builtin!(rep)),
+    ("reverse", &builtin!(reverse)),
+    ("sub", &builtin!(sub)),
+    ("upper", &builtin!(upper)),
+];
+
+const OLD_NAMES: Functions = &[("gfind", &search::GMATCH)];
+
+const GROUPS: &[Functions] = &[
+    COMMON,
+    only_if(LIBRARY.has_pack, pack::FUNCTIONS),
+    only_if(LIBRARY.has_old_names, OLD_NAMES),
+];
+
+const METAMETHODS: Functions = only_if(LIBRARY.has_string_arithmetic, arithmetic::METAMETHODS);
+
+/// The longest result of `string.rep`, and the largest size in a format of `string.pack`.
+const MAX_SIZE: usize = i32::MAX as usize;
+
+pub fn open(lua: Lua) -> Result<Returns> {
+    let library = push_library(lua, "string", GROUPS, 0)?;
+    let metatable = lua.push_table(0, METAMETHODS.len() + 1)?;
+    set_functions(lua, metatable, &[METAMETHODS])?;
+    lua.set_field(metatable.into(), "__index", library)?;
+    let any_string = lua.push_bytes(b"")?;
+    lua.set_metatable(any_string.into(), Some(metatable))?;
+    lua.give(library)
+}
+
+/// The bytes from position `first` to position `last`, clipped to the string.
+#[inline]
+pub fn slice(text: &[u8], first: i64, last: i64) -> &[u8] {
+    let start = absolute_position(first, text.len()).saturating_sub(1);
+    let end = absolute_position(last, text.len()).min(text.len());
+    text.get(start..end).unwrap_or_default()
+}
+
+/// `string.len(s)`
+fn len(lua: Lua) -> Result<Returns> {
+    lua.give(lua.check_bytes(1)?.len() as i64)
+}
+
+/// `string.sub(s, i [, j])`
+fn sub(lua: Lua) -> Result<Returns> {
+    let text = lua.check_bytes(1)?;
+    lua.give_bytes(slice(text, lua.check_integer(2)?, lua.opt_integer(3, -1)?))
+}
+
+/// `string.byte(s [, i [, j]])`
+fn byte(lua: Lua) -> Result<Returns> {
+    let text = lua.check_bytes(1)?;
+    let first = lua.opt_integer(2, 1)?;
+    let bytes = slice(text, first, lua.opt_integer(3, first)?);
+    if bytes.len() > 1 {
+        lua.check_stack(bytes.len(), "string slice too long")?;
+    }
+    bytes.iter().for_each(|&byte| lua.push(i64::from(byte)));
+    Ok(Returns(bytes.len()))
+}
+
+/// `string.char(...)`
+fn char(lua: Lua) -> Result<Returns> {
+    let count = lua.top();
+    for argument in 1..=count {
+        let is_byte = u8::try_from(lua.check_integer(argument)?).is_ok();
+        lua.check_argument(is_byte, argument, LIBRARY.byte_range_error)?;
+    }
+    lua.push_string_with(count as usize, |out| {
+        for (byte, argument) in out.iter_mut().zip(1..) {
+            *byte = lua.get(argument).to_integer().unwrap_or(0) as u8;
+        }
+    })?;
+    Ok(Returns(1))
+}
+
+/// `string.lower(s)`
+fn lower(lua: Lua) -> Result<Returns> {
+    change_case(lua, CaseMap::to_lower())
+}
+
+/// `string.upper(s)`
+fn upper(lua: Lua) -> Result<Returns> {
+    change_case(lua, CaseMap::to_upper())
+}
+
+fn change_case(lua: Lua, map: CaseMap) -> Result<Returns> {
+    let text = lua.check_bytes(1)?;
+    lua.push_string_with(text.len(), |out| {
+        out.iter_mut().zip(text).for_each(|(out, &byte)| *out = map.apply(byte));
+    })?;
+    Ok(Returns(1))
+}
+
+/// `string.reverse(s)`
+fn reverse(lua: Lua) -> Result<Returns> {
+    let text = lua.check_bytes(1)?;
+    lua.push_string_with(text.len(), |out| {
+        out.iter_mut().zip(text.iter().rev()).for_each(|(out, &byte)| *out = byte);
+    })?;
+    Ok(Returns(1))
+}
+
+/// `string.rep(s, n [, sep])`
+fn rep(lua: Lua) -> Result<Returns> {
+    let piece = lua.check_bytes(1)?;
+    let count = usize::try_from(lua.check_integer(2)?).unwrap_or(0);
+    let separator = if LIBRARY.has_pack { lua.opt_bytes(3, b"")? } else { b"" };
+    let limit = if LIBRARY.has_pack { MAX_SIZE } else { isize::MAX as usize };
+    match (piece.len() + separator.len()).checked_mul(count).filter(|&total| total <= limit) {
+        Some(total) => {
+            let length = total.saturating_sub(separator.len());
+            lua.push_string_with(length, |out| fill_repeated(out, piece, separator))?;
+            Ok(Returns(1))
+        }
+        None => Err(lua.error("resulting string too large")),
+    }
+}
+
+/// Fills `out` with `piece`, `separator`, `piece` and so on, doubling what is there at each step.
+fn fill_repeated(out: &mut [u8], piece: &[u8], separator: &[u8]) {
+    if let ([byte], []) = (piece, separator) {
+        return out.fill(*byte);
+    }
+    let mut filled = 0;
+    for part in [piece, separator] {
+        let length = part.len().min(out.len() - filled);
+        out[filled..filled + length].copy_from_slice(&part[..length]);
+        filled += length;
+    }
+    while filled < out.len() {
+        let length = filled.min(out.len() - filled);
+        out.copy_within(..length, filled);
+        filled += length;
+    }
+}
+
+/// `string.dump(function [, strip])`
+fn dump(lua: Lua) -> Result<Returns> {
+    let function = lua.check_type(1, Type::Function)?;
+    let strip = LIBRARY.has_pack && lua.get(2).is_truthy();
+    let mut buffer = Buffer::new(lua);
+    if !lua.dump(function, strip, &mut |piece| buffer.extend(piece))? {
+        return Err(lua.error("unable to dump given function"));
+    }
+    buffer.finish()?;
+    Ok(Returns(1))
+}

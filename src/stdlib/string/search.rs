@@ -1,0 +1,181 @@
+//! `string.find`, `string.match` and `string.gmatch`.
+
+use core::ops::Range;
+
+use crate::api::{Builtin, Error, Lua, Result, Returns, upvalue_index};
+use crate::builtin;
+use crate::dialect::library::LIBRARY;
+use crate::pattern::{self, Capture, Matcher, PatternError};
+use crate::stdlib::absolute_position;
+use crate::sys::bytes;
+
+pub static GMATCH: Builtin = builtin!(gmatch);
+static GMATCH_STEP: Builtin = builtin!(gmatch_step);
+
+/// A builtin's free slots hold this many captures, with room to spare for its other values.
+const CAPTURES_THAT_FIT: usize = 12;
+
+#[cold]
+pub fn pattern_error(lua: Lua, error: PatternError) -> Error {
+    match (error, lua.check_interrupt()) {
+        (PatternError::Interrupted, Err(interruption)) => interruption,
+        _ => lua.error(error),
+    }
+}
+
+/// The offset that argument `argument` names, which may be past the end of `subject`.
+#[inline]
+fn start_offset(lua: Lua, argument: i32, subject: &[u8]) -> Result<usize> {
+    let start = absolute_position(lua.opt_integer(argument, 1)?, subject.len()).saturating_sub(1);
+    Ok(if LIBRARY.matches_empty_after_match { start.min(subject.len()) } else { start })
+}
+
+/// The first match at `start`, or unless `is_anchored`, after it.
+#[inline]
+pub fn search(
+    lua: Lua,
+    matcher: &mut Matcher,
+    start: usize,
+    is_anchored: bool,
+) -> Result<Option<Range<usize>>> {
+    let found = if is_anchored { matcher.match_at(start) } else { matcher.search(start) };
+    found.map_err(|error| pattern_error(lua, error))
+}
+
+/// Where a scan through all of a subject's matches stands.
+#[derive(Clone, Copy)]
+pub struct Cursor {
+    pub offset: usize,
+    /// A match ended at `offset`, and no empty one may follow it there.
+    pub is_after_match: bool,
+}
+
+impl Cursor {
+    #[inline]
+    pub fn next(&mut self, lua: Lua, matcher: &mut Matcher) -> Result<Option<Range<usize>>> {
+        let mut found = search(lua, matcher, self.offset, false)?;
+        if self.is_after_match && found.as_ref().is_some_and(|found| found.end == self.offset) {
+            found = search(lua, matcher, self.offset + 1, false)?;
+        }
+        if let Some(found) = &found {
+            let is_after_match = found.is_empty() || !LIBRARY.matches_empty_after_match;
+            *self = Self { offset: found.end, is_after_match };
+        }
+        Ok(found)
+    }
+}
+
+/// A capture, counted from 0. With no captures, the whole match stands for the first.
+#[inline]
+pub fn capture<'a>(
+    lua: Lua,
+    matcher: &Matcher<'a>,
+    index: usize,
+    whole: &Range<usize>,
+) -> Result<Capture<'a>> {
+    if index == 0 && matcher.capture_count() == 0 {
+        return Ok(Capture::Text(&matcher.subject()[whole.clone()]));
+    }
+    matcher.capture(index).map_err(|error| pattern_error(lua, error))
+}
+
+/// Pushes the first `count` captures.
+pub fn push_captures(
+    lua: Lua,
+    matcher: &Matcher,
+    count: usize,
+    whole: &Range<usize>,
+) -> Result<()> {
+    if count > CAPTURES_THAT_FIT {
+        lua.check_stack(count, "too many captures")?;
+    }
+    for index in 0..count {
+        match capture(lua, matcher, index, whole)? {
+            Capture::Text(text) => _ = lua.push_bytes(text)?,
+            Capture::Position(offset) => lua.push(offset as i64 + 1),
+        }
+    }
+    Ok(())
+}
+
+#[inline]
+fn give_captures(lua: Lua, matcher: &Matcher, whole: &Range<usize>) -> Result<Returns> {
+    let count = matcher.capture_count().max(1);
+    push_captures(lua, matcher, count, whole)?;
+    Ok(Returns(count))
+}
+
+fn push_bounds(lua: Lua, found: &Range<usize>) {
+    lua.push(found.start as i64 + 1);
+    lua.push(found.end as i64);
+}
+
+/// `string.find(s, pattern [, init [, plain]])`
+pub fn find(lua: Lua) -> Result<Returns> {
+    let (subject, pattern) = (lua.check_bytes(1)?, lua.check_bytes(2)?);
+    let start = start_offset(lua, 3, subject)?;
+    let Some(text) = subject.get(start..) else { return lua.give_nil() };
+    if lua.get(4).is_truthy() || pattern::is_plain(pattern) {
+        let Some(offset) = bytes::find(text, pattern) else { return lua.give_nil() };
+        push_bounds(lua, &(start + offset..start + offset + pattern.len()));
+        return Ok(Returns(2));
+    }
+    let (is_anchored, pattern) = pattern::split_anchor(pattern);
+    let mut matcher = Matcher::new(subject, pattern, lua.interrupt_flag());
+    let Some(found) = search(lua, &mut matcher, start, is_anchored)? else { return lua.give_nil() };
+    push_bounds(lua, &found);
+    let count = matcher.capture_count();
+    if count > 0 {
+        push_captures(lua, &matcher, count, &found)?;
+    }
+    Ok(Returns(2 + count))
+}
+
+/// `string.match(s, pattern [, init])`
+pub fn first_match(lua: Lua) -> Result<Returns> {
+    let (subject, pattern) = (lua.check_bytes(1)?, lua.check_bytes(2)?);
+    let start = start_offset(lua, 3, subject)?;
+    if start > subject.len() {
+        return lua.give_nil();
+    }
+    let (is_anchored, pattern) = pattern::split_anchor(pattern);
+    let mut matcher = Matcher::new(subject, pattern, lua.interrupt_flag());
+    match search(lua, &mut matcher, start, is_anchored)? {
+        Some(found) => give_captures(lua, &matcher, &found),
+        None => lua.give_nil(),
+    }
+}
+
+/// The upvalues of an iterator from `gmatch`.
+const SUBJECT: i32 = upvalue_index(1);
+const PATTERN: i32 = upvalue_index(2);
+const OFFSET: i32 = upvalue_index(3);
+const IS_AFTER_MATCH: i32 = upvalue_index(4);
+
+/// `string.gmatch(s, pattern [, init])`
+fn gmatch(lua: Lua) -> Result<Returns> {
+    let subject = lua.check_bytes(1)?;
+    lua.check_bytes(2)?;
+    let start = if LIBRARY.gmatch_takes_start { start_offset(lua, 3, subject)? } else { 0 };
+    lua.truncate(2);
+    lua.push(start as i64);
+    lua.push(false);
+    lua.push_builtin_closure(&GMATCH_STEP, 4)?;
+    Ok(Returns(1))
+}
+
+fn gmatch_step(lua: Lua) -> Result<Returns> {
+    // The debug library can replace upvalues, even from a finalizer, so the strings go on the stack.
+    let anchored = |upvalue| {
+        let value = lua.get(upvalue);
+        lua.push(value);
+        value.as_string().map_or(&[][..], |string| string.bytes())
+    };
+    let mut matcher = Matcher::new(anchored(SUBJECT), anchored(PATTERN), lua.interrupt_flag());
+    let offset = lua.get(OFFSET).to_integer().unwrap_or(0) as usize;
+    let mut cursor = Cursor { offset, is_after_match: lua.get(IS_AFTER_MATCH).is_truthy() };
+    let Some(found) = cursor.next(lua, &mut matcher)? else { return Ok(Returns(0)) };
+    lua.set(OFFSET, cursor.offset as i64);
+    lua.set(IS_AFTER_MATCH, cursor.is_after_match);
+    give_captures(lua, &matcher, &found)
+}

@@ -1,0 +1,192 @@
+//! The `table` library.
+//!
+//! Each function is defined by reads and writes of a [`Sequence`], and takes a shortcut through
+//! the array part when the table has no metatable and the range lies inside that part.
+
+mod legacy;
+mod sequence;
+mod sort;
+
+use sequence::{Access, Sequence};
+
+use super::{Functions, push_library};
+use crate::api::{Buffer, Builtin, Lua, Result, Returns, Value};
+use crate::builtin;
+use crate::dialect::library::LIBRARY;
+use crate::number::Text;
+
+pub static UNPACK: Builtin = builtin!(unpack);
+
+const COMMON: Functions = &[
+    ("concat", &builtin!(concat)),
+    ("insert", &builtin!(insert)),
+    ("remove", &builtin!(remove)),
+    ("sort", &builtin!(sort::sort)),
+];
+
+const MODERN: Functions =
+    &[("move", &builtin!(move_elements)), ("pack", &builtin!(pack)), ("unpack", &UNPACK)];
+
+const GROUPS: &[Functions] =
+    &[COMMON, if LIBRARY.has_old_names { legacy::FUNCTIONS } else { MODERN }];
+
+pub fn open(lua: Lua) -> Result<Returns> {
+    push_library(lua, "table", GROUPS, 0)?;
+    Ok(Returns(1))
+}
+
+/// `table.insert(list, [pos,] value)`
+fn insert(lua: Lua) -> Result<Returns> {
+    let list = Sequence::check(lua, 1, Access::ALL)?;
+    let end = list.length()?.wrapping_add(1);
+    let position = match lua.top() {
+        2 => end,
+        3 => {
+            let position = lua.check_integer(2)?;
+            let is_inside = (position as u64).wrapping_sub(1) < end as u64;
+            lua.check_argument(is_inside || LIBRARY.tables_are_raw, 2, "position out of bounds")?;
+            if position < end {
+                list.shift_up(position, end)?;
+            }
+            position
+        }
+        _ => return Err(lua.error("wrong number of arguments to 'insert'")),
+    };
+    list.set(position, lua.get(-1))?;
+    Ok(Returns(0))
+}
+
+/// `table.remove(list [, pos])`
+fn remove(lua: Lua) -> Result<Returns> {
+    let list = Sequence::check(lua, 1, Access::ALL)?;
+    let length = list.length()?;
+    let position = lua.opt_integer(2, length)?;
+    if LIBRARY.tables_are_raw && !(1..=length).contains(&position) {
+        return Ok(Returns(0));
+    }
+    let is_inside = position == length || (position as u64).wrapping_sub(1) <= length as u64;
+    lua.check_argument(is_inside, LIBRARY.remove_blames, "position out of bounds")?;
+    lua.push(list.get(position)?);
+    if position < length {
+        list.copy(position + 1, length.wrapping_sub(position), list, position, false)?;
+    }
+    list.set(position.max(length), Value::NIL)?;
+    Ok(Returns(1))
+}
+
+/// `table.move(a1, f, e, t [, a2])`
+fn move_elements(lua: Lua) -> Result<Returns> {
+    let (first, last, to) = (lua.check_integer(2)?, lua.check_integer(3)?, lua.check_integer(4)?);
+    let target_argument = if lua.get(5).is_nil() { 1 } else { 5 };
+    let source = Sequence::check(lua, 1, Access::READ)?;
+    let target = Sequence::check(lua, target_argument, Access::WRITE)?;
+    if first <= last {
+        let Some(count) = last.checked_sub(first).and_then(|span| span.checked_add(1)) else {
+            return Err(lua.argument_error(3, "too many elements to move"));
+        };
+        lua.check_argument(to.checked_add(count - 1).is_some(), 4, "destination wrap around")?;
+        let overlaps =
+            first < to && to <= last && lua.equals(lua.get(1), lua.get(target_argument))?;
+        source.copy(first, count, target, to, overlaps)?;
+    }
+    lua.give(lua.get(target_argument))
+}
+
+/// `table.pack(...)`
+fn pack(lua: Lua) -> Result<Returns> {
+    let count = lua.top();
+    let table = lua.push_table(count as usize, 1)?;
+    for index in 1..=count {
+        lua.raw_set_integer(table, index.into(), lua.get(index))?;
+    }
+    lua.set_field(table.into(), "n", i64::from(count))?;
+    Ok(Returns(1))
+}
+
+/// `table.unpack(list [, i [, j]])`
+fn unpack(lua: Lua) -> Result<Returns> {
+    let list = Sequence::check(lua, 1, Access::NONE)?;
+    let first = lua.opt_integer(2, 1)?;
+    let last = if lua.get(3).is_nil() { list.length()? } else { lua.check_integer(3)? };
+    if first > last {
+        return Ok(Returns(0));
+    }
+    let count = (last.abs_diff(first) as usize).saturating_add(1);
+    if count > i32::MAX as usize || !lua.reserve(count) {
+        return Err(lua.error("too many results to unpack"));
+    }
+    match list.in_array(first, count as i64) {
+        Some((array, range)) => array.elements(range).for_each(|element| lua.push(element.get())),
+        None => {
+            (first..=last).try_for_each(|index| list.get(index).map(|value| lua.push(value)))?
+        }
+    }
+    Ok(Returns(count))
+}
+
+/// `table.concat(list [, sep [, i [, j]]])`
+fn concat(lua: Lua) -> Result<Returns> {
+    let list = Sequence::check(lua, 1, Access::READ_ALL)?;
+    let length = list.length()?;
+    let separator = lua.opt_bytes(2, b"")?;
+    let (first, last) = (lua.opt_integer(3, 1)?, lua.opt_integer(4, length)?);
+    if first <= last && push_joined_strings(lua, list, first, last, separator)? {
+        return Ok(Returns(1));
+    }
+    let mut out = Buffer::new(lua);
+    for index in first..=last {
+        let value = list.get(index)?;
+        if let Some(string) = value.as_string() {
+            lua.push(value);
+            out.extend(string.bytes())?;
+            lua.pop();
+        } else if let Some(number) = value.as_number() {
+            out.extend(Text::of(number).as_bytes())?;
+        } else {
+            let (kind, place) = (value.type_of().name(), (" at index ", index, " in table"));
+            return Err(lua.error(("invalid value (", kind, ")", place, " for 'concat'")));
+        }
+        if index < last {
+            out.extend(separator)?;
+        }
+        lua.check_interrupt()?;
+    }
+    out.finish()?;
+    Ok(Returns(1))
+}
+
+/// Joins a range of an array part in place, with no buffer, if it holds only strings.
+fn push_joined_strings(
+    lua: Lua,
+    list: Sequence,
+    first: i64,
+    last: i64,
+    separator: &[u8],
+) -> Result<bool> {
+    let Some((array, range)) = list.in_array(first, last.saturating_sub(first).saturating_add(1))
+    else {
+        return Ok(false);
+    };
+    let strings = || array.elements(range.clone()).map(|element| element.get().as_string());
+    let total = strings()
+        .try_fold(0usize, |total, string| total.checked_add(string?.len() + separator.len()));
+    let Some(total) = total else { return Ok(false) };
+    // Making a string runs no finalizer until it is filled, so the array is still as measured.
+    lua.push_string_with(total - separator.len(), |mut out| {
+        for string in strings().flatten() {
+            write_part(&mut out, string.bytes());
+            write_part(&mut out, separator);
+        }
+    })?;
+    Ok(true)
+}
+
+/// Moves `out` past a copy of `part`, if that fits.
+#[inline(always)]
+fn write_part(out: &mut &mut [u8], part: &[u8]) {
+    match (out.split_off_mut(..part.len()), part) {
+        (None, _) | (_, []) => {}
+        (Some([only]), [byte]) => *only = *byte,
+        (Some(room), _) => room.copy_from_slice(part),
+    }
+}

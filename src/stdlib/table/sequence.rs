@@ -1,0 +1,142 @@
+//! An argument of the table library: a table, or anything with the right metamethods.
+
+use core::ops::Range;
+
+use crate::api::{ArrayView, Event, Gc, Lua, Result, Table, Value};
+use crate::dialect::library::LIBRARY;
+
+/// The metamethods that let another type stand in for a table.
+#[derive(Clone, Copy)]
+pub struct Access(&'static [Event]);
+
+impl Access {
+    pub const NONE: Self = Self(&[]);
+    pub const READ: Self = Self(&[Event::Index]);
+    pub const WRITE: Self = Self(&[Event::NewIndex]);
+    pub const READ_ALL: Self = Self(&[Event::Index, Event::Length]);
+    pub const ALL: Self = Self(&[Event::Index, Event::NewIndex, Event::Length]);
+}
+
+/// Its value is anchored by an argument slot.
+#[derive(Clone, Copy)]
+pub struct Sequence {
+    lua: Lua,
+    value: Value,
+}
+
+impl Sequence {
+    #[inline]
+    pub fn check(lua: Lua, argument: i32, access: Access) -> Result<Self> {
+        let value = lua.get(argument);
+        let stands_in = || access.0.iter().all(|&event| lua.metamethod(value, event).is_some());
+        if value.as_table().is_some() || (!LIBRARY.tables_are_raw && stands_in()) {
+            Ok(Self { lua, value })
+        } else {
+            Err(lua.type_error(argument, "table"))
+        }
+    }
+
+    /// The table, if no metamethod can take part.
+    #[inline]
+    fn raw(self) -> Option<Gc<Table>> {
+        self.value.as_table().filter(|table| LIBRARY.tables_are_raw || table.metatable().is_none())
+    }
+
+    #[inline]
+    pub fn length(self) -> Result<i64> {
+        match self.raw() {
+            Some(table) => Ok(table.length()),
+            None => self.lua.length_of(self.value),
+        }
+    }
+
+    /// An element, which is not anchored.
+    #[inline]
+    pub fn get(self, index: i64) -> Result<Value> {
+        match self.raw() {
+            Some(table) => Ok(table.get_integer(index)),
+            None => self.lua.index(self.value, index.into()),
+        }
+    }
+
+    /// Sets an element to `value`, which is anchored.
+    #[inline]
+    pub fn set(self, index: i64, value: Value) -> Result<()> {
+        match self.raw() {
+            Some(table) => self.lua.raw_set_integer(table, index, value),
+            None => self.lua.assign(self.value, index.into(), value),
+        }
+    }
+
+    /// The array part and the place in it of `count` elements from `first`, if it is plain and
+    /// has them all.
+    #[inline]
+    pub fn in_array(self, first: i64, count: i64) -> Option<(ArrayView, Range<usize>)> {
+        let array = self.lua.plain_array(self.value)?;
+        let start = usize::try_from(first).ok()?.checked_sub(1)?;
+        let end = start + usize::try_from(count).ok()?;
+        (end <= array.len()).then_some((array, start..end))
+    }
+
+    /// Moves the elements from `first` up by one, so that the last lands on `end`.
+    pub fn shift_up(self, first: i64, end: i64) -> Result<()> {
+        // The first step may grow the array part, which then has room for the rest.
+        self.copy_one(end - 1, self, end)?;
+        self.copy(first, (end - 1).saturating_sub(first), self, first + 1, true)
+    }
+
+    /// Copies `count` elements from `first` to the index `to` of `target`. No index overflows.
+    pub fn copy(
+        self,
+        first: i64,
+        count: i64,
+        target: Self,
+        to: i64,
+        is_backward: bool,
+    ) -> Result<()> {
+        if self.value.raw_equals(target.value)
+            && let Some((array, from)) = self.in_array(first, count)
+            && let Some((_, to)) = self.in_array(to, count)
+        {
+            array.copy_within(from, to.start);
+            return Ok(());
+        }
+        for step in 0..count {
+            let offset = if is_backward { count - 1 - step } else { step };
+            self.copy_one(first + offset, target, to + offset)?;
+            self.lua.check_interrupt()?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn copy_one(self, from: i64, target: Self, to: i64) -> Result<()> {
+        let value = self.get(from)?;
+        self.lua.push(value);
+        target.set(to, value)?;
+        self.lua.pop();
+        Ok(())
+    }
+
+    #[inline]
+    pub fn swap(self, first: i64, second: i64) -> Result<()> {
+        if let Some(array) = self.lua.plain_array(self.value)
+            && let [first, second] = [first, second].map(|index| (index as usize).wrapping_sub(1))
+            && first.max(second) < array.len()
+        {
+            array.swap(first, second);
+            return Ok(());
+        }
+        self.swap_by_steps(first, second)
+    }
+
+    #[inline(never)]
+    fn swap_by_steps(self, first: i64, second: i64) -> Result<()> {
+        let value = self.get(first)?;
+        self.lua.push(value);
+        self.copy_one(second, self, first)?;
+        self.set(second, value)?;
+        self.lua.pop();
+        Ok(())
+    }
+}

@@ -1,0 +1,167 @@
+//! `table.sort`.
+//!
+//! Programs record where ties end up, and get away with faulty comparators on short lists. So this
+//! is a quicksort that makes the same comparisons as the reference's: the median of the first,
+//! middle and last elements is the pivot, and two scans meet around it.
+//!
+//! Where no comparator watches and ties cannot be told apart, any algorithm gives the same
+//! result, and `core`'s much quicker one takes over.
+
+use super::sequence::{Access, Sequence};
+use crate::api::{Error, Lua, Result, Returns, Type, Value, Wanted};
+use crate::dialect::library::LIBRARY;
+use crate::sys::{self, locale};
+
+/// The slot that anchors the pivot.
+const PIVOT: i32 = 3;
+/// Shorter ranges always take their middle element as a candidate for the pivot.
+const LEAST_RANDOMIZED: i64 = 100;
+/// A split is suspect when one side is this many times the other.
+const IMBALANCE: i64 = 128;
+/// The longest range handed to `core`, which cannot be interrupted.
+const LONGEST_HANDED_OVER: i64 = 1 << 20;
+
+/// `table.sort(list [, comp])`
+pub fn sort(lua: Lua) -> Result<Returns> {
+    let list = Sequence::check(lua, 1, Access::ALL)?;
+    let length = list.length()?;
+    if length <= 1 && !LIBRARY.tables_are_raw {
+        return Ok(Returns(0));
+    }
+    lua.check_argument(length < i32::MAX.into(), 1, "array too big")?;
+    let comparator = lua.get(2).present().map(|_| lua.check_type(2, Type::Function)).transpose()?;
+    lua.truncate(PIVOT);
+    Sorter { lua, list, comparator, randomness: None }.sort(1, length, comparator.is_none())?;
+    Ok(Returns(0))
+}
+
+struct Sorter {
+    lua: Lua,
+    list: Sequence,
+    comparator: Option<Value>,
+    /// Set after a lopsided split, so that no fixed input takes quadratic time.
+    randomness: Option<u64>,
+}
+
+impl Sorter {
+    /// Sorts the elements from `low` to `high`. Recursion takes the shorter side, so it is shallow.
+    fn sort(&mut self, mut low: i64, mut high: i64, mut may_hand_over: bool) -> Result<()> {
+        while low < high {
+            if may_hand_over && high - low < LONGEST_HANDED_OVER {
+                if self.hand_over(low, high) {
+                    return self.lua.check_interrupt();
+                }
+                may_hand_over = false;
+            }
+            self.order(low, high)?;
+            if high - low == 1 {
+                break;
+            }
+            let middle = self.middle(low, high);
+            if !self.order(low, middle)? {
+                self.order(middle, high)?;
+            }
+            if high - low == 2 {
+                break;
+            }
+            let split = self.partition(low, middle, high)?;
+            let shorter = (split - low).min(high - split);
+            if split - low < high - split {
+                self.sort(low, split - 1, may_hand_over)?;
+                low = split + 1;
+            } else {
+                self.sort(split + 1, high, may_hand_over)?;
+                high = split - 1;
+            }
+            if (high - low) / IMBALANCE > shorter {
+                self.randomness = Some(sys::random_seed(self.randomness.unwrap_or(0) as usize));
+            }
+        }
+        Ok(())
+    }
+
+    fn hand_over(&self, low: i64, high: i64) -> bool {
+        self.list.in_array(low, high - low + 1).is_some_and(|(array, range)| {
+            array.sort_numbers(range.clone())
+                || (locale::collates_by_bytes() && array.sort_short_strings(range))
+        })
+    }
+
+    fn middle(&self, low: i64, high: i64) -> i64 {
+        match self.randomness {
+            Some(bits) if high - low >= LEAST_RANDOMIZED => {
+                let quarter = (high - low) / 4;
+                low + quarter + (bits >> 1) as i64 % (2 * quarter)
+            }
+            _ => (low + high) / 2,
+        }
+    }
+
+    /// Swaps two elements if the second is the lesser, and says whether it was.
+    fn order(&self, first: i64, second: i64) -> Result<bool> {
+        let earlier = self.list.get(first)?;
+        self.lua.set(PIVOT, earlier);
+        let is_reversed = self.less(self.list.get(second)?, earlier)?;
+        if is_reversed {
+            self.list.swap(first, second)?;
+        }
+        Ok(is_reversed)
+    }
+
+    /// Splits the range around the element at `middle`, and gives that element's final place. The
+    /// elements at `low` and `high` are on their sides already, and stop the scans.
+    fn partition(&self, low: i64, middle: i64, high: i64) -> Result<i64> {
+        let pivot = self.list.get(middle)?;
+        self.lua.set(PIVOT, pivot);
+        self.list.swap(middle, high - 1)?;
+        let (mut left, mut right) = (low, high - 1);
+        loop {
+            left += 1;
+            while self.less(self.list.get(left)?, pivot)? {
+                if if LIBRARY.sort_overruns { left > high } else { left == high - 1 } {
+                    return Err(self.invalid_order());
+                }
+                left += 1;
+            }
+            right -= 1;
+            while self.less(pivot, self.list.get(right)?)? {
+                if right < if LIBRARY.sort_overruns { low } else { left } {
+                    return Err(self.invalid_order());
+                }
+                right -= 1;
+            }
+            if right < left {
+                self.list.swap(high - 1, left)?;
+                return Ok(left);
+            }
+            self.list.swap(left, right)?;
+        }
+    }
+
+    /// Compares two values, which it anchors before anything can collect them.
+    #[inline(always)]
+    fn less(&self, left: Value, right: Value) -> Result<bool> {
+        let lua = self.lua;
+        lua.check_interrupt()?;
+        let Some(comparator) = self.comparator else { return self.less_by_operator(left, right) };
+        lua.push(comparator);
+        lua.push(left);
+        lua.push(right);
+        lua.call(2, Wanted::exactly(1))?;
+        Ok(lua.pop().is_truthy())
+    }
+
+    #[inline(never)]
+    fn less_by_operator(&self, left: Value, right: Value) -> Result<bool> {
+        self.lua.push(left);
+        self.lua.push(right);
+        let is_less = self.lua.less_than(left, right)?;
+        self.lua.truncate(PIVOT);
+        Ok(is_less)
+    }
+
+    #[cold]
+    fn invalid_order(&self) -> Error {
+        self.lua.error("invalid order function for sorting")
+    }
+}

@@ -1,0 +1,171 @@
+//! The `utf8` library.
+
+#![forbid(unsafe_code)]
+
+use super::{Functions, absolute_position, pop_into, push_library};
+use crate::api::{Buffer, Builtin, Lua, Result, Returns, Value};
+use crate::builtin;
+use crate::dialect::library::{LIBRARY, Utf8};
+use crate::text::Character;
+
+const FUNCTIONS: Functions = &[
+    ("char", &builtin!(char)),
+    ("codepoint", &builtin!(codepoint)),
+    ("codes", &builtin!(codes)),
+    ("len", &builtin!(len)),
+    ("offset", &builtin!(offset)),
+];
+
+static STRICT_STEP: Builtin = builtin!(|lua| step(lua, false));
+static LAX_STEP: Builtin = builtin!(|lua| step(lua, true));
+
+const HAS_LAX_MODE: bool = matches!(LIBRARY.utf8, Some(Utf8::Lax));
+const LAST_OF_UNICODE: u32 = 0x10_FFFF;
+const INVALID: &str = "invalid UTF-8 code";
+const OUTSIDE: &str = if HAS_LAX_MODE { "out of bounds" } else { "out of range" };
+
+pub fn open(lua: Lua) -> Result<Returns> {
+    let library = push_library(lua, "utf8", &[FUNCTIONS], 1)?;
+    let last_lead = if HAS_LAX_MODE { b"\xFD" } else { b"\xF4" };
+    lua.push_message((b"[\0-\x7F\xC2-", last_lead, b"][\x80-\xBF]*"))?;
+    pop_into(lua, library, "charpattern")?;
+    Ok(Returns(1))
+}
+
+/// Whether the byte at `offset` continues a character. The end of the text does not.
+#[inline]
+fn continues(text: &[u8], offset: usize) -> bool {
+    text.get(offset).is_some_and(|byte| byte & 0xC0 == 0x80)
+}
+
+/// The code point at the start of `text` and its length, if it is valid and not overlong.
+#[inline]
+fn decode(text: &[u8], is_lax: bool) -> Option<(u32, usize)> {
+    /// The least code point that needs two bytes, three bytes and so on.
+    const LEAST: [u32; 5] = [0x80, 0x800, 0x1_0000, 0x20_0000, 0x400_0000];
+    let &lead = text.first()?;
+    if lead.is_ascii() {
+        return Some((lead.into(), 1));
+    }
+    let length = lead.leading_ones() as usize;
+    let &least = LEAST.get(length.checked_sub(2)?)?;
+    let code =
+        text.get(1..length)?.iter().try_fold(u32::from(lead & 0x7F >> length), |code, byte| {
+            (byte & 0xC0 == 0x80).then_some(code << 6 | u32::from(byte & 0x3F))
+        })?;
+    let is_refused_surrogate = HAS_LAX_MODE && (0xD800..=0xDFFF).contains(&code);
+    let is_allowed = is_lax || (code <= LAST_OF_UNICODE && !is_refused_surrogate);
+    (code >= least && is_allowed).then_some((code, length))
+}
+
+fn is_lax(lua: Lua, argument: i32) -> bool {
+    HAS_LAX_MODE && lua.get(argument).is_truthy()
+}
+
+/// `utf8.char(...)`
+fn char(lua: Lua) -> Result<Returns> {
+    let greatest = if HAS_LAX_MODE { i32::MAX as u32 } else { LAST_OF_UNICODE };
+    let arguments = 1..=lua.top();
+    let mut out = Buffer::new(lua);
+    for argument in arguments {
+        let code =
+            u32::try_from(lua.check_integer(argument)?).ok().filter(|&code| code <= greatest);
+        let code = code.ok_or_else(|| lua.argument_error(argument, "value out of range"))?;
+        out.append(Character(code))?;
+    }
+    out.finish()?;
+    Ok(Returns(1))
+}
+
+/// `utf8.codepoint(s [, i [, j [, lax]]])`
+fn codepoint(lua: Lua) -> Result<Returns> {
+    let text = lua.check_bytes(1)?;
+    let first = lua.opt_integer(2, 1)?;
+    let [first, last] =
+        [first, lua.opt_integer(3, first)?].map(|at| absolute_position(at, text.len()));
+    let is_lax = is_lax(lua, 4);
+    lua.check_argument(first >= 1, 2, OUTSIDE)?;
+    lua.check_argument(last <= text.len(), 3, OUTSIDE)?;
+    let (mut offset, mut count) = (first - 1, 0);
+    lua.check_stack(last.saturating_sub(offset), "string slice too long")?;
+    while offset < last {
+        let (code, length) = decode(&text[offset..], is_lax).ok_or_else(|| lua.error(INVALID))?;
+        lua.push(i64::from(code));
+        offset += length;
+        count += 1;
+    }
+    Ok(Returns(count))
+}
+
+/// `utf8.len(s [, i [, j [, lax]]])`
+fn len(lua: Lua) -> Result<Returns> {
+    let text = lua.check_bytes(1)?;
+    let mut offset = absolute_position(lua.opt_integer(2, 1)?, text.len()).wrapping_sub(1);
+    let end = absolute_position(lua.opt_integer(3, -1)?, text.len());
+    let is_lax = is_lax(lua, 4);
+    let outside = if HAS_LAX_MODE { OUTSIDE } else { "out of string" };
+    lua.check_argument(offset <= text.len(), 2, ("initial position ", outside))?;
+    lua.check_argument(end <= text.len(), 3, ("final position ", outside))?;
+    let mut count = 0i64;
+    while offset < end {
+        let Some((_, length)) = decode(&text[offset..], is_lax) else {
+            lua.push(Value::NIL);
+            lua.push(offset as i64 + 1);
+            return Ok(Returns(2));
+        };
+        offset += length;
+        count += 1;
+    }
+    lua.give(count)
+}
+
+/// `utf8.offset(s, n [, i])`
+fn offset(lua: Lua) -> Result<Returns> {
+    let text = lua.check_bytes(1)?;
+    let count = lua.check_integer(2)?;
+    let default = if count >= 0 { 1 } else { text.len() as i64 + 1 };
+    let start = absolute_position(lua.opt_integer(3, default)?, text.len()).wrapping_sub(1);
+    lua.check_argument(start <= text.len(), 3, ("position ", OUTSIDE))?;
+    if count != 0 && continues(text, start) {
+        return Err(lua.error("initial position is a continuation byte"));
+    }
+    let begins = |offset: &usize| *offset == 0 || !continues(text, *offset);
+    let skipped = count.unsigned_abs().saturating_sub(1) as usize;
+    let found = match count {
+        0 => (0..=start).rfind(begins),
+        1.. => (start..=text.len()).filter(begins).nth(skipped),
+        ..0 => (0..start).filter(begins).nth_back(skipped),
+    };
+    lua.give(found.map(|offset| offset as i64 + 1))
+}
+
+/// `utf8.codes(s [, lax])`
+fn codes(lua: Lua) -> Result<Returns> {
+    let text = lua.check_bytes(1)?;
+    lua.check_argument(!(HAS_LAX_MODE && continues(text, 0)), 1, INVALID)?;
+    lua.push(if is_lax(lua, 2) { &LAX_STEP } else { &STRICT_STEP });
+    lua.push(lua.get(1));
+    lua.push(0i64);
+    Ok(Returns(3))
+}
+
+/// Gives the character after the one at the position in argument 2.
+fn step(lua: Lua, is_lax: bool) -> Result<Returns> {
+    let text = lua.check_bytes(1)?;
+    let previous = lua.get(2).to_integer().unwrap_or(0);
+    let mut offset = if HAS_LAX_MODE { previous } else { previous.max(0) } as usize;
+    while offset > 0 && continues(text, offset) {
+        offset += 1;
+    }
+    if offset >= text.len() {
+        return Ok(Returns(0));
+    }
+    match decode(&text[offset..], is_lax) {
+        Some((code, length)) if !continues(text, offset + length) => {
+            lua.push(offset as i64 + 1);
+            lua.push(i64::from(code));
+            Ok(Returns(2))
+        }
+        _ => Err(lua.error(INVALID)),
+    }
+}
