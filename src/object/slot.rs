@@ -84,6 +84,21 @@ impl Slot {
         self.storage().set(value.into());
     }
 
+    /// The integer here, if it is one. Unlike `get`, this loads the payload only after the test, and
+    /// straight into the kind of register that needs it.
+    #[inline(always)]
+    pub fn integer(self) -> Option<i64> {
+        (crate::dialect::DIALECT.has_integers && self.tag() == Tag::Integer)
+            .then(|| self.storage().payload.get() as i64)
+    }
+
+    #[inline(always)]
+    pub fn float(self) -> Option<f64> {
+        // SAFETY: the payload is eight aligned bytes.
+        (self.tag() == Tag::Float)
+            .then(|| unsafe { self.storage().payload.as_ptr().cast::<f64>().read() })
+    }
+
     /// Stores nil.
     #[inline(always)]
     pub fn clear(self) {

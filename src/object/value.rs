@@ -246,14 +246,26 @@ impl Value {
     #[inline(always)]
     pub fn as_light_c_function(self) -> Option<CFunction> {
         // SAFETY: the payload is what the tag says.
-        let function = || unsafe { core::mem::transmute::<*mut (), CFunction>(self.pointer()) };
+        let function =
+            || unsafe { core::mem::transmute::<NonNull<()>, CFunction>(self.non_null()) };
         (self.tag == Tag::CFunction).then(function)
     }
 
     #[inline(always)]
     fn downcast<T: Collectable>(self, matches: bool) -> Option<Gc<T>> {
         // SAFETY: callers test for a tag of `T`, and the payload is what the tag says.
-        matches.then(|| unsafe { Gc::from_raw(NonNull::new_unchecked(self.pointer())) })
+        matches.then(|| unsafe { Gc::from_raw(self.non_null()) })
+    }
+
+    /// # Safety
+    /// The payload is the address of an object or a function.
+    #[inline(always)]
+    pub unsafe fn non_null<T>(self) -> NonNull<T> {
+        // SAFETY: the caller's promise. Without the hint, each `Option` of it costs a test.
+        unsafe {
+            core::hint::assert_unchecked(!self.pointer::<T>().is_null());
+            NonNull::new_unchecked(self.pointer())
+        }
     }
 
     #[inline(always)]

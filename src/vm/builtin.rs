@@ -103,7 +103,7 @@ impl Value {
     #[inline(always)]
     pub fn as_builtin(self) -> Option<&'static Builtin> {
         // SAFETY: the payload is what the tag says.
-        (self.tag() == Tag::Builtin).then(|| unsafe { &*self.pointer() })
+        (self.tag() == Tag::Builtin).then(|| unsafe { self.non_null().as_ref() })
     }
 }
 

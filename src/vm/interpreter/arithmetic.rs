@@ -5,29 +5,36 @@ use crate::number::{self, Operator};
 use crate::object::{CallRecord, Destination, Op, Slot, Value};
 use crate::vm::{Culprit, Lua, Resolution, Result};
 
-/// Where a binary op finds its operands.
-pub trait Operands {
-    fn of(machine: Machine<impl Then>) -> (Value, Value);
+/// Where a binary op finds one of its operands.
+pub trait Operand {
+    fn integer(machine: Machine<impl Then>) -> Option<i64>;
+    fn float(machine: Machine<impl Then>) -> Option<f64>;
 }
 
 macro_rules! operands {
-    ($($name:ident: |$machine:ident| $operands:expr;)*) => {$(
+    ($($name:ident: |$machine:pat_param| $integer:expr, $float:expr;)*) => {$(
         pub struct $name;
 
-        impl Operands for $name {
+        #[allow(unused_variables)]
+        impl Operand for $name {
             #[inline(always)]
-            fn of($machine: Machine<impl Then>) -> (Value, Value) {
-                $operands
+            fn integer($machine: Machine<impl Then>) -> Option<i64> {
+                $integer
+            }
+
+            #[inline(always)]
+            fn float($machine: Machine<impl Then>) -> Option<f64> {
+                $float
             }
         }
     )*};
 }
 
 operands! {
-    Registers: |machine| (machine.b().get(), machine.c().get());
-    IntegerOnRight: |machine| (machine.b().get(), (machine.wide() as i64).into());
-    IntegerOnLeft: |machine| ((machine.wide() as i64).into(), machine.b().get());
-    FloatOnRight: |machine| (machine.b().get(), f64::from_bits(machine.wide()).into());
+    B: |machine| machine.b().integer(), machine.b().float();
+    C: |machine| machine.c().integer(), machine.c().float();
+    Integer: |machine| Some(machine.wide() as i64), None;
+    Float: |machine| None, Some(f64::from_bits(machine.wide()));
 }
 
 /// The result for two integers, unless it is a float or an error.
@@ -83,22 +90,30 @@ fn give_float(machine: Machine<impl Then>, operator: Operator, left: f64, right:
 }
 
 #[inline(always)]
-pub fn binary<O: Operands>(machine: Machine<impl Then>, operator: Operator) -> Exit {
-    let (left, right) = O::of(machine);
-    let is_float_only = matches!(operator, Operator::Divide | Operator::Power);
-    if !is_float_only && let (Some(left), Some(right)) = (left.as_integer(), right.as_integer()) {
-        return integer_result(operator, left, right)
-            .map_or_else(|| fall_back(machine), |result| give(machine, result));
-    }
-    if let (Some(left), Some(right)) = (left.as_float(), right.as_float()) {
-        return give_float(machine, operator, left, right);
-    }
-    match (left.as_number(), right.as_number()) {
-        (Some(left), Some(right)) => {
-            give_float(machine, operator, left.to_float(), right.to_float())
+pub fn binary<L: Operand, R: Operand>(machine: Machine<impl Then>, operator: Operator) -> Exit {
+    if let Some(left) = L::integer(machine) {
+        if let Some(right) = R::integer(machine) {
+            return match integer_result(operator, left, right) {
+                Some(result) => give(machine, result),
+                None if matches!(operator, Operator::Divide | Operator::Power) => {
+                    give_float(machine, operator, left as f64, right as f64)
+                }
+                None => fall_back(machine),
+            };
         }
-        _ => fall_back(machine),
+        if let Some(right) = R::float(machine) {
+            unlikely();
+            return give_float(machine.alone(), operator, left as f64, right);
+        }
+    } else if let Some(left) = L::float(machine) {
+        if let Some(right) = R::float(machine) {
+            return give_float(machine, operator, left, right);
+        }
+        if let Some(right) = R::integer(machine) {
+            return give_float(machine.alone(), operator, left, right as f64);
+        }
     }
+    fall_back(machine)
 }
 
 fn in_slot(machine: Machine, slot: Slot) -> (Value, Culprit) {

@@ -8,7 +8,7 @@
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-use super::arithmetic::{self, FloatOnRight, IntegerOnLeft, IntegerOnRight, Registers, binary};
+use super::arithmetic::{self, B, C, Float, Integer, binary};
 use super::comparisons::{self, Relation};
 use super::machine::{Alone, Exit, Machine, Then};
 use super::writes::{FromConstant, FromIndexedConstant, FromRegisterB, FromRegisterC};
@@ -197,38 +197,38 @@ instruction_set! { |machine|
     Concatenate: machine.always_slow(|machine| machine.lua.concatenate_registers(machine.a(), machine.b_count()));
 
     /// `a = b + c`. If the operands are fit, it skips its fallback. So do all binary operations.
-    Add: binary::<Registers>(machine, Operator::Add);
-    Subtract: binary::<Registers>(machine, Operator::Subtract);
-    Multiply: binary::<Registers>(machine, Operator::Multiply);
-    Modulo: binary::<Registers>(machine, Operator::Modulo);
-    Power: binary::<Registers>(machine, Operator::Power);
-    Divide: binary::<Registers>(machine, Operator::Divide);
-    FloorDivide: binary::<Registers>(machine, Operator::FloorDivide);
-    BitAnd: binary::<Registers>(machine, Operator::BitAnd);
-    BitOr: binary::<Registers>(machine, Operator::BitOr);
-    BitXor: binary::<Registers>(machine, Operator::BitXor);
-    ShiftLeft: binary::<Registers>(machine, Operator::ShiftLeft);
-    ShiftRight: binary::<Registers>(machine, Operator::ShiftRight);
+    Add: binary::<B, C>(machine, Operator::Add);
+    Subtract: binary::<B, C>(machine, Operator::Subtract);
+    Multiply: binary::<B, C>(machine, Operator::Multiply);
+    Modulo: binary::<B, C>(machine, Operator::Modulo);
+    Power: binary::<B, C>(machine, Operator::Power);
+    Divide: binary::<B, C>(machine, Operator::Divide);
+    FloorDivide: binary::<B, C>(machine, Operator::FloorDivide);
+    BitAnd: binary::<B, C>(machine, Operator::BitAnd);
+    BitOr: binary::<B, C>(machine, Operator::BitOr);
+    BitXor: binary::<B, C>(machine, Operator::BitXor);
+    ShiftLeft: binary::<B, C>(machine, Operator::ShiftLeft);
+    ShiftRight: binary::<B, C>(machine, Operator::ShiftRight);
     /// `a = b +` the integer `wide`
-    AddInteger: binary::<IntegerOnRight>(machine, Operator::Add);
-    SubtractInteger: binary::<IntegerOnRight>(machine, Operator::Subtract);
-    MultiplyInteger: binary::<IntegerOnRight>(machine, Operator::Multiply);
-    ModuloInteger: binary::<IntegerOnRight>(machine, Operator::Modulo);
-    FloorDivideInteger: binary::<IntegerOnRight>(machine, Operator::FloorDivide);
-    BitAndInteger: binary::<IntegerOnRight>(machine, Operator::BitAnd);
-    BitOrInteger: binary::<IntegerOnRight>(machine, Operator::BitOr);
-    BitXorInteger: binary::<IntegerOnRight>(machine, Operator::BitXor);
-    ShiftRightInteger: binary::<IntegerOnRight>(machine, Operator::ShiftRight);
+    AddInteger: binary::<B, Integer>(machine, Operator::Add);
+    SubtractInteger: binary::<B, Integer>(machine, Operator::Subtract);
+    MultiplyInteger: binary::<B, Integer>(machine, Operator::Multiply);
+    ModuloInteger: binary::<B, Integer>(machine, Operator::Modulo);
+    FloorDivideInteger: binary::<B, Integer>(machine, Operator::FloorDivide);
+    BitAndInteger: binary::<B, Integer>(machine, Operator::BitAnd);
+    BitOrInteger: binary::<B, Integer>(machine, Operator::BitOr);
+    BitXorInteger: binary::<B, Integer>(machine, Operator::BitXor);
+    ShiftRightInteger: binary::<B, Integer>(machine, Operator::ShiftRight);
     /// `a` = the integer `wide` `<< b`
-    IntegerShiftedLeft: binary::<IntegerOnLeft>(machine, Operator::ShiftLeft);
+    IntegerShiftedLeft: binary::<Integer, B>(machine, Operator::ShiftLeft);
     /// `a = b +` the float `wide`
-    AddFloat: binary::<FloatOnRight>(machine, Operator::Add);
-    SubtractFloat: binary::<FloatOnRight>(machine, Operator::Subtract);
-    MultiplyFloat: binary::<FloatOnRight>(machine, Operator::Multiply);
-    ModuloFloat: binary::<FloatOnRight>(machine, Operator::Modulo);
-    PowerFloat: binary::<FloatOnRight>(machine, Operator::Power);
-    DivideFloat: binary::<FloatOnRight>(machine, Operator::Divide);
-    FloorDivideFloat: binary::<FloatOnRight>(machine, Operator::FloorDivide);
+    AddFloat: binary::<B, Float>(machine, Operator::Add);
+    SubtractFloat: binary::<B, Float>(machine, Operator::Subtract);
+    MultiplyFloat: binary::<B, Float>(machine, Operator::Multiply);
+    ModuloFloat: binary::<B, Float>(machine, Operator::Modulo);
+    PowerFloat: binary::<B, Float>(machine, Operator::Power);
+    DivideFloat: binary::<B, Float>(machine, Operator::Divide);
+    FloorDivideFloat: binary::<B, Float>(machine, Operator::FloorDivide);
     /// `a` = `b` and the register `wide`, under the operator in the high byte of `c`, by any means
     Fallback: machine.always_slow(arithmetic::fallback);
     /// The same, with the constant as the right operand, or as the left one.

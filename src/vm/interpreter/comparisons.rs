@@ -1,10 +1,10 @@
 //! Ops that test and jump.
 
-use super::machine::{Exit, Machine, Then, unlikely};
+use super::machine::{Exit, Machine, Then};
 use super::reads::constant;
 use crate::bytecode::Operation;
 use crate::dialect::DIALECT;
-use crate::object::{CallRecord, Destination, Event, Tag, Value};
+use crate::object::{CallRecord, Destination, Event, Slot, Tag, Value};
 use crate::vm::operators::Verdict;
 use crate::vm::{Comparison, Result};
 
@@ -103,19 +103,26 @@ pub fn equal(machine: Machine<impl Then>, expected: bool) -> Exit {
 
 #[inline(always)]
 pub fn order(machine: Machine<impl Then>, relation: Relation, expected: bool) -> Exit {
-    let (left, right) = (machine.a().get(), machine.b().get());
-    if let (Some(left), Some(right)) = (left.as_integer(), right.as_integer()) {
+    let (left, right) = (machine.a(), machine.b());
+    if let Some(left) = left.integer()
+        && let Some(right) = right.integer()
+    {
         return branch_wide(machine, relation.holds(left, right) == expected);
     }
-    if let (Some(left), Some(right)) = (left.as_float(), right.as_float()) {
+    if let Some(left) = left.float()
+        && let Some(right) = right.float()
+    {
         return branch_wide(machine, relation.holds(left, right) == expected);
     }
-    unlikely();
+    machine.divert_with((relation, expected), mixed_order)
+}
+
+#[inline(always)]
+fn mixed_order(machine: Machine, (relation, expected): (Relation, bool)) -> Exit {
     // A float holds a 32-bit integer exactly.
-    let as_float = |value: Value| {
-        value.as_float().or_else(|| i32::try_from(value.as_integer()?).ok().map(f64::from))
-    };
-    match (as_float(left), as_float(right)) {
+    let as_float =
+        |slot: Slot| slot.float().or_else(|| i32::try_from(slot.integer()?).ok().map(f64::from));
+    match (as_float(machine.a()), as_float(machine.b())) {
         (Some(left), Some(right)) => branch_wide(machine, relation.holds(left, right) == expected),
         _ => machine.slow(generally),
     }
@@ -133,11 +140,11 @@ pub fn is_string(machine: Machine<impl Then>, expected: bool) -> Exit {
 
 #[inline(always)]
 pub fn number(machine: Machine<impl Then>, relation: Relation, expected: bool) -> Exit {
-    let (left, right) = (machine.a().get(), machine.wide());
-    if let Some(left) = left.as_integer() {
+    let (left, right) = (machine.a(), machine.wide());
+    if let Some(left) = left.integer() {
         return branch_narrow(machine, relation.holds(left, right as i64) == expected);
     }
-    if let Some(left) = left.as_float() {
+    if let Some(left) = left.float() {
         let right = if DIALECT.has_integers { right as i64 as f64 } else { f64::from_bits(right) };
         return branch_narrow(machine, relation.holds(left, right) == expected);
     }

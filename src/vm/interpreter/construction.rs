@@ -20,7 +20,7 @@ type Made = core::result::Result<Gc<Table>, OutOfMemory>;
 fn construct(machine: Machine<impl Then>, make: impl Fn(Machine, Nursery) -> Made) -> Exit {
     let heap = machine.lua.heap();
     if !heap.is_step_due()
-        && let Ok(table) = make(machine.followed_by(), heap.nursery_at_hand())
+        && let Ok(table) = make(machine.alone(), heap.nursery_at_hand())
     {
         machine.a().set(table);
         return machine.skip();
@@ -167,8 +167,7 @@ fn set_list_generally(machine: Machine) -> Result<()> {
 pub fn closure(machine: Machine) -> Result<()> {
     let (lua, parent, target) = (machine.lua, machine.closure(), machine.a());
     // SAFETY: the constant of this op is a prototype.
-    let prototype: Gc<Prototype> =
-        unsafe { Gc::from_raw(core::ptr::NonNull::new_unchecked(machine.constant().pointer())) };
+    let prototype: Gc<Prototype> = unsafe { Gc::from_raw(machine.constant().non_null()) };
     let closure =
         lua.allocated(lua.heap().nursery().lua_closure(prototype, parent.environment.get()))?;
     target.set(closure);

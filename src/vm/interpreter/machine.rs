@@ -84,6 +84,17 @@ out_of_line!(
 #[inline(always)]
 pub fn unlikely() {}
 
+/// Makes the compiler compute `op` in place, rather than keep its terms in two more registers.
+#[inline(always)]
+fn settled(op: NonNull<Op>) -> NonNull<Op> {
+    let mut address = op.as_ptr().expose_provenance();
+    // SAFETY: there is no instruction, so the address is unchanged.
+    unsafe {
+        core::arch::asm!("/* {} */", inout(reg) address, options(nomem, nostack, preserves_flags));
+        NonNull::new_unchecked(core::ptr::with_exposed_provenance_mut(address))
+    }
+}
+
 impl Machine {
     /// The machine at the saved op of `frame`.
     #[inline(always)]
@@ -106,7 +117,10 @@ impl Machine {
     /// Runs the handler that `table` has for the op.
     #[inline(always)]
     pub fn run_from(self, table: &'static Handlers) -> Exit {
-        table.of(self.op())(self.lua, self.base, self.op, self.handlers)
+        let handler = table.of(self.op());
+        // Each way out of a handler keeps a jump of its own, which the processor predicts apart.
+        crate::object::keep_scalar();
+        handler(self.lua, self.base, self.op, self.handlers)
     }
 }
 
@@ -117,7 +131,7 @@ impl<T: Then> Machine<T> {
     }
 
     #[inline(always)]
-    pub fn followed_by<U: Then>(self) -> Machine<U> {
+    pub fn alone(self) -> Machine {
         Machine::new(self.lua, self.base, self.op, self.handlers)
     }
 
@@ -254,7 +268,8 @@ impl<T: Then> Machine<T> {
     #[inline(always)]
     pub fn dispatch(self) -> Exit {
         if cfg!(tail_calls) {
-            self.followed_by().run_from(self.handlers)
+            Machine::new(self.lua, self.base, settled(self.op), self.handlers)
+                .run_from(self.handlers)
         } else {
             self.save();
             Exit::Continue

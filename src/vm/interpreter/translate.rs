@@ -332,7 +332,10 @@ impl Translator<'_> {
                 op(C::Concatenate, offset(first), count.into(), 0, 0)
             }
 
-            O::AddImmediate { value, .. } => with_integer(C::AddInteger, i64::from(value).into()),
+            O::AddImmediate { value, .. } => with_integer(
+                if DIALECT.has_integers { C::AddInteger } else { C::AddFloat },
+                i64::from(value).into(),
+            ),
             O::AddConstant { .. } => {
                 self.with_number(Some(C::AddInteger), C::AddFloat, instruction)
             }
