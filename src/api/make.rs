@@ -2,7 +2,7 @@
 
 use core::ffi::{CStr, c_void};
 
-use super::{Builtin, CFunction, Gc, Key, Lua, LuaString, Result, Table, Userdata, Value};
+use super::{Builtin, CFunction, Gc, Key, Lua, LuaString, Result, Table, Type, Userdata, Value};
 use crate::dialect::DIALECT;
 use crate::memory::OutOfMemory;
 use crate::text::Message;
@@ -39,6 +39,17 @@ impl Lua {
     #[inline]
     pub fn push_name(self, name: impl Key) -> Result<Gc<LuaString>> {
         self.push_at_safe_point(name.to_lua_string(self)?)
+    }
+
+    /// The name of a type, if [`Lua::push_type_name`] has been asked for it.
+    #[inline(always)]
+    pub fn known_type_name(self, kind: Type) -> Option<Gc<LuaString>> {
+        self.heap().roots.type_names[kind as usize].get()
+    }
+
+    pub fn push_type_name(self, kind: Type) -> Result<()> {
+        self.push_name(kind.name())
+            .map(|name| self.heap().roots.type_names[kind as usize].set(Some(name)))
     }
 
     pub fn push_message(self, message: impl Message) -> Result<Gc<LuaString>> {

@@ -6,7 +6,8 @@
 
 use super::mark::is_large;
 use super::{Heap, Phase};
-use crate::object::{Collectable, Color, Gc, Object, Table, Value};
+use crate::dialect::DIALECT;
+use crate::object::{Collectable, Color, Event, Gc, Object, Table, Value};
 
 /// Whether storing `value` in `owner` needs the rest of a barrier. Nearly always it does not.
 #[inline(always)]
@@ -14,6 +15,27 @@ pub fn may_break_invariant<T: Collectable>(owner: Gc<T>, value: Value) -> bool {
     value
         .as_object()
         .is_some_and(|object| owner.color() == Color::Black && object.color().is_white())
+}
+
+impl Gc<Table> {
+    /// Stores in the array part, counting from zero, if the slot exists and no barrier is needed.
+    #[inline(always)]
+    pub fn try_set_element(self, index: usize, value: Value) -> bool {
+        let element = self.array().element(index).filter(|_| !may_break_invariant(self, value));
+        element.map(|element| element.set(value)).is_some()
+    }
+
+    /// Sets the metatable, if that needs no barrier and is known to bring no finalizer.
+    #[inline(always)]
+    pub fn try_set_metatable(self, metatable: Self) -> bool {
+        let has_no_finalizer =
+            !DIALECT.runtime.finalizes_tables || metatable.is_known_to_lack(Event::Finalize);
+        let is_simple = has_no_finalizer && !may_break_invariant(self, metatable.into());
+        if is_simple {
+            self.set_metatable(Some(metatable));
+        }
+        is_simple
+    }
 }
 
 impl Heap {

@@ -57,6 +57,8 @@ pub struct Roots {
     /// The metatables of types whose values have none of their own.
     pub metatables: [Cell<Option<Gc<Table>>>; Type::ALL.len()],
     pub event_names: [Cell<Option<Gc<LuaString>>>; Event::ALL.len()],
+    /// What `type` gives, once it has been asked.
+    pub type_names: [Cell<Option<Gc<LuaString>>>; Type::ALL.len()],
     /// Made in advance, since there is no memory to make it when it is needed.
     pub out_of_memory: Cell<Option<Gc<LuaString>>>,
 }
@@ -107,6 +109,7 @@ impl Heap {
                 registry: Value::NIL.into(),
                 metatables: [const { Cell::new(None) }; _],
                 event_names: [const { Cell::new(None) }; _],
+                type_names: [const { Cell::new(None) }; _],
                 out_of_memory: None.into(),
             },
             recent_strings: [const { Cell::new(None) }; _],
@@ -176,7 +179,7 @@ impl Heap {
     #[inline(always)]
     pub fn handler(&self, metatable: Gc<Table>, event: Event) -> Option<Value> {
         let absent = &metatable.absent_events;
-        if absent.get() & event.absence_bit() != 0 {
+        if metatable.is_known_to_lack(event) {
             return None;
         }
         let handler = metatable.get_short_string(self.event_name(event)).present();

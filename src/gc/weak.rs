@@ -26,7 +26,7 @@ impl Heap {
     #[inline(always)]
     pub(super) fn weakness(&self, table: Gc<Table>) -> Option<Weakness> {
         let metatable = table.metatable()?;
-        if metatable.absent_events.get() & Event::Mode.absence_bit() != 0 {
+        if metatable.is_known_to_lack(Event::Mode) {
             return None;
         }
         self.weakness_given_by(metatable)

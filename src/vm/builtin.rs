@@ -131,10 +131,15 @@ impl Arguments {
         self.first.address() + index * Slot::SIZE < self.end.address()
     }
 
+    #[inline(always)]
+    pub fn at(self, index: usize) -> Option<Value> {
+        self.has(index).then(|| self.first.above(index).get())
+    }
+
     /// The argument at `index`, or nil.
     #[inline(always)]
     pub fn get(self, index: usize) -> Value {
-        if self.has(index) { self.first.above(index).get() } else { Value::NIL }
+        self.at(index).unwrap_or(Value::NIL)
     }
 
     /// The arguments from `index` on, as results.
@@ -204,5 +209,12 @@ impl Results for Range<Slot> {
         let count = self.end.count_from(self.start);
         target.copy_from(self.start, count);
         count
+    }
+}
+
+impl<A: Results, B: Results> Results for core::result::Result<A, B> {
+    #[inline(always)]
+    fn store(self, target: Slot) -> usize {
+        self.map_or_else(|other| other.store(target), |one| one.store(target))
     }
 }

@@ -18,7 +18,7 @@ pub use array::{ArrayView, Element};
 pub use nodes::{Key, Node, Nodes};
 pub use template::Template;
 
-use super::{Collectable, Gc, GrayLink, Header, LuaString, Tag, Value};
+use super::{Collectable, Event, Gc, GrayLink, Header, LuaString, Tag, Value};
 use crate::memory::{Memory, OutOfMemory};
 
 /// The key given to [`Table::next`] is not in the table.
@@ -104,6 +104,12 @@ impl Table {
     #[inline(always)]
     pub fn set_metatable(&self, metatable: Option<Gc<Table>>) {
         self.metatable.set(metatable);
+    }
+
+    /// Whether this metatable has been found to have no field for `event`.
+    #[inline(always)]
+    pub fn is_known_to_lack(&self, event: Event) -> bool {
+        self.absent_events.get() & event.absence_bit() != 0
     }
 
     pub fn is_finalizable(&self) -> bool {

@@ -87,8 +87,7 @@ pub fn equal(machine: Machine<impl Then>, expected: bool) -> Exit {
         let lacks_handler = |value: Value| {
             let metatable = value.as_table().map(|table| table.metatable());
             metatable.is_some_and(|metatable| {
-                metatable
-                    .is_none_or(|table| table.absent_events.get() & Event::Equal.absence_bit() != 0)
+                metatable.is_none_or(|table| table.is_known_to_lack(Event::Equal))
             })
         };
         lacks_handler(left) && lacks_handler(right)

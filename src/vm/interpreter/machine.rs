@@ -73,6 +73,7 @@ macro_rules! out_of_line {
         }
     };
 }
+out_of_line!(apart);
 out_of_line!(warm);
 out_of_line!(
     #[cold]
@@ -333,7 +334,7 @@ impl<T: Then> Machine<T> {
     /// Runs `routine` in a function of its own, and comes back.
     #[inline(always)]
     pub fn call_out<R>(self, routine: impl FnOnce(Machine) -> R) -> R {
-        warm(
+        apart(
             self.lua,
             self.base,
             self.op,

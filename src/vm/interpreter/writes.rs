@@ -57,9 +57,7 @@ fn barrier<S: Source>(machine: Machine, table: Gc<Table>) -> Exit {
 /// Whether `table` is known to have no `__newindex`.
 #[inline(always)]
 fn takes_new_keys(table: Gc<Table>) -> bool {
-    table
-        .metatable()
-        .is_none_or(|metatable| metatable.absent_events.get() & Event::NewIndex.absence_bit() != 0)
+    table.metatable().is_none_or(|metatable| metatable.is_known_to_lack(Event::NewIndex))
 }
 
 /// Stores in the node of a string key, unless a metamethod may have a say.
