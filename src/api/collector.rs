@@ -89,7 +89,7 @@ impl Lua {
             Request::SetPause(pause) => settings.pause.replace(percentage(pause)) as i32,
             Request::SetStepMultiplier(multiplier) => settings
                 .step_multiplier
-                .replace(percentage(multiplier).max(DIALECT.runtime.least_step_multiplier))
+                .replace(percentage(multiplier.max(DIALECT.runtime.least_step_multiplier)))
                 as i32,
             Request::IsRunning => (!is_stopped.get() && !self.is_collector_busy()).into(),
             Request::Generational { minor_multiplier, major_multiplier } => {

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::ptr::NonNull;
 
 use super::{ArrayView, Gc, Lua, LuaString, Result, Table, Userdata, Value};
-use crate::dialect::DIALECT;
+
 use crate::object::{self, LONGEST_SHORT_STRING};
 
 /// The name of a field.
@@ -215,7 +215,6 @@ impl Lua {
 
     /// `lua_setfenv`. Says whether `value` has an environment of its own.
     pub fn set_environment(self, value: Value, environment: Gc<Table>) -> bool {
-        debug_assert!(DIALECT.has_environments);
         if let Some(userdata) = value.as_userdata() {
             return self.set_user_value(userdata, 1, environment.into());
         } else if let Some(closure) = value.as_lua_closure() {

@@ -17,7 +17,7 @@ macro_rules! builtin {
         impl $crate::api::Shortcut for Attempt {
             #[inline(always)]
             fn attempt(arguments: $crate::api::Arguments) -> Option<impl $crate::api::Results> {
-                $shortcut(arguments)
+                ($shortcut)(arguments)
             }
         }
         const { $crate::builtin!($body).with_shortcut::<Attempt>() }

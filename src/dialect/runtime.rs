@@ -54,7 +54,7 @@ pub struct Runtime {
     /// `LUA_ERRGCMM` exists, and shifts the codes after it.
     pub has_finalizer_status: bool,
     pub default_step_multiplier: u32,
-    pub least_step_multiplier: u32,
+    pub least_step_multiplier: i32,
     /// The pause and the multipliers are kept in a byte, in units of four.
     pub rounds_collector_settings: bool,
     /// `lua_gc` does nothing while a finalizer runs.

@@ -11,6 +11,7 @@ pub mod io;
 pub mod math;
 pub mod os;
 pub mod package;
+mod shortcuts;
 pub mod string;
 pub mod table;
 pub mod utf8;

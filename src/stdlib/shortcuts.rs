@@ -32,7 +32,8 @@ pub fn select(arguments: Arguments) -> Option<impl Results> {
     let selector = arguments.at(0)?;
     match selector.as_index() {
         Some(index) => (index > 0).then(|| Err(arguments.tail(index as usize))),
-        None => (selector.as_short_string()?.bytes().first() == Some(&b'#')).then(|| Ok(Value::from(arguments.count() as i64 - 1))),
+        None => (selector.as_short_string()?.bytes().first() == Some(&b'#'))
+            .then(|| Ok(Value::from(arguments.count() as i64 - 1))),
     }
 }
 
@@ -45,7 +46,8 @@ pub fn getmetatable(arguments: Arguments) -> Option<Value> {
 #[inline(always)]
 pub fn setmetatable(arguments: Arguments) -> Option<Value> {
     let (table, metatable) = (arguments.at(0)?.as_table()?, arguments.at(1)?.as_table()?);
-    (lacks(arguments, table.into(), Event::Metatable) && table.try_set_metatable(metatable)).then(|| table.into())
+    (lacks(arguments, table.into(), Event::Metatable) && table.try_set_metatable(metatable))
+        .then(|| table.into())
 }
 
 #[inline(always)]
@@ -56,18 +58,24 @@ pub fn rawequal(arguments: Arguments) -> Option<Value> {
 #[inline(always)]
 pub fn rawget(arguments: Arguments) -> Option<Value> {
     let (table, key) = (arguments.at(0)?.as_table()?, arguments.at(1)?);
-    key.as_short_string().map(|key| table.get_short_string(key)).or_else(|| Some(table.element(key.as_index()?)?.get()))
+    key.as_short_string()
+        .map(|key| table.get_short_string(key))
+        .or_else(|| Some(table.element(key.as_index()?)?.get()))
 }
 
 #[inline(always)]
 pub fn pairs(arguments: Arguments) -> Option<[Value; 3]> {
     let table = arguments.at(0)?.as_table()?.into();
-    (!LIBRARY.has_pairs_metamethod || lacks(arguments, table, Event::Pairs)).then(|| [(&NEXT).into(), table, Value::NIL])
+    (!LIBRARY.has_pairs_metamethod || lacks(arguments, table, Event::Pairs))
+        .then(|| [(&NEXT).into(), table, Value::NIL])
 }
 
 #[inline(always)]
 pub fn ipairs(arguments: Arguments) -> Option<[Value; 3]> {
-    let table = arguments.at(0)?.as_table().filter(|table| !LIBRARY.has_ipairs_metamethod || table.metatable().is_none())?;
+    let table = arguments
+        .at(0)?
+        .as_table()
+        .filter(|table| !LIBRARY.has_ipairs_metamethod || table.metatable().is_none())?;
     Some([(&IPAIRS_STEP).into(), table.into(), 0i64.into()])
 }
 
@@ -92,7 +100,10 @@ pub fn unary(arguments: Arguments, function: impl FnOnce(f64) -> f64) -> Option<
 #[inline(always)]
 pub fn abs(arguments: Arguments) -> Option<Value> {
     let value = arguments.at(0)?;
-    value.as_integer().map(|integer| integer.wrapping_abs().into()).or_else(|| Some(value.as_float()?.abs().into()))
+    value
+        .as_integer()
+        .map(|integer| integer.wrapping_abs().into())
+        .or_else(|| Some(value.as_float()?.abs().into()))
 }
 
 #[inline(always)]
@@ -100,7 +111,8 @@ pub fn round<const IS_UP: bool>(arguments: Arguments) -> Option<Value> {
     let value = arguments.at(0)?;
     let Some(float) = value.as_float() else { return value.as_integer().map(Value::from) };
     if DIALECT.has_integers {
-        (if IS_UP { number::ceil_to_integer(float) } else { number::floor_to_integer(float) }).map(Value::from)
+        (if IS_UP { number::ceil_to_integer(float) } else { number::floor_to_integer(float) })
+            .map(Value::from)
     } else {
         Some((if IS_UP { number::ceil(float) } else { number::floor(float) }).into())
     }
@@ -125,13 +137,18 @@ pub fn string_length(arguments: Arguments) -> Option<Value> {
 /// Argument `index` as a position in a string of `length`, which counts from the end if negative.
 #[inline(always)]
 fn position(arguments: Arguments, index: usize, default: i64, length: usize) -> Option<usize> {
-    Some(super::absolute_position(arguments.at(index).map_or(Some(default), Value::as_index)?, length))
+    Some(super::absolute_position(
+        arguments.at(index).map_or(Some(default), Value::as_index)?,
+        length,
+    ))
 }
 
 #[inline(always)]
 pub fn byte(arguments: Arguments) -> Option<Value> {
     let bytes = arguments.at(0).filter(|_| !arguments.has(2))?.as_string()?.bytes();
-    bytes.get(position(arguments, 1, 1, bytes.len())?.wrapping_sub(1)).map(|&byte| i64::from(byte).into())
+    bytes
+        .get(position(arguments, 1, 1, bytes.len())?.wrapping_sub(1))
+        .map(|&byte| i64::from(byte).into())
 }
 
 #[inline(always)]
@@ -151,21 +168,32 @@ pub fn char(arguments: Arguments) -> Option<Value> {
 #[inline(always)]
 pub fn sub(arguments: Arguments) -> Option<Value> {
     let bytes = arguments.at(0).filter(|_| arguments.has(1))?.as_string()?.bytes();
-    let (first, last) = (position(arguments, 1, 1, bytes.len())?.max(1), position(arguments, 2, -1, bytes.len())?);
-    arguments.string(bytes.get(first - 1..last.min(bytes.len())).unwrap_or_default()).map(Value::from)
+    let (first, last) =
+        (position(arguments, 1, 1, bytes.len())?.max(1), position(arguments, 2, -1, bytes.len())?);
+    arguments
+        .string(bytes.get(first - 1..last.min(bytes.len())).unwrap_or_default())
+        .map(Value::from)
 }
 
 /// `table.insert(list, value)`, where the array part has room.
 #[inline(always)]
 pub fn append(arguments: Arguments) -> Option<()> {
-    let table = arguments.at(0).filter(|_| !arguments.has(2))?.as_table().filter(|table| table.metatable().is_none())?;
+    let table = arguments
+        .at(0)
+        .filter(|_| !arguments.has(2))?
+        .as_table()
+        .filter(|table| table.metatable().is_none())?;
     table.try_set_element(table.length_at_hand()?, arguments.at(1)?).then_some(())
 }
 
 /// `table.remove(list)`
 #[inline(always)]
 pub fn remove_last(arguments: Arguments) -> Option<Value> {
-    let table = arguments.at(0).filter(|_| !arguments.has(1))?.as_table().filter(|table| table.metatable().is_none())?;
+    let table = arguments
+        .at(0)
+        .filter(|_| !arguments.has(1))?
+        .as_table()
+        .filter(|table| table.metatable().is_none())?;
     let last = table.length_at_hand()?.checked_sub(1)?;
     let value = table.array().get(last);
     table.try_set_element(last, Value::NIL).then_some(value)

@@ -45,10 +45,8 @@ impl Template {
     pub unsafe fn from_word(word: u64, count: usize) -> Self {
         let first = core::ptr::with_exposed_provenance_mut(word as usize);
         // SAFETY: the caller's promise.
-        Self(Nodes {
-            first: unsafe { core::ptr::NonNull::new_unchecked(first) },
-            mask: count as u32 - 1,
-        })
+        let first = unsafe { core::ptr::NonNull::new_unchecked(first) };
+        Self(Nodes { first, mask: count as u32 - 1 })
     }
 
     /// # Safety

@@ -7,7 +7,7 @@ mod convert;
 mod environment;
 mod load;
 
-use super::{Functions, count, only_if, pop_into, set_functions};
+use super::{Functions, count, only_if, pop_into, set_functions, shortcuts};
 use crate::api::{
     Continuation, Event, IPAIRS_STEP, Lua, NEXT, PCALL, Result, Returns, Type, Value, Wanted,
     XPCALL,
@@ -19,26 +19,26 @@ use crate::sys::file::File;
 use crate::text::until_zero;
 
 const COMMON: Functions = &[
-    ("assert", &builtin!(assert)),
+    ("assert", &builtin!(assert, shortcuts::assert)),
     ("collectgarbage", &builtin!(collector::collectgarbage)),
     ("dofile", &builtin!(load::dofile)),
     ("error", &builtin!(error)),
-    ("getmetatable", &builtin!(getmetatable)),
-    ("ipairs", &builtin!(ipairs)),
+    ("getmetatable", &builtin!(getmetatable, shortcuts::getmetatable)),
+    ("ipairs", &builtin!(ipairs, shortcuts::ipairs)),
     ("load", &builtin!(load::load)),
     ("loadfile", &builtin!(load::loadfile)),
     ("next", &NEXT),
-    ("pairs", &builtin!(pairs)),
+    ("pairs", &builtin!(pairs, shortcuts::pairs)),
     ("pcall", &PCALL),
     ("print", &builtin!(print)),
-    ("rawequal", &builtin!(rawequal)),
-    ("rawget", &builtin!(rawget)),
+    ("rawequal", &builtin!(rawequal, shortcuts::rawequal)),
+    ("rawget", &builtin!(rawget, shortcuts::rawget)),
     ("rawset", &builtin!(rawset)),
-    ("select", &builtin!(select)),
-    ("setmetatable", &builtin!(setmetatable)),
-    ("tonumber", &builtin!(convert::tonumber)),
+    ("select", &builtin!(select, shortcuts::select)),
+    ("setmetatable", &builtin!(setmetatable, shortcuts::setmetatable)),
+    ("tonumber", &builtin!(convert::tonumber, shortcuts::tonumber)),
     ("tostring", &builtin!(convert::tostring)),
-    ("type", &builtin!(type_name)),
+    ("type", &builtin!(type_name, shortcuts::type_name)),
     ("xpcall", &XPCALL),
 ];
 
@@ -153,7 +153,7 @@ fn print(lua: Lua) -> Result<Returns> {
 
 /// `type(v)`
 fn type_name(lua: Lua) -> Result<Returns> {
-    lua.push_name(lua.check_any(1)?.type_of().name())?;
+    lua.push_type_name(lua.check_any(1)?.type_of())?;
     Ok(Returns(1))
 }
 

@@ -9,26 +9,26 @@ mod quote;
 mod replace;
 mod search;
 
-use super::{Functions, absolute_position, only_if, push_library, set_functions};
+use super::{Functions, absolute_position, only_if, push_library, set_functions, shortcuts};
 use crate::api::{Buffer, Lua, Result, Returns, Type};
 use crate::builtin;
 use crate::dialect::library::LIBRARY;
 use crate::sys::locale::CaseMap;
 
 const COMMON: Functions = &[
-    ("byte", &builtin!(byte)),
-    ("char", &builtin!(char)),
+    ("byte", &builtin!(byte, shortcuts::byte)),
+    ("char", &builtin!(char, shortcuts::char)),
     ("dump", &builtin!(dump)),
     ("find", &builtin!(search::find)),
     ("format", &builtin!(format::format)),
     ("gmatch", &search::GMATCH),
     ("gsub", &builtin!(replace::gsub)),
-    ("len", &builtin!(len)),
+    ("len", &builtin!(len, shortcuts::string_length)),
     ("lower", &builtin!(lower)),
     ("match", &builtin!(search::first_match)),
     ("rep", &builtin!(rep)),
     ("reverse", &builtin!(reverse)),
-    ("sub", &builtin!(sub)),
+    ("sub", &builtin!(sub, shortcuts::sub)),
     ("upper", &builtin!(upper)),
 ];
 

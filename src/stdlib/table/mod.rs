@@ -9,7 +9,7 @@ mod sort;
 
 use sequence::{Access, Sequence};
 
-use super::{Functions, push_library};
+use super::{Functions, push_library, shortcuts};
 use crate::api::{Buffer, Builtin, Lua, Result, Returns, Value};
 use crate::builtin;
 use crate::dialect::library::LIBRARY;
@@ -19,8 +19,8 @@ pub static UNPACK: Builtin = builtin!(unpack);
 
 const COMMON: Functions = &[
     ("concat", &builtin!(concat)),
-    ("insert", &builtin!(insert)),
-    ("remove", &builtin!(remove)),
+    ("insert", &builtin!(insert, shortcuts::append)),
+    ("remove", &builtin!(remove, shortcuts::remove_last)),
     ("sort", &builtin!(sort::sort)),
 ];
 
