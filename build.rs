@@ -1,16 +1,39 @@
-//! Compiles the little C that Rust cannot express.
+//! Compiles the little C that Rust cannot express, and says which ABI is being built.
 
 use std::env;
 
+/// The symbols that C modules look for in the `lua` command.
+const API_SYMBOLS: [&str; 4] = ["lua_*", "luaL_*", "luaopen_*", "perigee_*"];
+
 fn main() {
+    let abi = match (cfg!(feature = "lua54"), cfg!(feature = "lua53"), cfg!(feature = "lua51")) {
+        (_, false, false) => "5.4",
+        (false, true, false) => "5.3",
+        (false, false, true) => "5.1",
+        _ => return println!("cargo::error=choose one of the features lua54, lua53 and lua51"),
+    };
+    println!("cargo::rustc-check-cfg=cfg(abi, values(\"5.4\", \"5.3\", \"5.1\"))");
+    println!("cargo::rustc-cfg=abi=\"{abi}\"");
+
     configure_dispatch();
-    println!("cargo::rerun-if-changed=src/sys/gate");
-    // The tests compile C for the same target.
-    println!("cargo::rustc-env=PERIGEE_TARGET={}", env::var("TARGET").expect("cargo sets it"));
+
+    let mut shim = cc::Build::new();
+    // A host's exception may pass through these functions.
+    shim.flag("-funwind-tables").file("src/capi/variadic.c");
     let is_x86_64 = env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64");
     if !is_x86_64 || cfg!(feature = "portable-gate") {
-        cc::Build::new().file("src/sys/gate/portable.c").compile("gate");
+        shim.file("src/sys/gate/portable.c");
     }
+    shim.compile("shim");
+    for source in ["src/capi/variadic.c", "src/sys/gate/portable.c", "src/sys/gate/gate.h"] {
+        println!("cargo::rerun-if-changed={source}");
+    }
+
+    for symbols in API_SYMBOLS {
+        println!("cargo::rustc-link-arg-bin=lua=-Wl,--export-dynamic-symbol={symbols}");
+    }
+    // The tests compile C for the same target.
+    println!("cargo::rustc-env=PERIGEE_TARGET={}", env::var("TARGET").expect("cargo sets it"));
 }
 
 /// Lets instruction handlers jump to one another, if this build turns such calls into jumps. In any

@@ -36,3 +36,5 @@ pub mod vm;
 pub mod api;
 
 pub mod stdlib;
+
+pub mod capi;

@@ -27,7 +27,7 @@ fn run_script(interpreter: &Path, script: &Path) -> Outcome {
 fn main() -> std::process::ExitCode {
     let supplied = env::var_os("PERIGEE_TEST_LUA").map(PathBuf::from);
     let is_reference = env::var_os("PERIGEE_TEST_REFERENCE").is_some();
-    let ours = || env::var_os("CARGO_BIN_EXE_lua").expect("cargo names the command").into();
+    let ours = || env!("CARGO_BIN_EXE_lua").into();
 
     let root = project("tests/lua");
     let mut trials = Vec::new();

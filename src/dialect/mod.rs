@@ -3,6 +3,7 @@
 //! Fields are named for behaviour and tested with a plain `if`, so every arm is type-checked in
 //! every build and the dead ones fold away. A new version is a new value of each record.
 
+pub mod command;
 pub mod library;
 pub mod runtime;
 pub mod syntax;
@@ -22,6 +23,7 @@ pub struct Dialect {
     pub source_room: SourceRoom,
     pub syntax: syntax::Syntax,
     pub library: library::Library,
+    pub command: command::Command,
     pub runtime: runtime::Runtime,
 }
 
@@ -51,6 +53,7 @@ pub const LUA_5_4: Dialect = Dialect {
     source_room: FULL_ROOM,
     syntax: syntax::LUA_5_4,
     library: library::LUA_5_4,
+    command: command::LUA_5_4,
     runtime: runtime::LUA_5_4,
 };
 
@@ -64,6 +67,7 @@ pub const LUA_5_3: Dialect = Dialect {
     source_room: FULL_ROOM,
     syntax: syntax::LUA_5_3,
     library: library::LUA_5_3,
+    command: command::LUA_5_3,
     runtime: runtime::LUA_5_3,
 };
 
@@ -77,6 +81,7 @@ pub const LUA_5_1: Dialect = Dialect {
     source_room: TIGHT_ROOM,
     syntax: syntax::LUA_5_1,
     library: library::LUA_5_1,
+    command: command::LUA_5_1,
     runtime: runtime::LUA_5_1,
 };
 

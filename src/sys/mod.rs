@@ -5,10 +5,13 @@ pub mod dynamic;
 pub mod errno;
 pub mod file;
 pub mod gate;
+mod jump;
 pub mod locale;
 pub mod math;
 pub mod printf;
 pub mod process;
+#[cfg(not(any(feature = "std", test)))]
+mod standalone;
 pub mod time;
 
 use core::ffi::{CStr, c_char};
@@ -41,7 +44,7 @@ pub fn random_seed(address: usize) -> u64 {
 
 /// # Safety
 /// `text` is null, or a C string that outlives the result.
-unsafe fn optional_c_str<'a>(text: *const c_char) -> Option<&'a CStr> {
+pub unsafe fn optional_c_str<'a>(text: *const c_char) -> Option<&'a CStr> {
     // SAFETY: the caller's promise.
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })
 }

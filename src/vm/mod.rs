@@ -26,6 +26,7 @@ mod stack;
 mod state;
 
 pub use builtin::{Arguments, Body, Builtin, Define, Intrinsic, Results, Shortcut};
+pub use call::DEEPEST_NESTING;
 pub use coroutine::{Resumption, Suspension};
 pub use diagnosis::{CallName, Culprit};
 pub use error::Position;

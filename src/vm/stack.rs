@@ -51,6 +51,12 @@ impl Lua {
         top.get()
     }
 
+    /// Removes the top `count` values, none of which is to be closed.
+    #[inline(always)]
+    pub fn discard(self, count: usize) {
+        self.set_top_slot(self.top_slot().below(count));
+    }
+
     /// Whether the stack has `bytes` from `start` up.
     #[inline(always)]
     pub(super) fn has_room(self, start: Slot, bytes: usize) -> bool {

@@ -123,6 +123,12 @@ impl Lua {
         Self { thread: self.heap().roots.main_thread.get().unwrap_or(self.thread) }
     }
 
+    /// The thread of the innermost resume, or else the main thread.
+    #[inline]
+    pub fn running_thread(self) -> Self {
+        self.heap().roots.running_thread.get().map_or(self.main_thread(), |thread| Self { thread })
+    }
+
     #[inline]
     pub fn is_main_thread(self) -> bool {
         self == self.main_thread()

@@ -18,12 +18,12 @@ pub struct Library {
 /// The library as it is installed, or the one in `PERIGEE_TEST_LIBDIR`.
 pub static PLAIN: LazyLock<Library> = LazyLock::new(|| match env::var_os("PERIGEE_TEST_LIBDIR") {
     Some(directory) => Library { directory: directory.into() },
-    None => Library::build("plain", ""),
+    None => Library::build("hosted", ""),
 });
 
 /// The library that collects at every allocation, checks each API call, and uses the portable gate.
 pub static STRICT: LazyLock<Library> =
-    LazyLock::new(|| Library::build("strict", "gc-stress checked portable-gate"));
+    LazyLock::new(|| Library::build("hosted-strict", "gc-stress checked portable-gate"));
 
 /// Whether the tests were pointed at a library that is already built, which has no strict twin.
 pub fn is_supplied() -> bool {
@@ -36,14 +36,14 @@ pub fn variants() -> impl Iterator<Item = (&'static str, &'static LazyLock<Libra
 }
 
 impl Library {
-    fn build(name: &str, features: &str) -> Self {
-        let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}-{}", abi()));
+    fn build(profile: &str, features: &str) -> Self {
+        let directory = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{profile}-{}", abi()));
         let library = Self { directory };
-        library.update(features).unwrap_or_else(|failure| panic!("{failure}"));
+        library.update(profile, features).unwrap_or_else(|failure| panic!("{failure}"));
         library
     }
 
-    fn update(&self, features: &str) -> Outcome {
+    fn update(&self, profile: &str, features: &str) -> Outcome {
         fs::create_dir_all(&self.directory).expect("a writable target directory");
         // Test runners may start several processes at once.
         let lock = fs::File::create(self.directory.join("lock")).expect("a lock file");
@@ -52,12 +52,12 @@ impl Library {
         let abi_feature = format!("lua{}", abi().replace('.', ""));
         run(Command::new(env!("CARGO"))
             .current_dir(project(""))
-            .args(["rustc", "--lib", "--crate-type=staticlib", "--profile=hosted"])
+            .args(["rustc", "--lib", "--crate-type=staticlib", "--profile", profile])
             .args(["--no-default-features", "--features", &abi_feature, "--features", features])
             .arg("--target-dir")
             .arg(&self.directory))?;
 
-        let archive = self.directory.join("hosted/liblua.a");
+        let archive = self.directory.join(profile).join("liblua.a");
         self.link(&archive, "", None)?;
         self.link(&archive, "-c++", Some(&project("src/sys/gate/exceptions.cpp")))
     }

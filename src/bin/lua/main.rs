@@ -1,0 +1,58 @@
+//! The `lua` command.
+//!
+//! It has no Rust `main`, because Rust's start-up ignores SIGPIPE and children would inherit that.
+
+#![no_main]
+
+mod interrupt;
+mod lines;
+mod options;
+mod prompt;
+mod session;
+
+use std::ffi::{CStr, c_char, c_int};
+
+use lua::api::{Builtin, Lua, Result, Returns, Status, Value, Wanted};
+use lua::builtin;
+use lua::capi::luaL_newstate;
+use lua::dialect::DIALECT;
+use lua::dialect::command::Command;
+use session::Session;
+
+const COMMAND: Command = DIALECT.command;
+
+/// Runs the session whose command line is the argument. It is a Lua function so that its own errors
+/// are caught, and shows in tracebacks as the C Lua's does.
+static RUN: Builtin = builtin!(|lua: Lua| -> Result<Returns> {
+    let arguments = lua.pop().as_light_userdata().expect("`main` passes the arguments");
+    // SAFETY: `main` passes a pointer to this slice, which outlives the call.
+    let arguments = unsafe { *arguments.cast::<&[&CStr]>() };
+    let succeeded = Session::new(lua, arguments).run()?;
+    lua.give(succeeded)
+});
+
+/// # Safety
+/// `values` holds `count` C strings, which last as long as the process.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn main(count: c_int, values: *const *const c_char) -> c_int {
+    // SAFETY: the caller's promise.
+    let argument = |index| unsafe { CStr::from_ptr(*values.add(index)) };
+    let arguments: Vec<&CStr> = (0..count as usize).map(argument).collect();
+    let arguments = arguments.as_slice();
+
+    let Some(state) = luaL_newstate() else {
+        session::complain(
+            Some(session::program_name(arguments)),
+            "cannot create state: not enough memory",
+        );
+        return libc::EXIT_FAILURE;
+    };
+    let lua = state.lua();
+    lua.push(&RUN);
+    lua.push(Value::light_userdata((&raw const arguments).cast()));
+    let status = lua.protected_call(1, Wanted::exactly(1), None).unwrap_or(Status::Runtime);
+    let succeeded = Session::new(lua, arguments).report(status) && lua.get(-1).is_truthy();
+    // SAFETY: nothing of the state is used again.
+    unsafe { lua.close_state() };
+    if succeeded { libc::EXIT_SUCCESS } else { libc::EXIT_FAILURE }
+}

@@ -1,0 +1,80 @@
+//! The interactive prompt.
+
+use lua::api::{Lua, Result, Status, Wanted};
+use lua::sys::file::File;
+
+use crate::COMMAND;
+use crate::lines::Lines;
+use crate::session::Session;
+
+pub fn run(session: Session) -> Result<()> {
+    let lua = session.lua;
+    let mut lines = Lines::open();
+    let base = lua.top();
+    while let Some(mut status) = load_statement(lua, &mut lines)? {
+        if status == Status::Ok {
+            status = session.call(0, Wanted::ALL)?;
+        }
+        if session.report(status) && lua.top() > base {
+            print_results(session, base)?;
+        }
+        lua.truncate(base);
+    }
+    File::standard_output().report("\n");
+    Ok(())
+}
+
+/// Reads a line after the prompt that the global `name` holds, or else `default`.
+fn read_line(lua: Lua, lines: &mut Lines, name: &str, default: &[u8]) -> Result<Option<Vec<u8>>> {
+    let (base, prompt) = (lua.top(), lua.field(lua.globals(), name)?);
+    lua.push(prompt);
+    let converts = COMMAND.converts_prompts && !prompt.is_nil();
+    let text = if converts { Some(lua.push_display(prompt)?) } else { lua.to_string(-1)? };
+    let line = lines.read(text.map_or(default, |text| text.c_str().to_bytes()));
+    lua.truncate(base);
+    Ok(line)
+}
+
+/// Reads lines until they make a statement or an expression, and pushes its function or its error.
+/// Gives `None` at the end of the input.
+fn load_statement(lua: Lua, lines: &mut Lines) -> Result<Option<Status>> {
+    let load = |source: &[u8]| lua.load_buffer(source, b"=stdin", None);
+    let Some(mut source) = read_line(lua, lines, "_PROMPT", b"> ")? else { return Ok(None) };
+    if source.starts_with(b"=") {
+        source.splice(..1, *b"return ");
+    }
+    if COMMAND.evaluates_expressions {
+        if load(&[b"return ", source.as_slice(), b";"].concat())? == Status::Ok {
+            lines.remember(&source);
+            return Ok(Some(Status::Ok));
+        }
+        lua.discard(1);
+    }
+    loop {
+        let status = load(&source)?;
+        let message = lua.get(-1).as_string().filter(|_| status == Status::Syntax);
+        if !message.is_some_and(|message| message.bytes().ends_with(COMMAND.incomplete_mark)) {
+            lines.remember(&source);
+            return Ok(Some(status));
+        }
+        let Some(line) = read_line(lua, lines, "_PROMPT2", b">> ")? else {
+            return Ok(COMMAND.reports_cut_statements.then_some(status));
+        };
+        lua.discard(1);
+        source.push(b'\n');
+        source.extend(line);
+    }
+}
+
+/// Calls `print` with the values above `base`.
+fn print_results(session: Session, base: i32) -> Result<()> {
+    let lua = session.lua;
+    let count = (lua.top() - base) as usize;
+    lua.push(lua.field(lua.globals(), "print")?);
+    lua.insert(base + 1);
+    if lua.protected_call(count, Wanted::exactly(0), None)? != Status::Ok {
+        let reason = lua.to_string(-1)?.map_or(c"(null)", |text| text.c_str());
+        session.complain(("error calling 'print' (", reason, ")"));
+    }
+    Ok(())
+}

@@ -1,0 +1,206 @@
+//! Calls, errors and coroutines.
+
+use core::ffi::c_int;
+
+use super::types::{State, unsigned};
+use crate::api::{Continuation, Lua, Resumption, Suspension, Wanted};
+use crate::dialect::DIALECT;
+
+#[inline(always)]
+fn handler_index(handler: c_int) -> Option<c_int> {
+    (handler != 0).then_some(handler)
+}
+
+#[inline(always)]
+fn resume(lua: Lua, from: Option<Lua>, arguments: c_int) -> Resumption {
+    lua.or_raise(lua.resume(from, unsigned(arguments)))
+}
+
+#[inline(always)]
+fn suspend(lua: Lua, results: c_int, continuation: Continuation) -> c_int {
+    match lua.or_raise(lua.prepare_yield(unsigned(results), continuation)) {
+        _ if DIALECT.runtime.yield_returns => -1,
+        Suspension::AfterHook => 0,
+        Suspension::Now => lua.or_raise(Err(lua.suspend())),
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_error(state: State) -> c_int {
+    let lua = enter!(state, values(1));
+    lua.or_raise(Err(lua.throw()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn luaL_where(state: State, level: c_int) {
+    let lua = enter!(state, room(1));
+    lua.or_raise(lua.push_position(level));
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_status(state: State) -> c_int {
+    enter!(state).status().code()
+}
+
+#[cfg(abi = "5.4")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_resume(
+    state: State,
+    from: Option<State>,
+    arguments: c_int,
+    results: super::types::Out<c_int>,
+) -> c_int {
+    let resumption = resume(enter!(state, values(arguments)), from.map(State::lua), arguments);
+    results.set(resumption.count as c_int);
+    resumption.status.code()
+}
+
+#[cfg(abi = "5.3")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_resume(state: State, from: Option<State>, arguments: c_int) -> c_int {
+    resume(enter!(state, values(arguments)), from.map(State::lua), arguments).status.code()
+}
+
+#[cfg(abi = "5.4")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_closethread(state: State, from: Option<State>) -> c_int {
+    enter!(state).close_thread(from.map(State::lua)).code()
+}
+
+#[cfg(abi = "5.4")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_resetthread(state: State) -> c_int {
+    enter!(state).close_thread(None).code()
+}
+
+#[cfg(not(abi = "5.1"))]
+mod since_5_2 {
+    use super::{Continuation, State, Wanted, c_int, handler_index, suspend, unsigned};
+    use crate::api::ForeignContinuation;
+    use crate::capi::types::Text;
+    use crate::sys::errno::Errno;
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_callk(
+        state: State,
+        arguments: c_int,
+        results: c_int,
+        context: isize,
+        continuation: Option<ForeignContinuation>,
+    ) {
+        let lua = enter!(state, call(arguments, results));
+        let continuation = Continuation::foreign(continuation, context);
+        lua.or_raise(lua.call_k(unsigned(arguments), Wanted::from_code(results), continuation));
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_pcallk(
+        state: State,
+        arguments: c_int,
+        results: c_int,
+        handler: c_int,
+        context: isize,
+        continuation: Option<ForeignContinuation>,
+    ) -> c_int {
+        let lua = enter!(state, call(arguments, results), handler(handler));
+        let (wanted, handler) = (Wanted::from_code(results), handler_index(handler));
+        let continuation = Continuation::foreign(continuation, context);
+        lua.or_raise(lua.protected_call_k(unsigned(arguments), wanted, handler, continuation))
+            .code()
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_yieldk(
+        state: State,
+        results: c_int,
+        context: isize,
+        continuation: Option<ForeignContinuation>,
+    ) -> c_int {
+        suspend(
+            enter!(state, values(results)),
+            results,
+            Continuation::foreign(continuation, context),
+        )
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_isyieldable(state: State) -> c_int {
+        enter!(state).is_yieldable().into()
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn luaL_traceback(
+        state: State,
+        thread: State,
+        message: Option<Text>,
+        level: c_int,
+    ) {
+        let lua = enter!(state, room(1));
+        lua.or_raise(lua.traceback(thread.lua(), message.map(Text::bytes), level));
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn luaL_fileresult(state: State, succeeded: c_int, path: Option<Text>) -> c_int {
+        let outcome = Errno::unless(succeeded != 0);
+        let lua = enter!(state, room(if succeeded != 0 { 1 } else { 3 }));
+        lua.or_raise(lua.file_result(outcome, path.map(Text::c_str))).0 as c_int
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn luaL_execresult(state: State, status: c_int) -> c_int {
+        let lua = enter!(state, room(3));
+        lua.or_raise(lua.exec_result(status)).0 as c_int
+    }
+}
+
+#[cfg(abi = "5.1")]
+mod only_5_1 {
+    use core::ffi::c_void;
+
+    use super::{Continuation, State, Wanted, c_int, handler_index, resume, suspend, unsigned};
+    use crate::api::{CFunction, Value};
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_call(state: State, arguments: c_int, results: c_int) {
+        let lua = enter!(state, call(arguments, results));
+        lua.or_raise(lua.call(unsigned(arguments), Wanted::from_code(results)));
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_pcall(
+        state: State,
+        arguments: c_int,
+        results: c_int,
+        handler: c_int,
+    ) -> c_int {
+        let lua = enter!(state, call(arguments, results), handler(handler));
+        let (wanted, handler) = (Wanted::from_code(results), handler_index(handler));
+        lua.or_raise(lua.protected_call(unsigned(arguments), wanted, handler)).code()
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_cpcall(state: State, function: CFunction, data: *mut c_void) -> c_int {
+        let lua = enter!(state);
+        let outcome = lua.protected(|| {
+            lua.push_c_closure(function, 0)?;
+            lua.push(Value::light_userdata(data));
+            lua.call(1, Wanted::exactly(0))
+        });
+        lua.or_raise(outcome).code()
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_resume(state: State, arguments: c_int) -> c_int {
+        let lua = enter!(state, values(arguments));
+        resume(lua, Some(lua.running_thread()), arguments).status.code()
+    }
+
+    /// There is nothing to do: `lua_resume` takes its depth from the thread that is running.
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_setlevel(_from: State, _to: State) {}
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_yield(state: State, results: c_int) -> c_int {
+        suspend(enter!(state, values(results)), results, Continuation::NONE)
+    }
+}

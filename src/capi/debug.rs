@@ -1,0 +1,232 @@
+//! The debug interface: activation records, locals, upvalues and hooks.
+
+use core::ffi::{CStr, c_char, c_int};
+use core::mem::offset_of;
+use core::ptr;
+
+use super::types::{State, Text, or_null};
+use crate::api::{FrameId, FunctionInfo, Hook, HookMask, Lua, Type, Value};
+use crate::dialect::DIALECT;
+use crate::text::{Message, SHORT_SOURCE_SIZE, ShortSource};
+
+/// The caller need not initialise it: only `i_ci` is read, after `lua_getstack` or a hook set it.
+#[repr(C)]
+pub struct lua_Debug {
+    pub event: c_int,
+    pub name: *const c_char,
+    pub namewhat: *const c_char,
+    pub what: *const c_char,
+    pub source: *const c_char,
+    #[cfg(abi = "5.4")]
+    pub srclen: usize,
+    pub currentline: c_int,
+    #[cfg(abi = "5.1")]
+    pub nups: c_int,
+    pub linedefined: c_int,
+    pub lastlinedefined: c_int,
+    #[cfg(not(abi = "5.1"))]
+    pub nups: u8,
+    #[cfg(not(abi = "5.1"))]
+    pub nparams: u8,
+    #[cfg(not(abi = "5.1"))]
+    pub isvararg: u8,
+    #[cfg(not(abi = "5.1"))]
+    pub istailcall: u8,
+    #[cfg(abi = "5.4")]
+    pub ftransfer: u16,
+    #[cfg(abi = "5.4")]
+    pub ntransfer: u16,
+    pub short_src: [u8; SHORT_SOURCE_SIZE],
+    /// A [`FrameId`].
+    #[cfg(not(abi = "5.1"))]
+    pub i_ci: usize,
+    #[cfg(abi = "5.1")]
+    pub i_ci: c_int,
+}
+
+// The VM fills in a hook's record without knowing the type.
+const _: () = {
+    let layout = DIALECT.runtime.debug_record;
+    assert!(size_of::<lua_Debug>() == layout.size);
+    assert!(offset_of!(lua_Debug, currentline) == layout.current_line);
+    assert!(offset_of!(lua_Debug, i_ci) == layout.frame);
+};
+
+impl lua_Debug {
+    fn frame(&self) -> FrameId {
+        FrameId(self.i_ci as u32)
+    }
+
+    /// Fills in what `option` asks for, and says whether it is an option.
+    fn describe(&mut self, option: u8, lua: Lua, function: Value, frame: Option<FrameId>) -> bool {
+        match option {
+            b'S' => self.describe_source(&FunctionInfo::of(function)),
+            b'u' => self.describe_variables(&FunctionInfo::of(function)),
+            b'l' => {
+                let line = frame.and_then(|frame| lua.frame_line(frame));
+                self.currentline = line.map_or(-1, |line| line as c_int);
+            }
+            b'n' => {
+                let name = frame.and_then(|frame| lua.frame_name(frame));
+                let unnamed = or_null((frame == Some(FrameId::LOST)).then_some(c""));
+                self.namewhat = name.map_or(c"", |name| name.kind).as_ptr();
+                self.name = name.map_or(unnamed, |name| name.text.as_ptr().cast());
+            }
+            #[cfg(not(abi = "5.1"))]
+            b't' => {
+                self.istailcall = frame.is_some_and(|frame| lua.frame_is_tail_call(frame)).into()
+            }
+            #[cfg(abi = "5.4")]
+            b'r' => {
+                (self.ftransfer, self.ntransfer) =
+                    frame.map_or((0, 0), |frame| lua.frame_transfer(frame))
+            }
+            _ => return matches!(option, b'f' | b'L'),
+        }
+        true
+    }
+
+    fn describe_source(&mut self, function: &FunctionInfo) {
+        self.what = function.kind.word().as_ptr();
+        self.source = function.source.as_ptr().cast();
+        #[cfg(abi = "5.4")]
+        (self.srclen = function.source.len());
+        (self.linedefined, self.lastlinedefined) = (function.first_line, function.last_line);
+        let mut room = self.short_src.iter_mut();
+        (ShortSource { name: function.source }, "\0").write(&mut |piece| {
+            piece.iter().zip(&mut room).for_each(|(byte, place)| *place = *byte);
+        });
+    }
+
+    fn describe_variables(&mut self, function: &FunctionInfo) {
+        self.nups = function.upvalues as _;
+        #[cfg(not(abi = "5.1"))]
+        ((self.nparams, self.isvararg) = (function.parameters, function.is_vararg.into()));
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_getstack(state: State, level: c_int, record: &mut lua_Debug) -> c_int {
+    enter!(state).frame_at(level).inspect(|frame| record.i_ci = frame.0 as _).is_some().into()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_getinfo(state: State, options: Text, record: &mut lua_Debug) -> c_int {
+    let (lua, options, frame) = match options.bytes() {
+        [b'>', options @ ..] => (enter!(state, typed(-1, Type::Function)), options, None),
+        options => (enter!(state), options, Some(record.frame())),
+    };
+    // A function that is given stays on the stack, and so alive, until the end.
+    let given_at = lua.top();
+    let function = frame.map_or_else(|| lua.get(given_at), |frame| lua.frame_function(frame));
+    let mut are_valid = true;
+    for &option in options {
+        are_valid &= record.describe(option, lua, function, frame);
+    }
+    if options.contains(&b'f') {
+        lua.push(function);
+    }
+    if options.contains(&b'L') {
+        lua.or_raise(lua.push_active_lines(function));
+    }
+    if frame.is_none() {
+        lua.remove(given_at);
+    }
+    are_valid.into()
+}
+
+/// Pushes the value of a variable, if there is one, and gives its name.
+fn push_variable(lua: Lua, variable: Option<(&CStr, Value)>) -> *const c_char {
+    let Some((name, value)) = variable else { return ptr::null() };
+    lua.push(value);
+    name.as_ptr()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_getlocal(
+    state: State,
+    record: Option<&lua_Debug>,
+    n: c_int,
+) -> *const c_char {
+    let Some(record) = record else {
+        let lua = enter!(state, values(1));
+        return or_null(lua.parameter_name(lua.get(-1), n));
+    };
+    let lua = enter!(state, room(1));
+    push_variable(lua, lua.local(record.frame(), n))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_setlocal(state: State, record: &lua_Debug, n: c_int) -> *const c_char {
+    let lua = enter!(state, values(1));
+    let name = lua.set_local(record.frame(), n, lua.get(-1));
+    if name.is_some() || cfg!(abi = "5.1") {
+        lua.discard(1);
+    }
+    or_null(name)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_getupvalue(state: State, index: c_int, n: c_int) -> *const c_char {
+    let lua = enter!(state, acceptable(index), room(1));
+    push_variable(lua, lua.upvalue(lua.get(index), n))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_setupvalue(state: State, index: c_int, n: c_int) -> *const c_char {
+    let lua = enter!(state, acceptable(index), values(1));
+    or_null(lua.set_upvalue(lua.get(index), n, lua.get(-1)).inspect(|_| lua.discard(1)))
+}
+
+#[cfg(not(abi = "5.1"))]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_upvalueid(state: State, index: c_int, n: c_int) -> *mut core::ffi::c_void {
+    let lua = enter!(state, typed(index, Type::Function));
+    lua.upvalue_id(lua.get(index), n).unwrap_or(ptr::null_mut())
+}
+
+#[cfg(not(abi = "5.1"))]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_upvaluejoin(
+    state: State,
+    index: c_int,
+    n: c_int,
+    source: c_int,
+    source_n: c_int,
+) {
+    let lua = enter!(state, typed(index, Type::Function), typed(source, Type::Function));
+    lua.join_upvalues(lua.get(index), n, lua.get(source), source_n);
+}
+
+#[cfg(not(abi = "5.1"))]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_sethook(state: State, hook: Option<Hook>, mask: c_int, count: c_int) {
+    enter!(state).set_hook(hook, HookMask(mask as u8), count);
+}
+
+#[cfg(abi = "5.1")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_sethook(
+    state: State,
+    hook: Option<Hook>,
+    mask: c_int,
+    count: c_int,
+) -> c_int {
+    enter!(state).set_hook(hook, HookMask(mask as u8), count);
+    1
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_gethook(state: State) -> Option<Hook> {
+    enter!(state).hook()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_gethookmask(state: State) -> c_int {
+    enter!(state).hook_mask().0.into()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_gethookcount(state: State) -> c_int {
+    enter!(state).hook_period()
+}

@@ -1,0 +1,89 @@
+//! Lua's operators, and `tostring`, applied from C.
+
+use core::ffi::c_int;
+
+use super::types::State;
+use crate::api::{Comparison, Lua};
+
+/// An index that holds no value compares as false.
+fn compare(lua: Lua, comparison: Comparison, left: c_int, right: c_int) -> c_int {
+    let operands = lua.try_get(left).zip(lua.try_get(right));
+    operands.is_some_and(|(left, right)| lua.or_raise(lua.compare(comparison, left, right))).into()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_rawequal(state: State, left: c_int, right: c_int) -> c_int {
+    let lua = enter!(state, acceptable(left), acceptable(right));
+    let operands = lua.try_get(left).zip(lua.try_get(right));
+    operands.is_some_and(|(left, right)| left.raw_equals(right)).into()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_concat(state: State, count: c_int) {
+    let lua = enter!(state, values(count), room(1 - count));
+    lua.or_raise(lua.concatenate(count as usize));
+}
+
+#[cfg(abi = "5.1")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_equal(state: State, left: c_int, right: c_int) -> c_int {
+    compare(enter!(state, acceptable(left), acceptable(right)), Comparison::Equal, left, right)
+}
+
+#[cfg(abi = "5.1")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_lessthan(state: State, left: c_int, right: c_int) -> c_int {
+    compare(enter!(state, acceptable(left), acceptable(right)), Comparison::Less, left, right)
+}
+
+#[cfg(not(abi = "5.1"))]
+mod since_5_2 {
+    use core::ffi::{c_char, c_int};
+
+    use super::compare;
+    use crate::api::Comparison;
+    use crate::capi::types::{Out, State, lend, lua_Integer, misuse};
+    use crate::number::Operator;
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_compare(state: State, left: c_int, right: c_int, code: c_int) -> c_int {
+        const BY_CODE: [Comparison; 3] =
+            [Comparison::Equal, Comparison::Less, Comparison::LessEqual];
+        let lua =
+            enter!(state, acceptable(left), acceptable(right), within("the operator", code, 0..=2));
+        compare(lua, *BY_CODE.get(code as usize).unwrap_or_else(|| misuse()), left, right)
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_arith(state: State, code: c_int) {
+        let operands = if code >= Operator::Negate as c_int { 1 } else { 2 };
+        let last = Operator::BitNot as c_int;
+        let lua = enter!(state, within("the operator", code, 0..=last), values(operands));
+        let operator = *Operator::ALL.get(code as usize).unwrap_or_else(|| misuse());
+        let result = lua.or_raise(lua.arithmetic(operator, lua.get(-operands), lua.get(-1)));
+        lua.discard(operands as usize);
+        lua.push(result);
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_len(state: State, index: c_int) {
+        let lua = enter!(state, acceptable(index), room(1));
+        lua.push(lua.or_raise(lua.length(lua.get(index))));
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn luaL_len(state: State, index: c_int) -> lua_Integer {
+        let lua = enter!(state, acceptable(index));
+        lua.or_raise(lua.length_of(lua.get(index)))
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn luaL_tolstring(
+        state: State,
+        index: c_int,
+        length: Out<usize>,
+    ) -> *const c_char {
+        let lua = enter!(state, acceptable(index), room(1));
+        lend(lua.or_raise(lua.push_display(lua.get(index))), length)
+    }
+}

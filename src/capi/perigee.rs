@@ -1,0 +1,32 @@
+//! Perigee's own additions. cbindgen writes `include/perigee.h` from this file, comments included.
+
+use core::ffi::c_int;
+
+use super::types::State;
+
+/// Makes the running lua_pcall or lua_resume, and every later one, fail with an "interrupted" error
+/// until perigee_clear_interrupt. It covers every coroutine of the state, and no script can catch it
+/// for good. Call it from any OS thread, or from a signal handler, while the state is open.
+#[unsafe(no_mangle)]
+pub extern "C" fn perigee_interrupt(L: State) {
+    enter!(L.ours()).interrupt();
+}
+
+/// Lets the state run scripts again.
+#[unsafe(no_mangle)]
+pub extern "C" fn perigee_clear_interrupt(L: State) {
+    enter!(L.ours()).clear_interrupt();
+}
+
+/// An allocation that would take the state past `bytes` runs a full collection, and fails with
+/// LUA_ERRMEM if that is not enough. 0 means no limit.
+#[unsafe(no_mangle)]
+pub extern "C" fn perigee_set_memory_limit(L: State, bytes: usize) {
+    enter!(L.ours()).set_memory_limit(bytes);
+}
+
+/// With 0, every way of loading refuses binary chunks, whatever mode it asks for.
+#[unsafe(no_mangle)]
+pub extern "C" fn perigee_allow_binary_chunks(L: State, allow: c_int) {
+    enter!(L.ours()).allow_binary_chunks(allow != 0);
+}

@@ -1,0 +1,188 @@
+//! Creating and closing states, and their allocator, collector and warnings.
+
+use core::ffi::{c_int, c_void};
+
+use super::types::{Out, State};
+use crate::api::{AllocFunction, Allocator, CFunction, CollectorRequest, Lua, RawState};
+use crate::dialect::BANNER;
+use crate::sys::process::environment_variable;
+
+/// A program that uses `lua_ident` holds a copy of it, of the size that the C Lua's has.
+#[cfg(not(abi = "5.1"))]
+const IDENT_SIZE: usize = 129;
+#[cfg(abi = "5.1")]
+const IDENT_SIZE: usize = 141;
+
+#[allow(non_upper_case_globals, reason = "it is C's name")]
+#[unsafe(no_mangle)]
+pub static lua_ident: [u8; IDENT_SIZE] = {
+    let pieces = ["$LuaVersion: ", BANNER.0, BANNER.1, " $"];
+    let (mut ident, mut length, mut index) = ([0; IDENT_SIZE], 0, 0);
+    while index < pieces.len() {
+        let piece = pieces[index].as_bytes();
+        ident.split_at_mut(length).1.split_at_mut(piece.len()).0.copy_from_slice(piece);
+        (length, index) = (length + piece.len(), index + 1);
+    }
+    ident
+};
+
+/// # Safety
+/// With `data`, `allocator` keeps the contract of `lua_Alloc`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lua_newstate(
+    allocator: AllocFunction,
+    data: *mut c_void,
+) -> Option<State> {
+    // SAFETY: the caller's promise.
+    Lua::new_state(unsafe { Allocator::new(allocator, data) }, false).map(State::from)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn luaL_newstate() -> Option<State> {
+    unsafe extern "C" fn report_panic(state: *mut RawState) -> c_int {
+        // SAFETY: a panic function is called with a live thread.
+        unsafe { Lua::from_raw(state) }.report_panic();
+        0
+    }
+    let paging = environment_variable(c"PERIGEE_PAGES") != Some(c"0");
+    let lua = Lua::new_state(Allocator::SYSTEM, paging)?;
+    lua.replace_panic_function(Some(report_panic));
+    if cfg!(abi = "5.4") {
+        lua.use_default_warnings();
+    }
+    Some(lua.into())
+}
+
+/// # Safety
+/// Nothing of the state is used again.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lua_close(state: State) {
+    let lua = enter!(state);
+    // SAFETY: the caller's promise.
+    unsafe { lua.close_state() }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_atpanic(state: State, panic: Option<CFunction>) -> Option<CFunction> {
+    enter!(state).replace_panic_function(panic)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_getallocf(state: State, data: Out<*mut c_void>) -> AllocFunction {
+    let allocator = enter!(state).allocator();
+    data.set(allocator.context());
+    allocator.function()
+}
+
+/// # Safety
+/// As for `lua_newstate`, and the allocator can resize and free the blocks of the present one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lua_setallocf(state: State, allocator: AllocFunction, data: *mut c_void) {
+    let lua = enter!(state);
+    // SAFETY: the caller's promises.
+    unsafe { lua.set_allocator(Allocator::new(allocator, data)) }
+}
+
+/// `lua_gc`, which takes from `argument` as many values as its option has.
+pub(super) fn control_collector(
+    lua: Lua,
+    option: c_int,
+    mut argument: impl FnMut() -> c_int,
+) -> c_int {
+    use CollectorRequest as Request;
+    let request = match option {
+        0 => Request::Stop,
+        1 => Request::Restart,
+        2 => Request::Collect,
+        3 => Request::Count,
+        4 => Request::CountRemainder,
+        5 => Request::Step(argument()),
+        6 => Request::SetPause(argument()),
+        7 => Request::SetStepMultiplier(argument()),
+        9 if cfg!(not(abi = "5.1")) => Request::IsRunning,
+        Request::GENERATIONAL if cfg!(abi = "5.4") => {
+            Request::Generational { minor_multiplier: argument(), major_multiplier: argument() }
+        }
+        Request::INCREMENTAL if cfg!(abi = "5.4") => Request::Incremental {
+            pause: argument(),
+            step_multiplier: argument(),
+            step_size: argument(),
+        },
+        _ => return Request::REFUSED,
+    };
+    lua.or_raise(lua.collector_request(request))
+}
+
+#[cfg(not(abi = "5.4"))]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_gc(state: State, option: c_int, argument: c_int) -> c_int {
+    control_collector(enter!(state), option, || argument)
+}
+
+#[cfg(not(abi = "5.1"))]
+mod versions {
+    use super::State;
+    use crate::capi::types::{lua_Integer, lua_Number};
+    use crate::dialect::DIALECT;
+    use crate::number::Number;
+
+    static VERSION: lua_Number = DIALECT.version_number as lua_Number;
+
+    #[cfg(abi = "5.4")]
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_version(_state: Option<State>) -> lua_Number {
+        VERSION
+    }
+
+    #[cfg(abi = "5.3")]
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_version(_state: Option<State>) -> *const lua_Number {
+        &raw const VERSION
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn luaL_checkversion_(state: State, version: lua_Number, number_sizes: usize) {
+        let lua = enter!(state.ours());
+        let [needed, provided] = [version, VERSION].map(Number::Float);
+        lua.or_raise(if number_sizes != size_of::<lua_Integer>() * 16 + size_of::<lua_Number>() {
+            Err(lua.error("core and library have incompatible numeric types"))
+        } else if version != VERSION {
+            Err(lua.error((
+                "version mismatch: app. needs ",
+                needed,
+                ", Lua core provides ",
+                provided,
+            )))
+        } else {
+            Ok(())
+        });
+    }
+}
+
+#[cfg(abi = "5.4")]
+mod since_5_4 {
+    use core::ffi::{c_int, c_uint, c_void};
+
+    use crate::api::WarningFunction;
+    use crate::capi::types::{State, Text};
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_setwarnf(
+        state: State,
+        function: Option<WarningFunction>,
+        data: *mut c_void,
+    ) {
+        enter!(state).set_warning_function(function, data);
+    }
+
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_warning(state: State, piece: Text, is_continued: c_int) {
+        enter!(state).warn(piece.c_str(), is_continued != 0);
+    }
+
+    /// Deprecated: the limit is fixed, and this only reports it.
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_setcstacklimit(_state: State, _limit: c_uint) -> c_int {
+        crate::vm::DEEPEST_NESTING.into()
+    }
+}

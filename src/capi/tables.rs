@@ -1,0 +1,231 @@
+//! Tables, metatables, user values and environments.
+
+use core::ffi::c_int;
+
+#[cfg(not(abi = "5.1"))]
+use super::types::lua_Integer;
+use super::types::{ArrayKey, PushedType, State, Text, pushed_type, table};
+use crate::api::{Lua, Value};
+
+#[inline(always)]
+fn push_found(lua: Lua, value: Value) -> PushedType {
+    lua.push(value);
+    pushed_type(value)
+}
+
+/// Replaces the key on top of the stack by its value.
+#[inline(always)]
+fn replace_key(lua: Lua, value: Value) -> PushedType {
+    lua.set(-1, value);
+    pushed_type(value)
+}
+
+#[inline(always)]
+fn push_field(lua: Lua, object: Value, name: Text) -> PushedType {
+    #[inline(never)]
+    fn look_up(lua: Lua, object: Value, name: Text) -> PushedType {
+        push_found(lua, lua.or_raise(lua.field(object, name.bytes())))
+    }
+    match lua.field_at_hand(object, name.name()) {
+        Some(value) => push_found(lua, value),
+        None => look_up(lua, object, name),
+    }
+}
+
+#[cfg(not(abi = "5.1"))]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_getglobal(state: State, name: Text) -> PushedType {
+    let lua = enter!(state, room(1));
+    push_field(lua, lua.globals(), name)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_getfield(state: State, index: c_int, name: Text) -> PushedType {
+    let lua = enter!(state, acceptable(index), room(1));
+    push_field(lua, lua.get(index), name)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_gettable(state: State, index: c_int) -> PushedType {
+    let lua = enter!(state, values(1), acceptable(index));
+    replace_key(lua, lua.or_raise(lua.index(lua.get(index), lua.get(-1))))
+}
+
+#[cfg(not(abi = "5.1"))]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_geti(state: State, index: c_int, key: lua_Integer) -> PushedType {
+    let lua = enter!(state, acceptable(index), room(1));
+    push_found(lua, lua.or_raise(lua.index(lua.get(index), key.into())))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_rawget(state: State, index: c_int) -> PushedType {
+    let lua = enter!(state, values(1), table(index));
+    replace_key(lua, table(lua.get(index)).get(lua.get(-1)))
+}
+
+#[allow(clippy::useless_conversion, reason = "the key is narrower in some ABIs")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_rawgeti(state: State, index: c_int, key: ArrayKey) -> PushedType {
+    let lua = enter!(state, table(index), room(1));
+    push_found(lua, table(lua.get(index)).get_integer(key.into()))
+}
+
+#[cfg(not(abi = "5.1"))]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_rawgetp(
+    state: State,
+    index: c_int,
+    key: *const core::ffi::c_void,
+) -> PushedType {
+    let lua = enter!(state, table(index), room(1));
+    push_found(lua, table(lua.get(index)).get(Value::light_userdata(key)))
+}
+
+#[cfg(not(abi = "5.1"))]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_setglobal(state: State, name: Text) {
+    let lua = enter!(state, values(1));
+    lua.or_raise(lua.set_field(lua.globals(), name.name(), lua.pop()));
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_setfield(state: State, index: c_int, name: Text) {
+    let lua = enter!(state, values(1), acceptable(index));
+    lua.or_raise(lua.set_field(lua.get(index), name.name(), lua.pop()));
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_settable(state: State, index: c_int) {
+    let lua = enter!(state, values(2), acceptable(index));
+    lua.or_raise(lua.assign(lua.get(index), lua.get(-2), lua.get(-1)));
+    lua.discard(2);
+}
+
+#[cfg(not(abi = "5.1"))]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_seti(state: State, index: c_int, key: lua_Integer) {
+    let lua = enter!(state, values(1), acceptable(index));
+    let object = lua.get(index);
+    lua.or_raise(match object.as_table().filter(|table| table.metatable().is_none()) {
+        Some(table) => lua.raw_set_integer(table, key, lua.get(-1)),
+        None => lua.assign(object, key.into(), lua.get(-1)),
+    });
+    lua.discard(1);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_rawset(state: State, index: c_int) {
+    let lua = enter!(state, values(2), table(index));
+    lua.or_raise(lua.raw_set(table(lua.get(index)), lua.get(-2), lua.get(-1)));
+    lua.discard(2);
+}
+
+#[allow(clippy::useless_conversion, reason = "the key is narrower in some ABIs")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_rawseti(state: State, index: c_int, key: ArrayKey) {
+    let lua = enter!(state, values(1), table(index));
+    lua.or_raise(lua.raw_set_integer(table(lua.get(index)), key.into(), lua.get(-1)));
+    lua.discard(1);
+}
+
+#[cfg(not(abi = "5.1"))]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_rawsetp(state: State, index: c_int, key: *const core::ffi::c_void) {
+    let lua = enter!(state, values(1), table(index));
+    lua.or_raise(lua.raw_set(table(lua.get(index)), Value::light_userdata(key), lua.get(-1)));
+    lua.discard(1);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_next(state: State, index: c_int) -> c_int {
+    let lua = enter!(state, values(1), table(index), room(1));
+    let Some((key, value)) = lua.or_raise(lua.next(table(lua.get(index)), lua.get(-1))) else {
+        lua.discard(1);
+        return 0;
+    };
+    lua.set(-1, key);
+    lua.push(value);
+    1
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn luaL_ref(state: State, index: c_int) -> c_int {
+    let lua = enter!(state, values(1), table(index));
+    lua.or_raise(lua.reference(table(lua.get(index))))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn luaL_unref(state: State, index: c_int, reference: c_int) {
+    // Hosts release `LUA_NOREF` with no table at hand.
+    if reference >= 0 {
+        let lua = enter!(state, table(index));
+        lua.or_raise(lua.unreference(table(lua.get(index)), reference));
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_getmetatable(state: State, index: c_int) -> c_int {
+    let lua = enter!(state, acceptable(index), room(1));
+    lua.metatable(lua.get(index)).inspect(|&metatable| lua.push(metatable)).is_some().into()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_setmetatable(state: State, index: c_int) -> c_int {
+    let lua = enter!(state, valid(index), table_or_nil(-1));
+    lua.or_raise(lua.set_metatable(lua.get(index), lua.get(-1).present().map(table)));
+    lua.discard(1);
+    1
+}
+
+#[cfg(not(abi = "5.1"))]
+fn push_user_value(lua: Lua, index: c_int, n: c_int) -> c_int {
+    let value = lua.get(index).as_userdata().and_then(|userdata| userdata.user_value(n as usize));
+    lua.push(value.unwrap_or(Value::NIL));
+    super::types::type_code(value)
+}
+
+#[cfg(not(abi = "5.1"))]
+fn pop_user_value(lua: Lua, index: c_int, n: c_int) -> bool {
+    let (userdata, value) = (lua.get(index).as_userdata(), lua.pop());
+    userdata.is_some_and(|userdata| lua.set_user_value(userdata, n as usize, value))
+}
+
+#[cfg(abi = "5.4")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_getiuservalue(state: State, index: c_int, n: c_int) -> c_int {
+    push_user_value(enter!(state, typed(index, crate::api::Type::Userdata), room(1)), index, n)
+}
+
+#[cfg(abi = "5.4")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_setiuservalue(state: State, index: c_int, n: c_int) -> c_int {
+    pop_user_value(enter!(state, values(1), typed(index, crate::api::Type::Userdata)), index, n)
+        .into()
+}
+
+#[cfg(abi = "5.3")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_getuservalue(state: State, index: c_int) -> c_int {
+    push_user_value(enter!(state, typed(index, crate::api::Type::Userdata), room(1)), index, 1)
+}
+
+#[cfg(abi = "5.3")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_setuservalue(state: State, index: c_int) {
+    pop_user_value(enter!(state, values(1), typed(index, crate::api::Type::Userdata)), index, 1);
+}
+
+#[cfg(abi = "5.1")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_getfenv(state: State, index: c_int) {
+    let lua = enter!(state, valid(index), room(1));
+    lua.push(lua.environment(lua.get(index)).unwrap_or(Value::NIL));
+}
+
+#[cfg(abi = "5.1")]
+#[unsafe(no_mangle)]
+pub extern "C" fn lua_setfenv(state: State, index: c_int) -> c_int {
+    let lua = enter!(state, valid(index), table(-1));
+    lua.set_environment(lua.get(index), table(lua.pop())).into()
+}
