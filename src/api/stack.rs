@@ -6,7 +6,7 @@
 
 use super::{Gc, Lua, Result, Returns, Table, Value};
 use crate::dialect::DIALECT;
-use crate::object::{FrameFlags, NativeClosure, Slot, keep_scalar};
+use crate::object::{FrameFlags, NativeClosure, Slot, keep_apart};
 
 pub const REGISTRY_INDEX: i32 = DIALECT.runtime.registry_index;
 
@@ -229,7 +229,7 @@ impl Lua {
         while slot > target {
             slot.set(slot.below(1).get());
             slot = slot.below(1);
-            keep_scalar();
+            keep_apart();
         }
         slot.set(value);
     }
@@ -239,7 +239,7 @@ impl Lua {
         let (first, last) = (self.slot(index), self.top_slot().below(1));
         for slot in first.until(last) {
             slot.set(slot.above(1).get());
-            keep_scalar();
+            keep_apart();
         }
         self.set_top_slot(last);
     }

@@ -6,7 +6,7 @@ use core::slice;
 
 use super::{
     Collectable, Environment, Gc, GrayLink, Header, Nursery, Prototype, Slot, Storage, Table, Tag,
-    Value, keep_scalar,
+    Value, keep_apart,
 };
 use crate::memory::OutOfMemory;
 
@@ -188,7 +188,7 @@ impl Nursery<'_> {
         for index in 0..count.into() {
             // SAFETY: the tail has room for that many.
             unsafe { closure.tail::<Option<Gc<Upvalue>>>().add(index).write(None) };
-            keep_scalar();
+            keep_apart();
         }
         Ok(closure)
     }

@@ -23,7 +23,7 @@ pub use event::Event;
 pub use frame::{CallRecord, ContinuationKind, Destination, Frame, FrameFlags, Wanted};
 pub use header::{Collectable, Color, Gc, GrayLink, Header, Nursery, Object};
 pub use prototype::{Capture, LocalVariable, Op, Prototype};
-pub use slot::{Slot, Storage, keep_scalar};
+pub use slot::{Slot, Storage, keep_apart};
 pub use status::Status;
 pub use string::{LONGEST_SHORT_STRING, LuaString, copy_bytes};
 pub use string_table::StringTable;

@@ -164,7 +164,7 @@ impl Slot {
     pub fn copy_from(self, source: Self, count: usize) {
         for (index, slot) in source.until(source.above(count)).enumerate() {
             self.above(index).set(slot.get());
-            keep_scalar();
+            keep_apart();
         }
     }
 
@@ -173,14 +173,16 @@ impl Slot {
     pub fn clear_until(self, end: Self) {
         for slot in self.until(end) {
             slot.clear();
-            keep_scalar();
+            keep_apart();
         }
     }
 }
 
-/// Stops the compiler from unrolling a loop that nearly always runs for a turn or two.
+/// Costs nothing, but the compiler will not unroll a loop around it, merge it with another, or turn a
+/// branch around it into a conditional move. Those are losses in loops that run for a turn or two,
+/// and in branches that the processor predicts.
 #[inline(always)]
-pub fn keep_scalar() {
+pub fn keep_apart() {
     // SAFETY: there is no instruction.
     unsafe { core::arch::asm!("", options(nomem, nostack, preserves_flags)) };
 }

@@ -5,6 +5,7 @@ use core::ptr::{self, NonNull};
 
 use super::{
     Collectable, Gc, LuaClosure, LuaString, NativeClosure, Object, Table, Thread, Userdata,
+    keep_apart,
 };
 use crate::dialect::DIALECT;
 use crate::number::{self, Number};
@@ -261,7 +262,9 @@ impl Value {
     /// The payload is the address of an object or a function.
     #[inline(always)]
     pub unsafe fn non_null<T>(self) -> NonNull<T> {
-        // SAFETY: the caller's promise. Without the hint, each `Option` of it costs a test.
+        // The caller's test of the tag must stay a branch, or each `Option` of this costs a second one.
+        keep_apart();
+        // SAFETY: the caller's promise.
         unsafe {
             core::hint::assert_unchecked(!self.pointer::<T>().is_null());
             NonNull::new_unchecked(self.pointer())

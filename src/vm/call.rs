@@ -265,9 +265,13 @@ impl Lua {
     #[inline(always)]
     pub(super) fn move_results(self, target: Slot, first: Slot, count: usize, wanted: Wanted) {
         let wanted = wanted.count().unwrap_or(count);
-        target.copy_from(first, count.min(wanted));
-        target.above(count).clear_until(target.above(wanted));
         self.set_top_slot(target.above(wanted));
+        if wanted <= count {
+            target.copy_from(first, wanted);
+        } else {
+            target.copy_from(first, count);
+            target.above(count).clear_until(target.above(wanted));
+        }
     }
 
     /// Pops the newest frame, whose base is where its caller put it, and delivers its results.

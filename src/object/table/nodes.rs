@@ -152,7 +152,7 @@ impl Nodes {
         for index in 0..count {
             // SAFETY: the caller's promise.
             unsafe { nodes.first.add(index).write(Node::vacant()) };
-            crate::object::keep_scalar();
+            crate::object::keep_apart();
         }
         nodes.untried().set(count as u32);
         nodes

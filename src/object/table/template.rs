@@ -3,7 +3,7 @@
 use super::resize::{embed, free_nodes, new_nodes};
 use super::{Key, Node, Nodes, Table};
 use crate::memory::{LARGEST_PAGED, Memory, OutOfMemory, PartHeader};
-use crate::object::{Gc, LuaString, Nursery, Value, keep_scalar};
+use crate::object::{Gc, LuaString, Nursery, Value, keep_apart};
 
 /// A hash part that has keys and no values. A constructor copies it, and then finds each key in
 /// place. The keys are constants of the prototype that owns the template, which keeps them alive.
@@ -69,7 +69,7 @@ impl Nursery<'_> {
             let first = embed(table.tail(), template.0.untried().get()).cast::<Node>();
             for (index, node) in source.iter().enumerate() {
                 first.add(index).copy_from_nonoverlapping(node.into(), 1);
-                keep_scalar();
+                keep_apart();
             }
             table.set_nodes(Nodes { first, mask: template.0.mask });
         }

@@ -14,55 +14,54 @@ use crate::sys::math;
 
 static FMOD: Builtin = builtin!(fmod);
 
-const COMMON: Functions =
-    &[
-        ("abs", &builtin!(abs, shortcuts::abs)),
-        ("acos", &builtin!(|lua| unary(lua, |x| math::acos(x)))),
-        ("asin", &builtin!(|lua| unary(lua, |x| math::asin(x)))),
-        ("atan", &builtin!(atan)),
-        ("atan2", &builtin!(atan2)),
-        ("ceil", &builtin!(ceil, shortcuts::round::<true>)),
-        (
-            "cos",
-            &builtin!(|lua| unary(lua, |x| math::cos(x)), |call| shortcuts::unary(call, |x| {
-                math::cos(x)
-            })),
-        ),
-        ("cosh", &builtin!(|lua| unary(lua, |x| math::cosh(x)))),
-        ("deg", &builtin!(|lua| unary(lua, degrees))),
-        (
-            "exp",
-            &builtin!(|lua| unary(lua, |x| math::exp(x)), |call| shortcuts::unary(call, |x| {
-                math::exp(x)
-            })),
-        ),
-        ("floor", &builtin!(floor, shortcuts::round::<false>)),
-        ("fmod", &FMOD),
-        ("frexp", &builtin!(frexp)),
-        ("ldexp", &builtin!(ldexp)),
-        ("log", &builtin!(log)),
-        ("log10", &builtin!(|lua| unary(lua, |x| math::log10(x)))),
-        ("max", &builtin!(extreme::<true>, shortcuts::extreme::<true>)),
-        ("min", &builtin!(extreme::<false>, shortcuts::extreme::<false>)),
-        ("modf", &builtin!(modf)),
-        ("pow", &builtin!(pow)),
-        ("rad", &builtin!(|lua| unary(lua, |x| x * (PI / 180.0)))),
-        (
-            "sin",
-            &builtin!(|lua| unary(lua, |x| math::sin(x)), |call| shortcuts::unary(call, |x| {
-                math::sin(x)
-            })),
-        ),
-        ("sinh", &builtin!(|lua| unary(lua, |x| math::sinh(x)))),
-        (
-            "sqrt",
-            &builtin!(|lua| unary(lua, |x| math::sqrt(x)), |call| shortcuts::unary(call, |x| {
-                math::sqrt(x)
-            })),
-        ),
-        ("tan", &builtin!(|lua| unary(lua, |x| math::tan(x)))),
-        ("tanh", &builtin!(|lua| unary(lua, |x| math::tanh(x)))),
-    ];
+const COMMON: Functions = &[
+    ("abs", &builtin!(abs, shortcuts::abs)),
+    ("acos", &builtin!(|lua| unary(lua, |x| math::acos(x)))),
+    ("asin", &builtin!(|lua| unary(lua, |x| math::asin(x)))),
+    ("atan", &builtin!(atan)),
+    ("atan2", &builtin!(atan2)),
+    ("ceil", &builtin!(ceil, shortcuts::round::<true>)),
+    (
+        "cos",
+        &builtin!(|lua| unary(lua, |x| math::cos(x)), |call| shortcuts::unary(call, |x| {
+            math::cos(x)
+        })),
+    ),
+    ("cosh", &builtin!(|lua| unary(lua, |x| math::cosh(x)))),
+    ("deg", &builtin!(|lua| unary(lua, degrees))),
+    (
+        "exp",
+        &builtin!(|lua| unary(lua, |x| math::exp(x)), |call| shortcuts::unary(call, |x| {
+            math::exp(x)
+        })),
+    ),
+    ("floor", &builtin!(floor, shortcuts::round::<false>)),
+    ("fmod", &FMOD),
+    ("frexp", &builtin!(frexp)),
+    ("ldexp", &builtin!(ldexp)),
+    ("log", &builtin!(log)),
+    ("log10", &builtin!(|lua| unary(lua, |x| math::log10(x)))),
+    ("max", &builtin!(extreme::<true>, shortcuts::extreme::<true>)),
+    ("min", &builtin!(extreme::<false>, shortcuts::extreme::<false>)),
+    ("modf", &builtin!(modf)),
+    ("pow", &builtin!(pow)),
+    ("rad", &builtin!(|lua| unary(lua, |x| x * (PI / 180.0)))),
+    (
+        "sin",
+        &builtin!(|lua| unary(lua, |x| math::sin(x)), |call| shortcuts::unary(call, |x| {
+            math::sin(x)
+        })),
+    ),
+    ("sinh", &builtin!(|lua| unary(lua, |x| math::sinh(x)))),
+    (
+        "sqrt",
+        &builtin!(|lua| unary(lua, |x| math::sqrt(x)), |call| shortcuts::unary(call, |x| {
+            math::sqrt(x)
+        })),
+    ),
+    ("tan", &builtin!(|lua| unary(lua, |x| math::tan(x)))),
+    ("tanh", &builtin!(|lua| unary(lua, |x| math::tanh(x)))),
+];
 
 const FOR_INTEGERS: Functions =
     &[("tointeger", &builtin!(tointeger)), ("type", &builtin!(subtype)), ("ult", &builtin!(ult))];

@@ -1,7 +1,7 @@
 //! Ops that compute.
 
 use super::machine::{Exit, Machine, Then, unlikely};
-use crate::number::{self, Operator};
+use crate::number::{self, Number, Operator};
 use crate::object::{CallRecord, Destination, Op, Slot, Value};
 use crate::vm::{Culprit, Lua, Resolution, Result};
 
@@ -114,6 +114,28 @@ pub fn binary<L: Operand, R: Operand>(machine: Machine<impl Then>, operator: Ope
         }
     }
     fall_back(machine)
+}
+
+/// Multiplying by the reciprocal gives a quotient that is at most one too small, in a fraction of the
+/// time that a division takes.
+#[inline(always)]
+pub fn modulo_by_reciprocal(machine: Machine<impl Then>) -> Exit {
+    let divisor = machine.moved(size_of::<Op>() as isize).wide();
+    let Some(dividend) = machine.b().integer().and_then(|integer| u64::try_from(integer).ok())
+    else {
+        return machine.divert_with(divisor as i64, |machine, divisor| {
+            match machine.b().get().as_number() {
+                Some(Number::Integer(dividend)) => give(machine, number::modulo(dividend, divisor)),
+                Some(Number::Float(dividend)) => {
+                    give_float(machine, Operator::Modulo, dividend, divisor as f64)
+                }
+                None => fall_back(machine),
+            }
+        });
+    };
+    let quotient = (u128::from(dividend) * u128::from(machine.wide()) >> 64) as u64;
+    let remainder = dividend - quotient * divisor;
+    give(machine, remainder.min(remainder.wrapping_sub(divisor)) as i64)
 }
 
 fn in_slot(machine: Machine, slot: Slot) -> (Value, Culprit) {

@@ -22,18 +22,20 @@ pub fn call_open(machine: Machine<impl Then>) -> Exit {
 /// Calls `a` with the `count` values above it, and the op's record.
 #[inline(always)]
 pub fn call_with(machine: Machine<impl Then>, count: usize) -> Exit {
-    let (lua, base) = (machine.lua, machine.a().above(1));
-    let Some(closure) = machine.a().get().as_lua_closure() else {
+    let (lua, function) = (machine.lua, machine.a());
+    let base = function.above(1);
+    let Some(closure) = function.get().as_lua_closure() else {
         return native::call(machine, base.above(count));
     };
     let prototype = closure.prototype;
-    machine.save();
-    if lua.has_room(base, prototype.frame_bytes())
-        && let Some(frame) = lua.thread.push_frame()
-    {
-        frame.set_base(base);
-        frame.set_record(machine.record());
-        return start(machine, frame, base, count, prototype);
+    if lua.has_room(base, prototype.frame_bytes()) {
+        let caller = lua.thread.frame();
+        if let Some(frame) = lua.thread.push_frame() {
+            caller.set_op(machine.op().into());
+            frame.set_base(base);
+            frame.set_record(machine.record());
+            return start(machine, frame, base, count, prototype);
+        }
     }
     machine.slow(generally)
 }

@@ -109,14 +109,10 @@ macro_rules! instruction_set {
 
         /// The op that runs the ops with these codes, if the first falls through to the second.
         pub fn fuse(first: u16, second: u16) -> Option<Code> {
-            const SINGLES: usize = UNFUSED.len();
-            static PAIRS: [[u8; SINGLES]; SINGLES] = {
-                let mut pairs = [[0; SINGLES]; SINGLES];
-                $(pairs[Code::$first as usize][Code::$second as usize] = (Code::$pair as usize - SINGLES + 1) as u8;)*
-                pairs
-            };
-            let number = *PAIRS.get(usize::from(first))?.get(usize::from(second))?;
-            [$(Code::$pair,)*].get(usize::from(number).checked_sub(1)?).copied()
+            $(if (first, second) == (Code::$first as u16, Code::$second as u16) {
+                return Some(Code::$pair);
+            })*
+            None
         }
     };
 }
@@ -214,6 +210,9 @@ instruction_set! { |machine|
     SubtractInteger: binary::<B, Integer>(machine, Operator::Subtract);
     MultiplyInteger: binary::<B, Integer>(machine, Operator::Multiply);
     ModuloInteger: binary::<B, Integer>(machine, Operator::Modulo);
+    /// The same for a positive divisor, which the fallback holds. `wide` is 2^64 divided by it.
+    ModuloByReciprocal: arithmetic::modulo_by_reciprocal(machine);
+    /// As `AddInteger`.
     FloorDivideInteger: binary::<B, Integer>(machine, Operator::FloorDivide);
     BitAndInteger: binary::<B, Integer>(machine, Operator::BitAnd);
     BitOrInteger: binary::<B, Integer>(machine, Operator::BitOr);
@@ -320,12 +319,63 @@ instruction_set! { |machine|
     /// Goes round again if `a`, the first result of an iterator, is not nil.
     IteratorLoop: loops::repeat_if_present(machine);
 
+    // The commonest pairs in a body of Lua libraries and programs.
     @pairs
     MoveMove = Move + Move;
     MoveCall = Move + Call;
     MoveLoad = Move + Load;
+    MoveTailCall = Move + TailCall;
+    MoveGetUpvalue = Move + GetUpvalue;
+    MoveGetField = Move + GetField;
+    MoveGetGlobal = Move + GetGlobal;
+    MoveReturnMany = Move + ReturnMany;
+    MoveAddInteger = Move + AddInteger;
+    LoadLoad = Load + Load;
+    LoadMove = Load + Move;
     LoadCall = Load + Call;
+    LoadReturnOne = Load + ReturnOne;
+    LoadGetGlobal = Load + GetGlobal;
+    LoadGetField = Load + GetField;
+    LoadForPrepare = Load + ForPrepare;
+    LoadGetUpvalue = Load + GetUpvalue;
     GetUpvalueMove = GetUpvalue + Move;
+    GetUpvalueLoad = GetUpvalue + Load;
+    GetUpvalueGetUpvalue = GetUpvalue + GetUpvalue;
+    GetUpvalueGetField = GetUpvalue + GetField;
+    GetUpvalueGetTable = GetUpvalue + GetTable;
+    GetUpvalueCall = GetUpvalue + Call;
+    GetUpvalueAddInteger = GetUpvalue + AddInteger;
     GetGlobalGetField = GetGlobal + GetField;
+    GetGlobalMove = GetGlobal + Move;
+    GetGlobalLoad = GetGlobal + Load;
+    GetGlobalGetGlobal = GetGlobal + GetGlobal;
     GetFieldGetField = GetField + GetField;
+    GetFieldMove = GetField + Move;
+    GetFieldLoad = GetField + Load;
+    GetFieldCall = GetField + Call;
+    GetFieldSetField = GetField + SetField;
+    GetFieldUnlessTrue = GetField + UnlessTrue;
+    GetFieldIfTrue = GetField + IfTrue;
+    GetFieldAdd = GetField + Add;
+    GetFieldSubtract = GetField + Subtract;
+    GetFieldMultiply = GetField + Multiply;
+    GetMethodMove = GetMethod + Move;
+    GetMethodLoad = GetMethod + Load;
+    GetMethodCall = GetMethod + Call;
+    SetFieldSetField = SetField + SetField;
+    SetFieldGetField = SetField + GetField;
+    GetTableGetTable = GetTable + GetTable;
+    GetTableAdd = GetTable + Add;
+    GetTableUnlessTrue = GetTable + UnlessTrue;
+    SetTableForLoop = SetTable + ForLoop;
+    SetTableToConstantForLoop = SetTableToConstant + ForLoop;
+    LengthAddInteger = Length + AddInteger;
+    AddIntegerGetTable = AddInteger + GetTable;
+    AddIntegerSetTable = AddInteger + SetTable;
+    AddIntegerCall = AddInteger + Call;
+    AddReturnOne = Add + ReturnOne;
+    AddForLoop = Add + ForLoop;
+    MultiplyAdd = Multiply + Add;
+    MultiplyMultiply = Multiply + Multiply;
+    AllVarargsCallOpen = AllVarargs + CallOpen;
 }

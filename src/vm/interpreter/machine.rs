@@ -120,7 +120,7 @@ impl Machine {
     pub fn run_from(self, table: &'static Handlers) -> Exit {
         let handler = table.of(self.op());
         // Each way out of a handler keeps a jump of its own, which the processor predicts apart.
-        crate::object::keep_scalar();
+        crate::object::keep_apart();
         handler(self.lua, self.base, self.op, self.handlers)
     }
 }

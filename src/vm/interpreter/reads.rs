@@ -96,7 +96,7 @@ fn inherited(
             return machine.give(value);
         }
         metatable = class.metatable();
-        crate::object::keep_scalar();
+        crate::object::keep_apart();
     }
     machine.slow(generally)
 }

@@ -57,8 +57,9 @@ pub fn nothing(machine: Machine<impl Then>) -> Exit {
 #[inline(always)]
 pub fn one(machine: Machine<impl Then>) -> Exit {
     if machine.lua.thread.frame().record().destination == Destination::One {
+        let caller = machine.lua.thread.pop_frame();
         machine.base.below(1).set(machine.a().get());
-        return machine.return_to(machine.lua.thread.pop_frame());
+        return machine.return_to(caller);
     }
     machine.divert(|machine| deliver_elsewhere(machine, (machine.a(), 1)))
 }

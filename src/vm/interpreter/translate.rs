@@ -192,6 +192,22 @@ impl Translator<'_> {
         }
     }
 
+    fn modulo(&self, instruction: Instruction) -> Op {
+        let fallback = self.code[self.pc + 1];
+        let has_divisor =
+            fallback.is(Opcode::MetamethodConstant) && fallback.b() == instruction.c();
+        match self.constant(instruction.c()).as_integer() {
+            Some(divisor @ 1..) if has_divisor => op(
+                Code::ModuloByReciprocal,
+                offset(instruction.a()),
+                offset(instruction.b()),
+                0,
+                u64::MAX / divisor as u64,
+            ),
+            _ => self.with_number(Some(Code::ModuloInteger), Code::ModuloFloat, instruction),
+        }
+    }
+
     fn fallback(&self, code: Code, register: u8, event: u8, tag: Tag, wide: u64) -> Op {
         let operator = event - Opcode::FIRST_EVENT;
         debug_assert!(usize::from(operator) < Operator::ALL.len());
@@ -345,9 +361,7 @@ impl Translator<'_> {
             O::MultiplyConstant { .. } => {
                 self.with_number(Some(C::MultiplyInteger), C::MultiplyFloat, instruction)
             }
-            O::ModuloConstant { .. } => {
-                self.with_number(Some(C::ModuloInteger), C::ModuloFloat, instruction)
-            }
+            O::ModuloConstant { .. } => self.modulo(instruction),
             O::PowerConstant { .. } => self.with_number(None, C::PowerFloat, instruction),
             O::DivideConstant { .. } => self.with_number(None, C::DivideFloat, instruction),
             O::FloorDivideConstant { .. } => {

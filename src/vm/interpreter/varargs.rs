@@ -20,7 +20,7 @@ fn set_aside(frame: &Frame, parameters: usize) {
     for index in 0..parameters {
         new.above(index).set(old.above(index).get());
         old.above(index).clear();
-        crate::object::keep_scalar();
+        crate::object::keep_apart();
     }
     frame.extent.set(frame.extent.get().saturating_sub(parameters as u32));
     frame.set_base(new);
