@@ -71,7 +71,7 @@ function(perigee_install_commands abi)
     install(PROGRAMS "$<TARGET_FILE:${command}${abi}-command>"
       DESTINATION "${CMAKE_INSTALL_BINDIR}" RENAME ${command}${abi})
     set(manuals "${CMAKE_INSTALL_MANDIR}/man1")
-    install(FILES docs/${command}.1 DESTINATION "${manuals}" RENAME ${command}${abi}.1)
+    install(FILES docs/man/${command}.1 DESTINATION "${manuals}" RENAME ${command}${abi}.1)
     perigee_install_links("${CMAKE_INSTALL_LIBDIR}/perigee/${abi}/bin"
       "${CMAKE_INSTALL_BINDIR}/${command}${abi}" ${command} ${command}${abi})
     if(abi STREQUAL default_abi)

@@ -1,0 +1,270 @@
+//! The headers, the Rust exports and the reference must agree on every signature and layout.
+
+mod support;
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::path::Path;
+use std::{env, fs};
+
+use cbindgen::{Config, DocumentationStyle, ItemType, Language};
+use rstest::rstest;
+use support::library::PLAIN;
+use support::{abi, compile, compiler, files_below, headers, project, read, run, scratch};
+
+const INCLUDES: &str = "#include <lauxlib.h>\n#include <lua.h>\n#include <lualib.h>\n";
+
+/// What the types of `src/capi` are in C.
+const C_TYPES: &str = "
+#define Option_State lua_State *
+#define State lua_State *
+#define Option_Text const char *
+#define Text const char *
+#define Bytes const char *
+#define CFunction lua_CFunction
+#define Option_CFunction lua_CFunction
+#define Option_ForeignContinuation lua_KFunction
+#define Option_Hook lua_Hook
+#define Option_WarningFunction lua_WarnFunction
+#define AllocFunction lua_Alloc
+#define Out_c_int int *
+#define Out_usize size_t *
+#define Out_____c_void void **
+#define List_Option_Text const char *const *
+#define List_luaL_Reg const luaL_Reg *
+#if LUA_VERSION_NUM == 501
+#define PushedType void
+#define PushedText void
+#define ArrayKey int
+#else
+#define PushedType int
+#define PushedText const char *
+#define ArrayKey lua_Integer
+#endif
+";
+
+fn config() -> Config {
+    let mut config = Config {
+        language: Language::C,
+        no_includes: true,
+        usize_is_size_t: true,
+        ..Config::default()
+    };
+    config.export.item_types = vec![ItemType::Functions];
+    config.documentation = false;
+    config
+}
+
+fn generate(config: Config, source: &str) -> String {
+    let bindings =
+        cbindgen::Builder::new().with_config(config).with_src(project(source)).generate();
+    let mut text = Vec::new();
+    bindings.expect("cbindgen can read the exports").write(&mut text);
+    String::from_utf8(text).unwrap()
+}
+
+/// The prototypes of the exports, each inside an `#if` for its ABIs.
+fn derived_prototypes() -> String {
+    let mut config = config();
+    for version in ["5.4", "5.3", "5.1"] {
+        config
+            .defines
+            .insert(format!("abi = {version}"), format!("ABI_{}", version.replace('.', "_")));
+    }
+    config.line_length = usize::MAX;
+    generate(config, "src/capi/mod.rs")
+}
+
+/// Compiles `source` as C, with `flags`, and gives what the compiler prints.
+fn compile_text(source: &str, flags: &[&str]) -> String {
+    let directory = scratch();
+    let file = directory.path().join("generated.c");
+    fs::write(&file, source).unwrap();
+    run(compile(&file).args(flags)).unwrap_or_else(|failure| panic!("{failure}"))
+}
+
+/// The words of `text` that are names in the API, such as `lua_gettop`.
+fn api_names(text: &str) -> impl Iterator<Item = &str> {
+    let is_api = |word: &&str| {
+        ["lua_", "luaL_", "luaopen_", "perigee_"].iter().any(|prefix| word.starts_with(prefix))
+    };
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(is_api)
+}
+
+fn exported_functions() -> BTreeSet<String> {
+    let library = PLAIN.directory.join(format!("liblua{}.so.0", abi()));
+    let listing =
+        run(std::process::Command::new("nm").args(["-D", "--defined-only"]).arg(library)).unwrap();
+    let functions = listing.lines().filter_map(|line| line.split_once(" T ")?.1.split('@').next());
+    functions.map(String::from).collect()
+}
+
+#[test]
+fn each_export_has_the_prototype_that_the_headers_declare() {
+    let mut source = format!("{INCLUDES}#include <perigee.h>\n#include <stdint.h>\n{C_TYPES}");
+    writeln!(source, "#define ABI_{}", abi().replace('.', "_")).unwrap();
+    let shim = read(&project("src/capi/variadic.c"));
+    for line in derived_prototypes().lines() {
+        let Some((result, name, parameters)) = split_prototype(line) else {
+            writeln!(source, "{line}").unwrap();
+            continue;
+        };
+        if api_names(&shim).any(|hidden| hidden == name) {
+            continue;
+        }
+        // Rust shares a buffer through cells, and leaves variable arguments to `variadic.c`.
+        let parameters = parameters.replace("const luaL_Buffer", "luaL_Buffer");
+        let more = match name {
+            "lua_pushfstring" | "luaL_error" => ", ...",
+            "lua_gc" if !parameters.contains("argument") => ", ...",
+            "lua_pushvfstring" => ", va_list",
+            _ => "",
+        };
+        // The name must be declared already, and a second declaration must match the first.
+        writeln!(source, "enum {{ has_{name} = sizeof &{name} }};").unwrap();
+        writeln!(source, "{result} ({name})({parameters}{more});").unwrap();
+    }
+    compile_text(&source, &["-fsyntax-only"]);
+}
+
+/// The result, name and parameters of a prototype.
+fn split_prototype(line: &str) -> Option<(&str, &str, &str)> {
+    let (head, parameters) = line.strip_suffix(");")?.split_once('(')?;
+    let (result, name) = head.split_at(head.rfind([' ', '*'])? + 1);
+    Some((result, name, parameters))
+}
+
+#[test]
+fn the_library_exports_exactly_what_the_headers_declare() {
+    let source = format!("{INCLUDES}#include <perigee.h>\n");
+    let text = compile_text(&source, &["-E", "-P"]);
+    let declarations =
+        text.split(';').filter(|item| item.contains('(') && !item.contains("typedef"));
+    let name_in = |item: &str| {
+        let is_declared =
+            |name: &&str| item.contains(&format!("({name})(")) || name.starts_with("perigee_");
+        api_names(item).find(is_declared).map(String::from)
+    };
+    assert_eq!(exported_functions(), declarations.filter_map(name_in).collect());
+}
+
+/// The loader binds a function when it is first called, and logs that.
+#[test]
+fn every_export_is_called_by_a_c_test() {
+    let mut uncalled = exported_functions();
+    let suites = ["tests/api", "tests/guards"].map(project);
+    for case in suites.iter().flat_map(|suite| files_below(suite, &["c"])) {
+        let directory = scratch();
+        let (program, log) = (directory.path().join("case"), directory.path().join("log"));
+        let mut command = compile(&case);
+        command.args(["-std=gnu11", "-w", "-D_GNU_SOURCE", "-fplt", "-Wl,-z,lazy", "-I"]);
+        PLAIN.link_host(command.arg(project("tests/contract/support")), &program).unwrap();
+        let mut command = support::under_test(&program);
+        command.current_dir(&directory).env("LD_DEBUG", "bindings").env("LD_DEBUG_OUTPUT", &log);
+        run(command.env_remove("LD_BIND_NOW")).unwrap();
+
+        let from_program = format!("binding file {} ", program.display());
+        for file in fs::read_dir(&directory).unwrap() {
+            let text = read(&file.unwrap().path());
+            for line in text.lines().filter(|line| line.contains(&from_program)) {
+                api_names(line).for_each(|name| _ = uncalled.remove(name));
+            }
+        }
+    }
+    assert!(uncalled.is_empty(), "no C test calls {uncalled:?}");
+}
+
+#[test]
+fn rust_lays_out_the_shared_structs_as_c_does() {
+    use lua::capi::{lua_Debug, luaL_Buffer, luaL_Reg};
+    let mut source = INCLUDES.to_owned();
+    macro_rules! check {
+        ($type:ident: $($field:ident)*) => {
+            let (name, size) = (stringify!($type), size_of::<$type>());
+            writeln!(source, "_Static_assert(sizeof({name}) == {size}, \"\");").unwrap();
+            $(let (field, offset) = (stringify!($field), std::mem::offset_of!($type, $field));
+            writeln!(source, "_Static_assert(offsetof({name}, {field}) == {offset}, \"\");").unwrap();)*
+        };
+    }
+    check!(luaL_Reg: name func);
+    check!(lua_Debug: event name namewhat what source currentline linedefined lastlinedefined nups short_src i_ci);
+    #[cfg(abi = "5.4")]
+    check!(lua_Debug: srclen ftransfer ntransfer);
+    #[cfg(not(abi = "5.1"))]
+    check!(lua_Debug: nparams isvararg istailcall);
+    #[cfg(not(abi = "5.1"))]
+    check!(luaL_Buffer: b size n L);
+    #[cfg(abi = "5.1")]
+    check!(luaL_Buffer: p lvl L buffer);
+    compile_text(&source, &["-std=c11", "-fsyntax-only"]);
+}
+
+#[rstest]
+fn each_header_compiles_alone(
+    #[values("lua.h", "lauxlib.h", "lualib.h", "luaconf.h", "perigee.h")] header: &str,
+    #[values("c", "c++")] language: &str,
+) {
+    let flags =
+        ["-pedantic", "-fsyntax-only", "-include", "stddef.h", "-include", header, "-x", language];
+    run(compiler(language == "c++").args(flags).arg("/dev/null")).unwrap();
+}
+
+/// With `PERIGEE_TEST_UPDATE` set, it writes the file instead.
+#[test]
+fn perigee_h_is_what_cbindgen_derives() {
+    let mut config = config();
+    config.header = Some("/* Perigee's additions to the Lua API. cbindgen writes this file from src/capi/perigee.rs. */".into());
+    config.include_guard = Some("perigee_h".into());
+    config.includes = vec!["lua.h".into()];
+    config.cpp_compat = true;
+    config.documentation = true;
+    config.documentation_style = DocumentationStyle::C;
+    let derived = generate(config, "src/capi/perigee.rs").replace("State L", "lua_State *L");
+    let derived = derived.replace("\"lua.h\"", "<lua.h>");
+    let file = project("include/perigee.h");
+    if env::var_os("PERIGEE_TEST_UPDATE").is_some() {
+        fs::write(&file, &derived).unwrap();
+    }
+    assert_eq!(read(&file), derived);
+}
+
+/// Every item that bindgen finds in the headers in `directory`: signatures without the names of
+/// their parameters, constants with their values, and the sizes and offsets of structs.
+fn items_in(directory: &Path) -> BTreeSet<String> {
+    let bindings = bindgen::builder()
+        .header_contents("all.h", INCLUDES)
+        .clang_arg(format!("-I{}", directory.display()))
+        .allowlist_item("lua.*|LUA.*")
+        .generate_comments(false)
+        .formatter(bindgen::Formatter::None)
+        .generate()
+        .expect("bindgen can read the headers");
+    let without_parameter_names = |item: &str| {
+        let tokens: Vec<&str> = item.split_whitespace().collect();
+        let is_name = |index: usize| {
+            tokens.get(index + 1) == Some(&":") && item.contains(" fn ") && !item.contains("struct")
+        };
+        let kept = tokens.iter().enumerate().map(|(index, token)| match is_name(index) {
+            true if token.starts_with('(') => "(",
+            true => "",
+            false => token,
+        });
+        kept.collect::<String>()
+    };
+    let text = bindings.to_string().replace("unsafe extern \"C\" {", ";").replace("; }", ";");
+    text.split(" ;").map(without_parameter_names).collect()
+}
+
+#[test]
+#[ignore = "needs libclang and Debian's headers"]
+fn our_headers_declare_what_the_reference_does() {
+    // Debian 12 has an earlier release of 5.4.
+    let names_the_release =
+        |item: &&String| ["RELEASE", "LUA_COPYRIGHT"].iter().any(|name| item.contains(name));
+    let ours = items_in(&headers());
+    let reference = items_in(Path::new(&format!("/usr/include/lua{}", abi())));
+    assert!(reference.len() > 200, "bindgen found only {} items", reference.len());
+    let missing: Vec<_> =
+        reference.difference(&ours).filter(|item| !names_the_release(item)).collect();
+    assert!(missing.is_empty(), "{missing:#?}");
+}
