@@ -148,7 +148,13 @@ impl Lua {
 
     /// Option `n`: the name by which the function was called.
     pub fn frame_name(self, id: FrameId) -> Option<CallName> {
-        self.frame(id).filter(|frame| !frame.has(FrameFlags::TAIL))?;
+        let frame = self.frame(id)?;
+        if DIALECT.runtime.messages.finalizer_names_caller && frame.has(FrameFlags::FINALIZING) {
+            return CallName::given_by(frame);
+        }
+        if frame.has(FrameFlags::TAIL) {
+            return None;
+        }
         CallName::given_by(&self.thread.frames()[id.0 as usize - 1])
     }
 

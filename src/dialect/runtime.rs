@@ -89,6 +89,8 @@ pub struct Messages {
     pub unnamed_upvalue: Option<&'static core::ffi::CStr>,
     /// How `lua_getinfo` names a finalizer.
     pub finalizer_name: Option<&'static core::ffi::CStr>,
+    /// That name also goes to the function that the finalizer interrupts.
+    pub finalizer_names_caller: bool,
 }
 
 /// The `coroutine` library.
@@ -145,6 +147,7 @@ const MODERN_MESSAGES: Messages = Messages {
     vararg: c"(vararg)",
     unnamed_upvalue: Some(c"(no name)"),
     finalizer_name: Some(c"__gc"),
+    finalizer_names_caller: false,
 };
 
 pub const LUA_5_4: Runtime = Runtime {
@@ -192,6 +195,7 @@ pub const LUA_5_3: Runtime = Runtime {
     has_call_chains: false,
     loops_close_a_value: false,
     messages: Messages {
+        finalizer_names_caller: true,
         names_failed_calls: false,
         loop_errors_name_types: false,
         temporary: c"(*temporary)",
@@ -235,6 +239,7 @@ pub const LUA_5_1: Runtime = Runtime {
         yield_outside_coroutine: "attempt to yield across metamethod/C-call boundary",
         unnamed_upvalue: None,
         finalizer_name: None,
+        finalizer_names_caller: false,
         ..LUA_5_3.messages
     },
     has_continuations: false,

@@ -53,6 +53,7 @@ impl Class {
             [b'%', letter, rest @ ..] => Ok((Self::escaped(*letter), rest)),
             [b'%'] | [] => Err(PatternError::EndsWithEscape),
             [b'[', b'^', byte, b']', rest @ ..] if *byte != b'%' => Ok((Self::AllBut(*byte), rest)),
+            [b'[', b'%', letter, b']', rest @ ..] => Ok((Self::escaped(*letter), rest)),
             [b'[', rest @ ..] => Set::parse(rest).map(|(set, rest)| (Self::Set(set), rest)),
             [byte, rest @ ..] => Ok((Self::Byte(*byte), rest)),
         }
@@ -132,8 +133,8 @@ pub struct Set {
 
 impl Set {
     /// The set whose `[` comes just before `pattern`, and the pattern after its `]`.
-    #[inline]
-    pub fn parse(pattern: &[u8]) -> Result<(Self, &[u8]), PatternError> {
+    #[inline(always)]
+    fn parse(pattern: &[u8]) -> Result<(Self, &[u8]), PatternError> {
         let (is_complement, pattern) = super::split_anchor(pattern);
         // The first byte is a member even if it is `]`.
         let mut length = 0;

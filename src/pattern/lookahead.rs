@@ -15,6 +15,8 @@ const HORIZON: usize = 8;
 #[inline]
 pub fn first_bytes(mut pattern: &[u8], has_been_tried: bool) -> Class {
     let mut optional: Option<Set> = None;
+    // A frontier takes no byte, and what follows it is usually the better guide.
+    let mut fallback = Class::Any;
     for _ in 0..HORIZON {
         let (class, is_required, rest) = match pattern {
             [b'(', b')', rest @ ..] | [b'(', rest @ ..] => {
@@ -27,10 +29,14 @@ pub fn first_bytes(mut pattern: &[u8], has_been_tried: bool) -> Class {
             }
             [b'$'] => return Class::Set(optional.unwrap_or_default()),
             [b'%', b'b', open, _, rest @ ..] => (Class::Byte(*open), true, rest),
-            [b'%', b'f', b'[', rest @ ..] => match Set::parse(rest) {
-                Ok((set, rest)) => (Class::Set(set), true, rest),
-                Err(_) => break,
-            },
+            [b'%', b'f', b'[', ..] => {
+                let Ok((set, rest)) = Class::parse(&pattern[2..]) else { break };
+                if optional.is_none() {
+                    fallback = set;
+                }
+                pattern = rest;
+                continue;
+            }
             [] | [b')', ..] | [b'%', b'b' | b'f' | b'0'..=b'9', ..] => break,
             _ => match Class::parse(pattern) {
                 Ok((class, [b'*' | b'-' | b'?', rest @ ..])) => (class, false, rest),
@@ -38,6 +44,9 @@ pub fn first_bytes(mut pattern: &[u8], has_been_tried: bool) -> Class {
                 Err(_) => break,
             },
         };
+        if let Class::Any = class {
+            break;
+        }
         if is_required && optional.is_none() {
             return class;
         }
@@ -48,5 +57,5 @@ pub fn first_bytes(mut pattern: &[u8], has_been_tried: bool) -> Class {
         }
         pattern = rest;
     }
-    Class::Any
+    fallback
 }

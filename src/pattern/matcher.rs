@@ -3,7 +3,7 @@
 use core::ops::Range;
 use core::sync::atomic::{AtomicBool, Ordering};
 
-use super::class::{Class, Set};
+use super::class::Class;
 use super::lookahead::first_bytes;
 use super::{MAX_CAPTURES, PatternError};
 use crate::dialect::DIALECT;
@@ -332,8 +332,10 @@ impl<'a> Matcher<'a> {
     /// `%f`, whose set begins `pattern`. Gives the pattern after the set.
     #[inline(never)]
     fn frontier<'p>(&self, at: usize, pattern: &'p [u8]) -> Result<&'p [u8], Stop> {
-        let set = pattern.strip_prefix(b"[").ok_or(PatternError::MissingFrontierSet)?;
-        let (set, rest) = Set::parse(set)?;
+        if !pattern.starts_with(b"[") {
+            return Err(PatternError::MissingFrontierSet.into());
+        }
+        let (set, rest) = Class::parse(pattern)?;
         // Beyond either end of the subject stands a zero byte.
         let has =
             |index| set.contains(self.subject.get(index).map_or(0, |&byte| byte), self.classes);

@@ -12,7 +12,7 @@ use crate::number::tests::Random;
 /// A one-byte item's spelling, and what it accepts.
 type Single = (&'static str, fn(u8) -> bool);
 
-const SINGLES: [Single; 12] = [
+const SINGLES: [Single; 13] = [
     ("a", |byte| byte == b'a'),
     ("b", |byte| byte == b'b'),
     ("%-", |byte| byte == b'-'),
@@ -20,6 +20,7 @@ const SINGLES: [Single; 12] = [
     ("%a", |byte| byte.is_ascii_alphabetic()),
     ("%D", |byte| !byte.is_ascii_digit()),
     ("%s", |byte| byte == b' '),
+    ("[%a]", |byte| byte.is_ascii_alphabetic()),
     ("[^a]", |byte| byte != b'a'),
     ("[]b-]", |byte| b"]b-".contains(&byte)),
     ("[0-a]", |byte| (b'0'..=b'a').contains(&byte)),

@@ -144,17 +144,8 @@ fn fmod(lua: Lua) -> Result<Returns> {
     match (lua.get(1).as_integer(), lua.get(2).as_integer()) {
         (Some(_), Some(0)) => Err(lua.argument_error(2, "zero")),
         (Some(left), Some(right)) => lua.give(left.wrapping_rem(right)),
-        _ => {
-            let (left, right) = two_floats(lua)?;
-            lua.give(number::float_remainder(left, right))
-        }
+        _ => lua.give(number::float_remainder(lua.check_float(1)?, lua.check_float(2)?)),
     }
-}
-
-/// Two float arguments. If both are bad, the reference names the second.
-fn two_floats(lua: Lua) -> Result<(f64, f64)> {
-    let second = lua.check_float(2)?;
-    Ok((lua.check_float(1)?, second))
 }
 
 /// `math.pow(x, y)`
