@@ -7,8 +7,10 @@ cd "$(dirname "$0")/../.."
 . tests/wider/common.sh
 # shellcheck source=tests/wider/consumers.sh
 . tests/wider/consumers.sh
+# shellcheck source=tests/wider/chunks.sh
+. tests/wider/chunks.sh
 
-every_check=(reference contract hosts memory consumers fetch packages aarch64)
+every_check=(reference chunks contract hosts memory consumers fetch packages aarch64)
 system=/usr/lib/$(cc -print-multiarch)
 
 install_perigee() {
