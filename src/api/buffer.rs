@@ -8,6 +8,8 @@ use core::ptr::NonNull;
 use core::slice;
 
 use super::{Lua, Result, Value};
+use crate::dialect::DIALECT;
+use crate::memory::OutOfMemory;
 use crate::object::copy_bytes;
 
 const INLINE: usize = 480;
@@ -31,7 +33,23 @@ impl Lua {
             None => self.allocated(self.heap().nursery().scratch())?,
         };
         self.set(index, scratch);
-        self.allocated(scratch.resize_scratch(self.memory(), size))
+        self.allocate_as_buffer(size, || scratch.resize_scratch(self.memory(), size))
+    }
+
+    /// Makes an allocation of `size` bytes for which the reference would use a buffer.
+    #[inline(always)]
+    pub(super) fn allocate_as_buffer<T>(
+        self,
+        size: usize,
+        allocate: impl FnOnce() -> core::result::Result<T, OutOfMemory>,
+    ) -> Result<T> {
+        let is_managed = DIALECT.runtime.largest_managed_buffer.is_none_or(|most| size <= most);
+        if is_managed || self.memory().has_limit() {
+            return self.allocated(allocate());
+        }
+        self.memory()
+            .without_reclaimer(allocate)
+            .map_err(|OutOfMemory| self.error("not enough memory for buffer allocation"))
     }
 
     /// Frees the bytes of the scratch userdata at `index` now, rather than when it is collected.

@@ -111,7 +111,8 @@ impl Lua {
         let debt = kilobytes as isize * 1024;
         let is_forced = kilobytes == 0 || DIALECT.runtime.requests_restart_collector;
         memory.set_credit(if is_forced { -debt } else { memory.credit() - debt });
-        if is_forced || memory.credit() < 0 { self.collect_step() } else { Ok(false) }
+        let bytes = DIALECT.runtime.basic_step_bytes.unwrap_or(self.heap().step_bytes());
+        if is_forced || memory.credit() < 0 { self.collect_step(bytes) } else { Ok(false) }
     }
 
     fn switch_mode(self, mode: Mode) -> Result<i32> {

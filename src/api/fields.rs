@@ -8,6 +8,9 @@ use super::{ArrayView, Gc, Lua, LuaString, Result, Table, Userdata, Value};
 
 use crate::object::{self, LONGEST_SHORT_STRING};
 
+/// For a longer name, a call to `strcmp` costs less than a loop over its bytes.
+const LONGEST_COMPARED_IN_LINE: usize = 3;
+
 /// The name of a field.
 pub trait Key: Copy {
     /// The name as a string, if it is the one last made from the same address.
@@ -75,7 +78,14 @@ impl Key for CName<'_> {
         // at its own final zero, and nothing after that is read.
         let matches =
             |(index, &byte): (usize, &u8)| unsafe { self.0.cast::<u8>().add(index).read() } == byte;
-        string.short_bytes_with_zero().iter().enumerate().all(matches).then_some(string)
+        let own = string.short_bytes_with_zero();
+        let is_same = if own.len() <= LONGEST_COMPARED_IN_LINE + 1 {
+            own.iter().enumerate().all(matches)
+        } else {
+            // SAFETY: both are C strings.
+            unsafe { libc::strcmp(self.0.as_ptr(), own.as_ptr().cast()) == 0 }
+        };
+        is_same.then_some(string)
     }
 
     #[inline(always)]

@@ -63,7 +63,9 @@ impl Lua {
         length: usize,
         fill: impl FnOnce(&mut [u8]),
     ) -> Result<Gc<LuaString>> {
-        self.push_new(self.heap().string_with(length, fill))
+        self.push_new(
+            Ok(self.allocate_as_buffer(length, || self.heap().string_with(length, fill))?),
+        )
     }
 
     /// The string at `index`. A number there is replaced by its text: `lua_tolstring`.

@@ -61,6 +61,11 @@ pub struct Runtime {
     pub finalizers_lock_collector: bool,
     /// A step that is asked for always does some work, and any collection restarts the collector.
     pub requests_restart_collector: bool,
+    /// The bytes of allocation that a step of size zero pays for, where the host cannot set them.
+    pub basic_step_bytes: Option<usize>,
+    /// A buffer that outgrows this many bytes goes straight to the host's allocator. A refusal
+    /// brings no collection, and is an ordinary error.
+    pub largest_managed_buffer: Option<usize>,
 }
 
 /// The wording of run-time errors.
@@ -186,6 +191,8 @@ pub const LUA_5_4: Runtime = Runtime {
     rounds_collector_settings: true,
     finalizers_lock_collector: true,
     requests_restart_collector: false,
+    basic_step_bytes: None,
+    largest_managed_buffer: None,
 };
 
 pub const LUA_5_3: Runtime = Runtime {
@@ -215,6 +222,8 @@ pub const LUA_5_3: Runtime = Runtime {
     least_step_multiplier: 40,
     rounds_collector_settings: false,
     finalizers_lock_collector: false,
+    basic_step_bytes: Some(64),
+    largest_managed_buffer: Some(8192),
     strings_have_addresses: false,
     ..LUA_5_4
 };
@@ -256,5 +265,7 @@ pub const LUA_5_1: Runtime = Runtime {
     has_finalizer_status: false,
     least_step_multiplier: 0,
     requests_restart_collector: true,
+    basic_step_bytes: Some(256),
+    largest_managed_buffer: None,
     ..LUA_5_3
 };

@@ -5,13 +5,13 @@ use super::{Heap, Mode, Phase};
 use crate::object::Color;
 
 impl Heap {
-    /// Does the work that allocation has earned. Says whether a cycle ended.
+    /// Does about `budget` of incremental work, or one collection by generations. Says whether a cycle ended.
     ///
     /// Like every collection but an emergency one, it may move any stack.
-    pub fn step(&self) -> bool {
+    pub fn step(&self, budget: usize) -> bool {
         self.is_busy.set(true);
         let has_ended = match self.settings.mode.get() {
-            Mode::Incremental => self.step_incrementally(self.budget_for_step()),
+            Mode::Incremental => self.step_incrementally(budget),
             Mode::Generational => {
                 self.collect_generation(self.is_major_due());
                 true

@@ -107,9 +107,9 @@ impl Heap {
             > estimate.saturating_add(growth).saturating_add(2 * self.least_allowance())
     }
 
-    /// The work that pays for the bytes allocated since the last step.
-    pub fn budget_for_step(&self) -> usize {
-        let bytes = self.step_bytes() + self.memory.credit().min(0).unsigned_abs();
+    /// The work that pays for a step of `bytes`, and for what was allocated beyond the credit.
+    pub fn budget_for(&self, bytes: usize) -> usize {
+        let bytes = bytes + self.memory.credit().min(0).unsigned_abs();
         let speed = self.settings.step_multiplier.get().max(1) as usize;
         (bytes.saturating_mul(WORK_PER_BYTE * speed)
             / DIALECT.runtime.default_step_multiplier as usize)

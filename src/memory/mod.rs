@@ -22,7 +22,7 @@ pub use objects::Sweeper;
 pub use pages::LARGEST_PAGED;
 use pages::{Pool, Spares};
 pub use part::PartHeader;
-pub use vector::{Block, Vector};
+pub use vector::Vector;
 
 /// The allocator refused, even after an emergency collection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,6 +139,14 @@ impl Memory {
         self.reclaimer.set(reclaimer);
     }
 
+    /// Runs `allocate` so that a refusal is final.
+    pub fn without_reclaimer<T>(&self, allocate: impl FnOnce() -> T) -> T {
+        let reclaimer = self.reclaimer.take();
+        let outcome = allocate();
+        self.reclaimer.set(reclaimer);
+        outcome
+    }
+
     #[inline]
     pub fn in_use(&self) -> usize {
         (self.threshold.get() - self.credit.get()) as usize
@@ -179,6 +187,10 @@ impl Memory {
     pub fn set_limit(&self, limit: Option<usize>) {
         self.limit.set(limit.map_or(LARGEST_BLOCK, |limit| limit.min(LARGEST_BLOCK)));
         self.recall_lent_blocks();
+    }
+
+    pub fn has_limit(&self) -> bool {
+        self.limit.get() < LARGEST_BLOCK
     }
 
     #[inline]

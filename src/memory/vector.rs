@@ -1,6 +1,5 @@
-//! Growable and fixed arrays whose memory comes from a state.
+//! Growable arrays whose memory comes from a state.
 
-use core::mem::{ManuallyDrop, size_of};
 use core::ops::{Deref, DerefMut};
 use core::ptr::{self, NonNull};
 use core::slice;
@@ -131,13 +130,6 @@ impl<'m, T: Copy> Vector<'m, T> {
         self.length = length;
         Ok(())
     }
-
-    /// Gives up spare capacity and automatic release, for an owner that the collector frees.
-    pub fn into_block(mut self) -> Result<Block<T>, OutOfMemory> {
-        self.set_capacity(self.length)?;
-        let vector = ManuallyDrop::new(self);
-        Ok(Block { items: vector.items, length: vector.length })
-    }
 }
 
 impl<T> Drop for Vector<'_, T> {
@@ -165,29 +157,5 @@ impl<T> DerefMut for Vector<'_, T> {
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: the type's invariant.
         unsafe { slice::from_raw_parts_mut(self.items.as_ptr(), self.length) }
-    }
-}
-
-/// A pointer to `length` initialised items that fill their block. Its owner frees it by hand.
-#[derive(Clone, Copy)]
-pub struct Block<T> {
-    items: NonNull<T>,
-    length: usize,
-}
-
-impl<T: Copy> Block<T> {
-    pub const EMPTY: Self = Self { items: NonNull::dangling(), length: 0 };
-
-    /// The items, for as long as the block's owner lives.
-    #[inline]
-    pub fn as_slice<'owner>(self) -> &'owner [T] {
-        // SAFETY: the type's invariant; `free` answers for there being no later use.
-        unsafe { slice::from_raw_parts(self.items.as_ptr(), self.length) }
-    }
-
-    /// # Safety
-    /// The block came from `memory`, and no copy of it is used again.
-    pub unsafe fn free(self, memory: &Memory) {
-        drop(Vector { items: self.items, length: self.length, capacity: self.length, memory });
     }
 }

@@ -43,7 +43,7 @@ impl Lua {
         if self.shared().is_collector_stopped.get() || self.is_collector_busy() {
             heap.memory.set_credit(heap.step_bytes() as isize);
         } else if heap.memory.credit() < 0 {
-            self.collect_step()?;
+            self.collect_step(heap.step_bytes())?;
         } else {
             self.call_finalizers(usize::MAX)?;
             heap.blacken_for_stress();
@@ -56,13 +56,13 @@ impl Lua {
         self.shared().is_finalizing.get() || self.shared().is_closing.get()
     }
 
-    /// Takes a step and calls some finalizers. Says whether a cycle ended.
-    pub(crate) fn collect_step(self) -> Result<bool> {
+    /// Takes a step that pays for `bytes`, and calls some finalizers. Says whether a cycle ended.
+    pub(crate) fn collect_step(self, bytes: usize) -> Result<bool> {
         let heap = self.heap();
+        let budget = heap.budget_for(bytes);
         let is_incremental = heap.settings.mode() == Mode::Incremental;
-        let finalizers =
-            if is_incremental { heap.budget_for_step() / FINALIZER_COST + 1 } else { usize::MAX };
-        let has_ended = heap.step();
+        let finalizers = if is_incremental { budget / FINALIZER_COST + 1 } else { usize::MAX };
+        let has_ended = heap.step(budget);
         if !heap.has_due_finalizers() {
             return Ok(has_ended);
         }

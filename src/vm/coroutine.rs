@@ -68,7 +68,10 @@ impl Lua {
         thread.native_depth.set(depth);
         thread.nesting.set(0);
         thread.protections.set(1);
-        let outcome = self.catch_for_frames(1, || self.restart(arguments));
+        let outcome = self.catch_for_frames(1, move || {
+            self.restart(arguments)?;
+            self.run_frames(1)
+        });
         thread.protections.set(0);
         thread.native_depth.set(0);
         thread.yield_barriers.set(barriers);

@@ -96,7 +96,8 @@ impl Lua {
     #[inline(always)]
     pub(crate) fn gated(self, body: impl FnOnce() -> Result<()>) -> Result<()> {
         let mut outcome = Err(Error(()));
-        if self.shared().gates.enter(|| outcome = body()) == Passage::ForeignException {
+        let slot = &mut outcome;
+        if self.shared().gates.enter(move || *slot = body()) == Passage::ForeignException {
             self.shared().raised.set(Status::Foreign);
             self.shared().catcher.set(None);
         }
@@ -186,7 +187,7 @@ impl Lua {
         let floor = self.thread.frame_index() + 1;
         self.protect(self.thread.position_of(function), handler, || {
             self.thread.native_depth.set(self.thread.native_depth.get() + 1);
-            self.catch_for_frames(floor, || {
+            self.catch_for_frames(floor, move || {
                 self.check_new_depth()?;
                 self.run_call(function, wanted)
             })
@@ -270,8 +271,8 @@ impl Lua {
         self.thread.nesting.set(self.thread.nesting.get().min(frame.outer_nesting.get()));
     }
 
-    /// Runs `start`, and then the frames from index `floor` up until none is left. An error that one
-    /// of them is `PROTECTING` against goes to that frame.
+    /// Runs `start`, which finishes the frames from index `floor` up. An error that one of them is
+    /// `PROTECTING` against goes to that frame, and they are finished from there.
     #[inline(always)]
     pub(super) fn catch_for_frames(
         self,
@@ -280,14 +281,15 @@ impl Lua {
     ) -> Result<()> {
         let outer_depth = self.thread.catching_depth.replace(self.thread.native_depth.get());
         let checkpoint = Checkpoint::of(self);
-        let mut outcome = self.gated(|| start().and_then(|()| self.run_frames(floor)));
+        let mut outcome = self.gated(start);
         if outcome.is_err() && self.shared().raised.get() != Status::Yield {
-            outcome = self.keep_catching(floor, &checkpoint);
+            outcome = self.keep_catching(floor, &{ checkpoint });
         }
         self.thread.catching_depth.set(outer_depth);
         outcome
     }
 
+    #[cold]
     #[inline(never)]
     fn keep_catching(self, floor: usize, checkpoint: &Checkpoint) -> Result<()> {
         loop {
@@ -308,7 +310,7 @@ impl Lua {
     }
 
     #[inline(always)]
-    fn run_frames(self, floor: usize) -> Result<()> {
+    pub(super) fn run_frames(self, floor: usize) -> Result<()> {
         while self.thread.frame_index() >= floor {
             if self.thread.frame().is_lua()
                 || self.continue_native_frame()? == Successor::Interpreter

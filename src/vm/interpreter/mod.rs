@@ -91,7 +91,7 @@ impl Lua {
     fn interpret_inside_gate(self) -> Result<()> {
         let is_entry = |frame: &Frame| frame.record().destination == Destination::Native;
         let floor = self.thread.frames().iter().rposition(is_entry).unwrap_or(0);
-        self.catch_for_frames(floor, || Ok(()))
+        self.catch_for_frames(floor, move || self.run_frames(floor))
     }
 
     /// Moves a Lua frame on by `steps` ops.

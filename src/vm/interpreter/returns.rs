@@ -61,7 +61,10 @@ pub fn one(machine: Machine<impl Then>) -> Exit {
         machine.base.below(1).set(machine.a().get());
         return machine.return_to(caller);
     }
-    machine.divert(|machine| deliver_elsewhere(machine, (machine.a(), 1)))
+    machine.divert(
+        #[inline(always)]
+        |machine| deliver_elsewhere(machine, (machine.a(), 1)),
+    )
 }
 
 #[inline(always)]

@@ -1,0 +1,5 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    perigee_fuzz::check(include_str!("../../checks/number.lua"), input);
+});

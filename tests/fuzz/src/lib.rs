@@ -1,0 +1,77 @@
+//! Runs one of the Lua files of `checks/` on an input, in a state that cannot reach outside itself.
+//!
+//! A check gets the input and `bounded`, and raises an error if a property does not hold. It runs
+//! what may not end through `bounded`, which is `pcall` with a limit on time.
+
+use std::sync::{LazyLock, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use lua::api::{Builtin, Lua, Result, Returns, Status, Wanted};
+use lua::builtin;
+use lua::capi::{luaL_newstate, luaL_openlibs};
+
+const MEMORY_LIMIT: usize = 16 << 20;
+const TIME_LIMIT: Duration = Duration::from_millis(10);
+const CONFINE: &str =
+    "io, os, debug, package, require, module, dofile, loadfile, print, warn = nil";
+
+/// A state to interrupt, and when.
+struct Deadline(Lua, Instant);
+
+// SAFETY: the watchdog only interrupts the state, which any thread may do while it is open.
+unsafe impl Send for Deadline {}
+
+static DEADLINE: LazyLock<Mutex<Option<Deadline>>> = LazyLock::new(|| {
+    thread::spawn(watch);
+    Mutex::new(None)
+});
+
+fn watch() {
+    loop {
+        thread::sleep(TIME_LIMIT);
+        match &*DEADLINE.lock().expect("no holder panics") {
+            Some(Deadline(lua, time)) if *time < Instant::now() => lua.interrupt(),
+            _ => {}
+        }
+    }
+}
+
+fn set_deadline(deadline: Option<Deadline>) {
+    *DEADLINE.lock().expect("no holder panics") = deadline;
+}
+
+/// `bounded(function, ...)`: whether it succeeded, and its first result or its error.
+static BOUNDED: Builtin = builtin!(|lua: Lua| -> Result<Returns> {
+    set_deadline(Some(Deadline(lua.main_thread(), Instant::now() + TIME_LIMIT)));
+    let status = lua.protected_call(lua.argument_count() - 1, Wanted::exactly(1), None);
+    set_deadline(None);
+    lua.clear_interrupt();
+    lua.push(status? == Status::Ok);
+    lua.insert(1);
+    Ok(Returns(2))
+});
+
+/// Panics if `script` fails on `input`.
+pub fn check(script: &str, input: &[u8]) {
+    let state = luaL_newstate().expect("memory for a state");
+    luaL_openlibs(state);
+    let lua = state.lua();
+    lua.set_memory_limit(MEMORY_LIMIT);
+    let status = lua.protected(|| {
+        lua.load_buffer(CONFINE.as_bytes(), b"=confine", None)?;
+        lua.call(0, Wanted::exactly(0))?;
+        lua.load_buffer(script.as_bytes(), b"=check", None)?;
+        lua.push_bytes(input)?;
+        lua.push(&BOUNDED);
+        lua.call(2, Wanted::exactly(0))
+    });
+    if !matches!(status, Ok(Status::Ok | Status::Memory)) {
+        let message = lua.get(-1).as_string().map(|message| message.bytes().escape_ascii());
+        panic!("{}", message.map_or("the check failed".into(), |text| text.to_string()));
+    }
+    // The input's finalizers may not end.
+    lua.interrupt();
+    // SAFETY: nothing of the state is used again.
+    unsafe { lua.close_state() };
+}
