@@ -7,19 +7,16 @@
  *   host file PATH         run a Lua file
  *   host sizes             bytes per state and per object
  *
- * The workloads need integers and continuations, so on 5.1 it only runs files.
+ * The workloads need integers and continuations, so 5.1 has none of them.
  * Every mode reports on stderr the library that it is running on.
  */
 #define _GNU_SOURCE
-#include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <lauxlib.h>
-#include <lua.h>
-#include <lualib.h>
+#include "../support.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -29,26 +26,35 @@ static inline Checksum mix(Checksum sum, lua_Integer value) {
   return sum * 31 + (Checksum)value;
 }
 
-static _Noreturn void die(const char *message) {
-  fprintf(stderr, "host: %s\n", message ? message : "error object is not a string");
-  exit(EXIT_FAILURE);
-}
-
-static void check(lua_State *L, int status) {
-  if (status != 0) die(lua_tostring(L, -1));
-}
-
-static lua_State *with_libs(lua_State *L) {
-  if (!L) die("cannot create a state");
-  luaL_openlibs(L);
-  return L;
-}
-
 static void run_file(const char *path) {
   lua_State *L = with_libs(luaL_newstate());
   check(L, luaL_loadfile(L, path));
   check(L, lua_pcall(L, 0, 0, 0));
   lua_close(L);
+}
+
+/* Runs `source` with `count` as its argument and leaves one result on the stack. */
+static void evaluate(lua_State *L, const char *source, long count) {
+  check(L, luaL_loadbuffer(L, source, strlen(source), "=workload"));
+  lua_pushinteger(L, count);
+  check(L, lua_pcall(L, 1, 1, 0));
+}
+
+typedef struct {
+  size_t used, limit;
+} Quota;
+
+static void *quota_alloc(void *userdata, void *block, size_t old_size, size_t new_size) {
+  Quota *quota = userdata;
+  if (!block) old_size = 0;
+  if (new_size == 0) {
+    free(block);
+    quota->used -= old_size;
+    return NULL;
+  }
+  if (quota->used - old_size + new_size > quota->limit) return NULL;
+  if ((block = realloc(block, new_size))) quota->used += new_size - old_size;
+  return block;
 }
 
 #if LUA_VERSION_NUM >= 503
@@ -63,13 +69,6 @@ static int resume(lua_State *thread, lua_State *from, int count, int *results) {
   return status;
 }
 #endif
-
-/* Runs `source` with `count` as its argument and leaves one result on the stack. */
-static void evaluate(lua_State *L, const char *source, long count) {
-  check(L, luaL_loadbuffer(L, source, strlen(source), "=workload"));
-  lua_pushinteger(L, count);
-  check(L, lua_pcall(L, 1, 1, 0));
-}
 
 static Checksum script(lua_State *L, const char *source, long count) {
   evaluate(L, source, count);
@@ -415,23 +414,6 @@ static Checksum new_state(lua_State *unused, long count) {
 
 /* host_alloc. One operation: one message through a script, under the host's lua_Alloc. */
 
-typedef struct {
-  size_t used, limit;
-} Quota;
-
-static void *quota_alloc(void *userdata, void *block, size_t old_size, size_t new_size) {
-  Quota *quota = userdata;
-  if (!block) old_size = 0;
-  if (new_size == 0) {
-    free(block);
-    quota->used -= old_size;
-    return NULL;
-  }
-  if (quota->used - old_size + new_size > quota->limit) return NULL;
-  if ((block = realloc(block, new_size))) quota->used += new_size - old_size;
-  return block;
-}
-
 static Checksum host_alloc(lua_State *unused, long count) {
   (void)unused;
   Quota quota = {0, 64 << 20};
@@ -493,6 +475,8 @@ static void run_workload(const char *name, long count) {
   die("no such workload");
 }
 
+#endif
+
 /* Prints the bytes requested from lua_Alloc; the allocator's own overhead is not included. */
 static void print_sizes(void) {
   enum { OBJECTS = 20000 };
@@ -533,14 +517,6 @@ static void print_sizes(void) {
   }
 }
 
-#endif
-
-static void report_library(void) {
-  Dl_info info;
-  if (!dladdr(dlsym(RTLD_DEFAULT, "lua_newstate"), &info)) die("cannot locate the Lua library");
-  fprintf(stderr, "library: %s\n", info.dli_fname);
-}
-
 int main(int argc, char **argv) {
   const char *mode = argc > 1 ? argv[1] : "";
   report_library();
@@ -552,9 +528,9 @@ int main(int argc, char **argv) {
       printf("%s %ld\n", workloads[w].name, workloads[w].count);
   } else if (strcmp(mode, "run") == 0 && (argc == 3 || argc == 4)) {
     run_workload(argv[2], argc == 4 ? atol(argv[3]) : 0);
+#endif
   } else if (strcmp(mode, "sizes") == 0 && argc == 2) {
     print_sizes();
-#endif
   } else {
     die("usage: host list | run NAME [COUNT] | file PATH | sizes");
   }

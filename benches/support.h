@@ -1,0 +1,31 @@
+/* What the host and the probe share. Define _GNU_SOURCE first, for dladdr. */
+#pragma once
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <lauxlib.h>
+#include <lua.h>
+#include <lualib.h>
+
+static inline _Noreturn void die(const char *message) {
+  fprintf(stderr, "error: %s\n", message ? message : "error object is not a string");
+  exit(EXIT_FAILURE);
+}
+
+static inline void check(lua_State *L, int status) {
+  if (status != 0) die(lua_tostring(L, -1));
+}
+
+static inline lua_State *with_libs(lua_State *L) {
+  if (!L) die("cannot create a state");
+  luaL_openlibs(L);
+  return L;
+}
+
+static inline void report_library(void) {
+  Dl_info info;
+  if (!dladdr(dlsym(RTLD_DEFAULT, "lua_newstate"), &info)) die("cannot locate the Lua library");
+  fprintf(stderr, "library: %s\n", info.dli_fname);
+}
