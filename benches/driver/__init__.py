@@ -1,0 +1,1 @@
+"""The parts of run.py. README.md, one directory up, gives the method."""

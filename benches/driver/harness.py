@@ -1,0 +1,160 @@
+"""Builds the C programs and takes single measurements with them.
+
+A run counts only if it succeeded and was bound to the library that it was meant for.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+BENCHES = Path(__file__).resolve().parent.parent
+
+
+class BenchError(Exception):
+    """A step failed, so its timing must not be used."""
+
+
+class TimedOut(BenchError):
+    """A run was stopped at its time limit."""
+
+
+@dataclass(frozen=True)
+class Library:
+    """A contestant that runs through the host program."""
+
+    name: str
+    path: Path
+
+
+@dataclass(frozen=True)
+class Peer:
+    """A contestant that is a command taking a Lua file as its last argument."""
+
+    name: str
+
+
+Contestant = Library | Peer
+
+
+@dataclass(frozen=True)
+class Sample:
+    cost: float  # CPU seconds, or instructions if the harness counts those
+    rss_kib: int
+    output: str
+
+    def figures(self) -> dict[str, float]:
+        """The output of a program that prints a name and a number on each line."""
+        return {name: float(number) for name, number in map(str.split, self.output.splitlines())}
+
+
+def environment(library_dir: Path | None = None) -> dict[str, str]:
+    """The caller's environment, less whatever could change which Lua runs and how."""
+    dropped = ("LD_LIBRARY_PATH", "LD_PRELOAD", "LUA_INIT")
+    env = {k: v for k, v in os.environ.items() if not k.startswith(dropped)}
+    if library_dir is not None:
+        env["LD_LIBRARY_PATH"] = str(library_dir)
+    return env
+
+
+def execute(command: list[str], env: dict[str, str]) -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(
+            command,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="backslashreplace",
+            check=False,
+        )
+    except OSError as error:
+        raise BenchError(f"cannot run {command[0]}: {error.strerror}") from error
+
+
+def must_succeed(command: list[str]) -> subprocess.CompletedProcess[str]:
+    done = execute(command, environment())
+    if done.returncode != 0:
+        raise BenchError(f"{shlex.join(command)} failed:\n{done.stderr}")
+    return done
+
+
+def loaded_library(stderr: str) -> Path:
+    for line in stderr.splitlines():
+        if line.startswith("library: "):
+            return Path(line.removeprefix("library: "))
+    raise BenchError("the host did not report its library")
+
+
+class Harness:
+    """Builds the host, the probe and the launcher in `directory` and takes samples with them."""
+
+    def __init__(self, directory: Path, abi: str, timeout: int, instructions: bool) -> None:
+        self.directory = directory
+        self.abi = abi
+        self.timeout = timeout
+        self.instructions = instructions
+        self.host = str(directory / "host")
+        self.probe = str(directory / "probe")
+        self.launcher = str(directory / "measure")
+        if instructions:
+            must_succeed(["valgrind", "--version"])
+
+        cc = [*shlex.split(os.environ.get("CC", "cc")), "-std=c11", "-O2", "-Wall", "-Wextra"]
+        lua = shlex.split(must_succeed(["pkg-config", "--cflags", "--libs", f"lua{abi}"]).stdout)
+        must_succeed([*cc, "-o", self.host, str(BENCHES / "capi" / "host.c"), *lua, "-ldl"])
+        must_succeed([*cc, "-o", self.probe, str(BENCHES / "probe.c"), *lua, "-ldl"])
+        must_succeed([*cc, "-o", self.launcher, str(BENCHES / "measure.c")])
+
+        listing = must_succeed([self.host, "list"])
+        self.system = Library("system", loaded_library(listing.stderr))
+        self.capi_operations = {
+            name: int(count) for name, count in map(str.split, listing.stdout.splitlines())
+        }
+
+    def write(self, name: str, text: str) -> Path:
+        """Stores a generated input for as long as the harness lasts."""
+        path = self.directory / name
+        path.write_text(text)
+        return path
+
+    def on_library(
+        self, library: Library, command: list[str], timeout: int | None = None
+    ) -> Sample:
+        """Runs the host or the probe."""
+        env = environment(None if library is self.system else library.path.parent)
+        sample, stderr = self._launch(command, env, timeout or self.timeout)
+        loaded = loaded_library(stderr)
+        if not loaded.samefile(library.path):
+            raise BenchError(f"ran on {loaded}, not on {library.path}")
+        return sample
+
+    def on_peer(self, peer: Peer, file: str) -> Sample:
+        return self._launch([*shlex.split(peer.name), file], environment(), self.timeout)[0]
+
+    def _launch(self, command: list[str], env: dict[str, str], timeout: int) -> tuple[Sample, str]:
+        report, profile = self.directory / "report", self.directory / "profile"
+        if self.instructions:
+            callgrind = ["valgrind", "--tool=callgrind", "-q", f"--callgrind-out-file={profile}"]
+            command = [*callgrind, *command]
+            profile.write_text("")
+        done = execute([self.launcher, str(report), str(timeout), *command], env)
+        if done.returncode == 128 + signal.SIGALRM:
+            raise TimedOut(f"still running after {timeout} s")
+        if done.returncode != 0:
+            raise BenchError(f"exit status {done.returncode}: {done.stderr.strip()[-300:]}")
+        seconds, rss_kib = report.read_text().split()
+        cost = instruction_count(profile) if self.instructions else float(seconds)
+        return Sample(cost, int(rss_kib), done.stdout), done.stderr
+
+
+def instruction_count(profile: Path) -> int:
+    found = re.search(rb"^(?:summary|totals): (\d+)", profile.read_bytes(), re.MULTILINE)
+    if not found:
+        raise BenchError("callgrind wrote no total")
+    return int(found[1])
