@@ -14,18 +14,25 @@ use crate::memory::OutOfMemory;
 struct GatedSource<'s> {
     lua: Lua,
     source: &'s mut dyn Source,
+    nesting: u32,
 }
 
 impl Source for GatedSource<'_> {
     fn next_piece(&mut self, limit: usize) -> core::result::Result<&[u8], ReadFailure> {
         let (lua, source, mut piece) = (self.lua, &mut *self.source, &[][..]);
-        let outcome = lua.gated(|| {
-            let source = source;
-            lua.check_interrupt()?;
-            piece = source.next_piece(limit).map_err(|_| lua.error_under_way())?;
-            Ok(())
+        let outcome = lua.below_native_levels(self.nesting, || {
+            lua.gated(|| {
+                let source = source;
+                lua.check_interrupt()?;
+                piece = source.next_piece(limit).map_err(|_| lua.error_under_way())?;
+                Ok(())
+            })
         });
         outcome.map(|()| piece).map_err(|_| ReadFailure)
+    }
+
+    fn set_nesting(&mut self, levels: u32) {
+        self.nesting = levels;
     }
 }
 
@@ -45,7 +52,7 @@ impl Lua {
         self.collect_if_due()?;
         let level = self.thread.position_of(self.ensure_room(self.top_slot(), 0)?);
         self.protect(level, self.thread.message_handler.get(), || {
-            let mut source = GatedSource { lua: self, source };
+            let mut source = GatedSource { lua: self, source, nesting: 0 };
             let Err(refusal) = self.read_and_link(&mut source, name, mode, level) else {
                 return Ok(());
             };

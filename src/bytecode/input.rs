@@ -11,6 +11,9 @@ pub struct ReadFailure;
 pub trait Source {
     /// At most `limit` more bytes. No bytes mean the end, after which it is not asked again.
     fn next_piece(&mut self, limit: usize) -> Result<&[u8], ReadFailure>;
+
+    /// Learns how many levels of recursion will lie below its next call.
+    fn set_nesting(&mut self, _levels: u32) {}
 }
 
 impl Source for &[u8] {
@@ -76,11 +79,13 @@ pub struct Input<'m, 's> {
     window: Vector<'m, u8>,
     mark: usize,
     position: usize,
+    /// How deeply the reader of this input has recursed. A source that loads in turn must count it.
+    pub nesting: u32,
 }
 
 impl<'m, 's> Input<'m, 's> {
     pub fn new(memory: &'m Memory, source: &'s mut dyn Source) -> Self {
-        Self { source: Some(source), window: Vector::new(memory), mark: 0, position: 0 }
+        Self { source: Some(source), window: Vector::new(memory), mark: 0, position: 0, nesting: 0 }
     }
 
     /// The next byte, which stays unread.
@@ -120,6 +125,7 @@ impl<'m, 's> Input<'m, 's> {
     #[cold]
     pub fn extend(&mut self) -> Result<bool, Failure<'m>> {
         let Some(source) = &mut self.source else { return Ok(false) };
+        source.set_nesting(self.nesting);
         let piece = source.next_piece(PIECE_SIZE)?;
         if piece.is_empty() {
             self.source = None;

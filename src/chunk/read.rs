@@ -198,6 +198,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         if depth > MAX_DEPTH {
             return Err(self.damaged("code too deep"));
         }
+        self.input.nesting = depth;
         let varargs = self.code(function)?;
         let children = self.natural()? as usize;
         function.children = Vector::with_capacity(self.memory, children.min(16))?;

@@ -198,6 +198,7 @@ impl Compiler<'_, '_> {
     #[inline]
     pub fn descend(&mut self) -> Result<()> {
         self.depth += 1;
+        self.lexer.input.nesting = self.depth - self.native_depth;
         let limit = MAX_DEPTH - u32::from(SYNTAX.nesting == Nesting::Overflow);
         if self.depth > limit { Err(self.too_deep()) } else { Ok(()) }
     }

@@ -56,6 +56,7 @@ pub fn compile<'m, 's>(
     let mut compiler = Compiler {
         memory,
         lexer: Lexer::new(memory, input, chunk_name),
+        native_depth,
         depth: native_depth,
         function: OpenFunction::new(memory),
         enclosing: Vector::new(memory),
@@ -98,6 +99,9 @@ type Pc = u32;
 struct Compiler<'m, 's> {
     memory: &'m Memory,
     lexer: Lexer<'m, 's>,
+    /// The nested C calls that were under way at the start.
+    native_depth: u32,
+    /// Those, and the levels of source that are open.
     depth: u32,
     function: OpenFunction<'m>,
     enclosing: Vector<'m, OpenFunction<'m>>,

@@ -15,6 +15,10 @@ pub struct Runtime {
     pub border_search_tries_neighbors: bool,
     /// Arithmetic converts strings itself. Otherwise the string library's metamethods do.
     pub coerces_strings: bool,
+    /// Storing nil under a new index makes room for it, which can move the border that `#` finds.
+    pub nil_takes_a_place: bool,
+    /// A key that no table can have is refused even if `__newindex` would take it.
+    pub checks_key_before_new_index: bool,
     pub tables_have_length_event: bool,
     /// A comparison uses a metamethod only if both operands have the same type and the same one.
     pub comparisons_need_same_handler: bool,
@@ -163,6 +167,8 @@ pub const LUA_5_4: Runtime = Runtime {
     fixed_user_values: None,
     border_search_tries_neighbors: true,
     coerces_strings: false,
+    nil_takes_a_place: false,
+    checks_key_before_new_index: false,
     tables_have_length_event: true,
     comparisons_need_same_handler: false,
     le_falls_back_to_lt: true,
@@ -199,6 +205,7 @@ pub const LUA_5_3: Runtime = Runtime {
     fixed_user_values: Some(1),
     border_search_tries_neighbors: false,
     coerces_strings: true,
+    nil_takes_a_place: true,
     has_call_chains: false,
     loops_close_a_value: false,
     messages: Messages {
@@ -232,6 +239,7 @@ pub const LUA_5_1: Runtime = Runtime {
     registry_index: -10_000,
     has_registry_slots: false,
     tells_allocator_the_type: false,
+    checks_key_before_new_index: true,
     tables_have_length_event: false,
     comparisons_need_same_handler: true,
     ipairs_uses_events: false,

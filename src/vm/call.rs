@@ -74,6 +74,16 @@ impl Lua {
         if self.depth() >= DEEPEST_NESTING { self.check_depth() } else { Ok(()) }
     }
 
+    /// Runs `body`, which catches its own errors, as if under `levels` more native calls.
+    pub(crate) fn below_native_levels<T>(self, levels: u32, body: impl FnOnce() -> T) -> T {
+        let room = (DEEPEST_NESTING - 1).saturating_sub(self.depth());
+        let outer_depth = self.thread.native_depth.get();
+        self.thread.native_depth.set(outer_depth + levels.min(room.into()) as u16);
+        let outcome = body();
+        self.thread.native_depth.set(outer_depth);
+        outcome
+    }
+
     #[cold]
     fn check_depth(self) -> Result<()> {
         match self.depth() - DEEPEST_NESTING {
@@ -306,6 +316,7 @@ impl Lua {
             Destination::Nowhere => 1,
             Destination::Again => {
                 self.set_top_slot(self.thread.slot_at(caller.count.get()));
+                self.continue_hooked_instruction(caller);
                 0
             }
         };

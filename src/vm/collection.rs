@@ -135,6 +135,8 @@ impl Lua {
                 self.warn_of_finalizer_error();
                 Ok(())
             }
+            // An interrupt keeps its own status, and reaches no message handler.
+            _ if self.interrupt_flag().load(Ordering::Relaxed) => Err(self.unwind(status)),
             FinalizerError::IsWrapped if status == Status::Runtime => {
                 let text = self
                     .top_slot()

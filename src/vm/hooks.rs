@@ -7,7 +7,9 @@ use core::sync::atomic::Ordering::Relaxed;
 use super::{Lua, Result};
 use crate::dialect::DIALECT;
 use crate::dialect::runtime::DebugRecordLayout;
-use crate::object::{FrameFlags, NATIVE_SLOTS, RawState, Slot, Status};
+use crate::object::{
+    CallRecord, Frame, FrameFlags, Gc, NATIVE_SLOTS, Prototype, RawState, Slot, Status, Wanted,
+};
 
 /// `lua_Hook`.
 pub type Hook = unsafe extern "C" fn(*mut RawState, *mut HookRecord);
@@ -142,15 +144,43 @@ impl Lua {
             return Ok(());
         };
         self.thread.hook.last_traced.set(0);
-        if self.hook_mask().has(HookMask::CALL) {
-            let is_tail =
-                frame.has(FrameFlags::TAIL) && !DIALECT.runtime.shows_tail_calls_as_levels;
+        let is_tail = frame.has(FrameFlags::TAIL);
+        let is_reported = is_tail && DIALECT.runtime.shows_tail_calls_as_levels;
+        if self.hook_mask().has(HookMask::CALL) && !is_reported {
             let event = if is_tail { HookEvent::Tail } else { HookEvent::Call };
             self.run_hook(event, None, (1, prototype.parameters.into()))?;
         }
         // So that the first instruction looks like the target of a backward jump.
         self.thread.hook.last_traced.set(prototype.is_vararg.into());
         Ok(())
+    }
+
+    /// Where tail calls show as levels, the hook sees one as an ordinary call, with its caller still
+    /// below it to give it a name. Gives the function's new place.
+    #[cold]
+    pub(super) fn hook_call_before_tail(
+        self,
+        function: Slot,
+        prototype: Gc<Prototype>,
+    ) -> Result<Slot> {
+        let (frame, base) = (self.push_frame()?, function.above(1));
+        frame.set_record(CallRecord::of_call(Wanted::ALL));
+        frame.set_base(base);
+        frame.extent.set(self.top_slot().count_from(base) as u32);
+        frame.set_op(prototype.entry());
+        self.top_slot().clear_until(base.above(prototype.parameters.into()));
+        self.run_hook(HookEvent::Call, None, (0, 0))?;
+        let function = self.thread.frame().function();
+        self.thread.pop_frame();
+        Ok(function)
+    }
+
+    /// Keeps the hooks from seeing an instruction again when it goes on after closing a variable.
+    /// After a yield, which ends the nesting, the reference runs it afresh too.
+    pub(super) fn continue_hooked_instruction(self, frame: &Frame) {
+        if self.is_hooked() && self.thread.nesting.get() > 0 {
+            frame.set(FrameFlags::HOOK_YIELDED);
+        }
     }
 
     #[cold]
@@ -171,7 +201,11 @@ impl Lua {
                 (first.count_from(thread.frame().function()), count),
             )?;
             if DIALECT.runtime.shows_tail_calls_as_levels && thread.frame().has(FrameFlags::TAIL) {
-                for _ in 0..thread.frame().context.get() {
+                for remaining in (0..thread.frame().context.get()).rev() {
+                    thread.frame().context.set(remaining);
+                    if remaining == 0 {
+                        thread.frame().clear(FrameFlags::TAIL);
+                    }
                     self.run_hook(HookEvent::Tail, None, (0, 0))?;
                 }
             }

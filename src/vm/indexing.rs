@@ -68,9 +68,12 @@ impl Lua {
     ) -> Result<Resolution<()>> {
         for _ in 0..DIALECT.runtime.longest_index_chain {
             let handler = self.metamethod(object, Event::NewIndex);
-            if let Some(table) =
-                object.as_table().filter(|table| handler.is_none() || !table.get(key).is_nil())
-            {
+            let is_raw = |table: &Gc<Table>| {
+                handler.is_none()
+                    || !table.get(key).is_nil()
+                    || (DIALECT.runtime.checks_key_before_new_index && Key::new(key).is_none())
+            };
+            if let Some(table) = object.as_table().filter(is_raw) {
                 return self.raw_set(table, key, value).map(Resolution::Done);
             }
             match handler {
@@ -159,7 +162,7 @@ impl Lua {
     /// Stores `value` under a key that has no place in `table`.
     #[inline(always)]
     pub(crate) fn add_entry(self, table: Gc<Table>, key: Key, value: Value) -> Result<()> {
-        if !value.is_nil() {
+        if !value.is_nil() || (DIALECT.runtime.nil_takes_a_place && key.as_integer().is_some()) {
             self.allocated(table.insert(self.memory(), key, value))?;
             self.heap().insertion_barrier(table, key.value(), value);
         }

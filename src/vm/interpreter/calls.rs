@@ -7,7 +7,7 @@ use super::{native, translate};
 use crate::bytecode::Operation;
 use crate::dialect::DIALECT;
 use crate::object::{CallRecord, Frame, FrameFlags, Gc, Prototype, Slot, Wanted};
-use crate::vm::Result;
+use crate::vm::{HookMask, Result};
 
 #[inline(always)]
 pub fn call(machine: Machine<impl Then>) -> Exit {
@@ -113,8 +113,12 @@ pub fn generally(machine: Machine) -> Result<()> {
         Operation::TailCall { function, arguments, vararg_parameters, closes } => {
             let function = lua.insert_call_handlers(prepare(function, arguments))?;
             if let Some(closure) = function.get().as_lua_closure() {
-                let function =
+                let mut function =
                     lua.ensure_room(function, 1 + closure.prototype.frame_bytes() / Slot::SIZE)?;
+                if DIALECT.runtime.shows_tail_calls_as_levels && lua.hook_mask().has(HookMask::CALL)
+                {
+                    function = lua.hook_call_before_tail(function, closure.prototype)?;
+                }
                 let (frame, count) = (lua.thread.frame(), lua.top_slot().count_from(function));
                 let base = Leaving::new(vararg_parameters, closes).leave(lua, frame, frame.base());
                 base.below(1).copy_from(function, count);

@@ -2,7 +2,8 @@
 //!
 //! Every way ends in a call in tail position, which an optimised build turns into a jump. That
 //! needs each handler to keep its locals in registers, so anything that takes the address of one
-//! runs in a function of its own: see [`Machine::slow`]. `tests/dispatch.rs` checks the result.
+//! runs in a function of its own: see [`Machine::slow`]. The guard test `native_stack.c` checks
+//! the result.
 
 use core::marker::PhantomData;
 use core::ptr::NonNull;

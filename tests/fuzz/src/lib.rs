@@ -52,26 +52,49 @@ static BOUNDED: Builtin = builtin!(|lua: Lua| -> Result<Returns> {
     Ok(Returns(2))
 });
 
-/// Panics if `script` fails on `input`.
-pub fn check(script: &str, input: &[u8]) {
-    let state = luaL_newstate().expect("memory for a state");
-    luaL_openlibs(state);
-    let lua = state.lua();
-    lua.set_memory_limit(MEMORY_LIMIT);
-    let status = lua.protected(|| {
-        lua.load_buffer(CONFINE.as_bytes(), b"=confine", None)?;
-        lua.call(0, Wanted::exactly(0))?;
-        lua.load_buffer(script.as_bytes(), b"=check", None)?;
-        lua.push_bytes(input)?;
-        lua.push(&BOUNDED);
-        lua.call(2, Wanted::exactly(0))
-    });
-    if !matches!(status, Ok(Status::Ok | Status::Memory)) {
-        let message = lua.get(-1).as_string().map(|message| message.bytes().escape_ascii());
-        panic!("{}", message.map_or("the check failed".into(), |text| text.to_string()));
+/// A state with a check loaded. Inputs that are code each need a new one.
+pub struct Checker(Lua);
+
+impl Checker {
+    pub fn new(script: &str) -> Self {
+        let state = luaL_newstate().expect("memory for a state");
+        luaL_openlibs(state);
+        let checker = Self(state.lua());
+        checker.0.set_memory_limit(MEMORY_LIMIT);
+        checker.must(|lua| {
+            lua.load_buffer(CONFINE.as_bytes(), b"=confine", None)?;
+            lua.call(0, Wanted::exactly(0))?;
+            lua.load_buffer(script.as_bytes(), b"=check", None).map(drop)
+        });
+        checker
     }
-    // The input's finalizers may not end.
-    lua.interrupt();
-    // SAFETY: nothing of the state is used again.
-    unsafe { lua.close_state() };
+
+    /// Panics if the check fails on `input`.
+    pub fn check(&self, input: &[u8]) {
+        self.must(|lua| {
+            lua.push(lua.get(1));
+            lua.push_bytes(input)?;
+            lua.push(&BOUNDED);
+            lua.call(2, Wanted::exactly(0))
+        });
+        self.0.truncate(1);
+    }
+
+    fn must(&self, action: impl FnOnce(Lua) -> Result<()>) {
+        let lua = self.0;
+        if !matches!(lua.protected(|| action(lua)), Ok(Status::Ok | Status::Memory)) {
+            let message =
+                lua.get(-1).as_string().map_or(&b"the check failed"[..], |text| text.bytes());
+            panic!("{}", message.escape_ascii());
+        }
+    }
+}
+
+impl Drop for Checker {
+    fn drop(&mut self) {
+        // An input's finalizers may not end.
+        self.0.interrupt();
+        // SAFETY: nothing of the state is used again.
+        unsafe { self.0.close_state() };
+    }
 }

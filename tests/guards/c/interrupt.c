@@ -4,6 +4,7 @@
 #include <perigee.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -38,7 +39,24 @@ static const char *const runaways[] = {
     "start() return ('a'):rep(1e7):match('.*b')",
     "start() for _ in ('('):rep(1e7):gmatch('%b()') do end",
     "local a = ('a'):rep(1e6) local s = a:rep(20) start() while true do s:find(a .. 'b', 1, true) end",
+    "start() return ('a'):rep(1e6):find('(a*)%1b')",
+    "start() return ('a'):rep(1e6):find(('b*'):rep(1e6) .. 'c')",
+    "local s = ('a'):rep(1e6) start() return s:gsub('', ('%0'):rep(1e6))",
+    "start() return ('a'):gsub('.', spin)",
+    "start() package.preload.spin = spin require('spin')",
+    "start() return tostring(setmetatable({}, {__tostring = spin}))",
+    "local t = setmetatable({}, {__lt = spin}) start() table.sort({t, t})",
+    "local a, b, t = ('a'):rep(1e7), ('a'):rep(1e7 + 1), {} for i = 1, 1e5 do t[i] = i % 3 == 0 and a or b end "
+    "start() table.sort(t) spin()",
+    "start() debug.sethook(spin, 'c') type(1)",
+    "start() debug.sethook(spin, 'r') type(1)",
+    "start() debug.sethook(spin, '', 1) spin()",
+    "local co = coroutine.create(spin) debug.sethook(co, spin, 'l') start() coroutine.resume(co)",
 #if LUA_VERSION_NUM >= 503
+    /* These run no Lua instruction at all. */
+    "local t = endless(100, {__index = pcall, __call = table.unpack}) start() table.unpack(t)",
+    "start() table.concat(setmetatable({}, {__index = rawlen}), '', 1, math.maxinteger)",
+    "start() for _ in ipairs(setmetatable({}, {__index = rawequal})) do end",
     "start() ::again:: goto again",
     "start() setmetatable({}, {__gc = spin}) collectgarbage() spin()",
     "start() table.move({}, 1, math.maxinteger - 1, 2)",
@@ -65,6 +83,7 @@ static const char helpers[] =
     "end";
 
 static sem_t started;
+static lua_State *signalled;
 
 static int start(lua_State *L) { return sem_post(&started); }
 
@@ -111,6 +130,17 @@ static void check_closing(void) {
   lua_close(L);
 }
 
+static void interrupt_on_signal(int number) { perigee_interrupt(signalled); }
+
+static void check_signal(void) {
+  lua_State *L = signalled = open_state();
+  CHECK_LUA(L, helpers, "");
+  signal(SIGALRM, interrupt_on_signal);
+  ualarm(10000, 0);
+  CHECK(strstr(eval(L, "while true do pcall(coroutine.wrap(spin)) end"), "interrupted"));
+  lua_close(L);
+}
+
 int main(void) {
   sem_init(&started, 0, 0);
   for (size_t i = 0; i < sizeof runaways / sizeof *runaways && !failures; i++) {
@@ -118,5 +148,6 @@ int main(void) {
     check_stopped(runaways[i], 1);
   }
   check_closing();
+  check_signal();
   return finish();
 }

@@ -1,5 +1,7 @@
 #![no_main]
 
+use perigee_fuzz::Checker;
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    perigee_fuzz::check(include_str!("../../checks/chunk.lua"), input);
+    Checker::new(include_str!("../../checks/chunk.lua")).check(input);
 });
