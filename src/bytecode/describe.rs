@@ -76,15 +76,18 @@ pub fn upvalue(function: &dyn Symbols, index: u8) -> Name<'_> {
 /// The name of what `register` holds when the instruction at `pc` starts.
 pub fn register(function: &dyn Symbols, pc: usize, register: u8) -> Option<Name<'_>> {
     let (setter, instruction) = match origin(function, pc, register)? {
-        Origin::Named(Name { kind: Kind::Constant, .. }) if takes_constants(function, pc) => {
-            return None;
+        Origin::Variable(name) => return Some(name),
+        Origin::Constant { text, is_operand } => {
+            let opcode = function.instruction(pc).opcode();
+            let is_unloaded = is_operand && (opcode.is_arithmetic() || opcode.is_fallback());
+            let is_named = NAMES.is_thorough && !is_unloaded;
+            return is_named.then_some(Name { kind: Kind::Constant, text });
         }
-        Origin::Named(name) => return Some(name),
         Origin::Computed(setter) => (setter, function.instruction(setter)),
     };
     let constant = |index: u32| function.string_constant(index as usize).unwrap_or(UNKNOWN);
     let key_in = |register| match origin(function, setter, register) {
-        Some(Origin::Named(Name { kind: Kind::Constant, text })) => text,
+        Some(Origin::Constant { text, is_operand }) if is_operand || NAMES.is_thorough => text,
         _ => UNKNOWN,
     };
     let access = |table: Name| match table {
@@ -94,7 +97,7 @@ pub fn register(function: &dyn Symbols, pc: usize, register: u8) -> Option<Name<
         _ => Kind::Field,
     };
     let access_in = |register| match origin(function, setter, register) {
-        Some(Origin::Named(table)) => access(table),
+        Some(Origin::Variable(table)) => access(table),
         _ => Kind::Field,
     };
     let (kind, text) = match instruction.decode() {
@@ -156,16 +159,13 @@ pub fn callee(function: &dyn Symbols, pc: usize) -> Option<Name<'_>> {
     Some(Name { kind: Kind::Metamethod, text: &event.to_bytes()[NAMES.event_prefix..] })
 }
 
-/// Whether a constant that the instruction at `pc` uses has no name in this dialect.
-fn takes_constants(function: &dyn Symbols, pc: usize) -> bool {
-    let opcode = function.instruction(pc).opcode();
-    let is_binary = opcode.is_arithmetic() || opcode.is_fallback();
-    !NAMES.is_thorough || DIALECT.syntax.has_constant_operands && is_binary
-}
-
 enum Origin<'a> {
-    /// A variable or a string constant.
-    Named(Name<'a>),
+    Variable(Name<'a>),
+    /// A string, and whether the dialect's real instruction set could take it as an operand.
+    Constant {
+        text: &'a [u8],
+        is_operand: bool,
+    },
     /// The result of the instruction at this position.
     Computed(usize),
 }
@@ -173,7 +173,7 @@ enum Origin<'a> {
 fn origin(function: &dyn Symbols, mut pc: usize, mut register: u8) -> Option<Origin<'_>> {
     loop {
         if let Some(text) = function.local_name(register, pc) {
-            return Some(Origin::Named(Name { kind: Kind::Local, text }));
+            return Some(Origin::Variable(Name { kind: Kind::Local, text }));
         }
         pc = last_setter(function, pc, register)?;
         let constant = match function.instruction(pc).decode() {
@@ -182,18 +182,20 @@ fn origin(function: &dyn Symbols, mut pc: usize, mut register: u8) -> Option<Ori
                 continue;
             }
             Operation::GetUpvalue { upvalue: index, .. } => {
-                return Some(Origin::Named(upvalue(function, index)));
+                return Some(Origin::Variable(upvalue(function, index)));
             }
             Operation::LoadConstant { constant, .. } => constant,
             Operation::LoadConstantWide { .. } => function.instruction(pc + 1).ax(),
             _ => return Some(Origin::Computed(pc)),
         };
         let text = function.string_constant(constant as usize)?;
-        return Some(Origin::Named(Name { kind: Kind::Constant, text }));
+        let is_operand = DIALECT.syntax.has_constant_operands && constant <= u8::MAX.into();
+        return Some(Origin::Constant { text, is_operand });
     }
 }
 
-/// The last instruction before `end` that sets `register`, unless a jump may have passed it.
+/// The last instruction before `end` that sets `register`. If a jump may have passed it, a thorough
+/// dialect gives none, and any other assumes that the jump was taken.
 fn last_setter(function: &dyn Symbols, mut end: usize, register: u8) -> Option<usize> {
     if function.instruction(end).opcode().is_fallback() {
         // The arithmetic before it did not store its result.
@@ -202,6 +204,9 @@ fn last_setter(function: &dyn Symbols, mut end: usize, register: u8) -> Option<u
     let mut setter = None;
     let mut certain_from = 0;
     for pc in 0..end {
+        if pc < certain_from && !NAMES.is_thorough {
+            continue;
+        }
         let instruction = function.instruction(pc);
         if sets(instruction, register) {
             setter = (pc >= certain_from).then_some(pc);
@@ -223,6 +228,7 @@ fn sets(instruction: Instruction, register: u8) -> bool {
         Call | TailCall => true,
         IteratorCall | GeneratorCall => distance >= 2,
         TestSet => distance == 0,
+        Test => distance == 0 && !NAMES.is_thorough,
         SetUpvalue | SetUpvalueField | SetTable | SetIndex | SetField | SetGlobal
         | SetGlobalWide | SetList | Close | MarkToClose | Jump | Return | ReturnNothing
         | ReturnOne | IteratorPrepare | ExtraArgument => false,

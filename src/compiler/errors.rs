@@ -4,6 +4,7 @@ use super::lexer::{Delimiter, Lexer};
 use super::token::Token;
 use super::{Compiler, Result, SYNTAX, Stop};
 use crate::bytecode::{Failure, StringId, StringPool};
+use crate::dialect::DIALECT;
 use crate::dialect::syntax::Nesting;
 use crate::text::{Message, ShortSource, until_zero};
 
@@ -199,7 +200,19 @@ impl Compiler<'_, '_> {
     pub fn descend(&mut self) -> Result<()> {
         self.depth += 1;
         self.lexer.input.nesting = self.depth - self.native_depth;
-        let limit = MAX_DEPTH - u32::from(SYNTAX.nesting == Nesting::Overflow);
+        if self.depth >= MAX_DEPTH { self.check_depth() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn check_depth(&mut self) -> Result<()> {
+        let limit = match SYNTAX.nesting {
+            // The handler of an overflow may load code.
+            Nesting::Overflow if self.native_depth >= MAX_DEPTH => {
+                MAX_DEPTH + u32::from(DIALECT.runtime.depth_for_overflow) - 1
+            }
+            Nesting::Overflow => MAX_DEPTH - 1,
+            _ => MAX_DEPTH,
+        };
         if self.depth > limit { Err(self.too_deep()) } else { Ok(()) }
     }
 

@@ -70,6 +70,8 @@ pub struct Library {
     pub byte_range_error: &'static str,
     /// `string.unpack` takes a position before the start to mean the start.
     pub unpack_clips_start: bool,
+    /// Format `z` needs its zero. Otherwise the end of the data stands for one.
+    pub unpack_needs_terminator: bool,
     /// `string.gfind`, `math.mod`, `table.getn` and their like exist.
     pub has_old_names: bool,
 
@@ -237,6 +239,7 @@ pub const LUA_5_4: Library = Library {
     checks_replacement_escapes: true,
     byte_range_error: "value out of range",
     unpack_clips_start: true,
+    unpack_needs_terminator: true,
     has_old_names: false,
     tables_are_raw: false,
     remove_blames: 2,
@@ -285,6 +288,7 @@ pub const LUA_5_3: Library = Library {
     has_string_arithmetic: false,
     gmatch_takes_start: false,
     unpack_clips_start: false,
+    unpack_needs_terminator: false,
     remove_blames: 1,
     random: Random::Posix,
     date_rules: DateRules::Narrow,

@@ -30,7 +30,13 @@ pub struct Runtime {
     pub ipairs_uses_events: bool,
     /// `xpcall` gives further arguments to the function, and insists on a function as its handler.
     pub xpcall_passes_arguments: bool,
+    /// A message handler may be any value that can be called. Otherwise only a function is.
+    pub calls_any_message_handler: bool,
     pub longest_index_chain: usize,
+    /// The further depth of C calls that handling their overflow may use.
+    pub depth_for_overflow: u16,
+    /// The greatest depth of C calls at which a coroutine may start to run.
+    pub deepest_resume: u16,
     pub messages: Messages,
 
     /// Yields pass through `pcall`, metamethods and iterators, and C has continuations.
@@ -46,6 +52,8 @@ pub struct Runtime {
 
     /// Each call that a tail call replaced shows as a level, and as an extra return event.
     pub shows_tail_calls_as_levels: bool,
+    /// The tail call of a C function returns at once, so hooks see no instruction after it.
+    pub native_tail_calls_return: bool,
     /// `lua_getlocal` reaches varargs.
     pub exposes_varargs: bool,
     pub debug_record: DebugRecordLayout,
@@ -176,7 +184,10 @@ pub const LUA_5_4: Runtime = Runtime {
     loops_close_a_value: true,
     ipairs_uses_events: true,
     xpcall_passes_arguments: true,
+    calls_any_message_handler: true,
     longest_index_chain: 2000,
+    depth_for_overflow: 20,
+    deepest_resume: 199,
     messages: MODERN_MESSAGES,
     has_continuations: true,
     yield_hides_frame: false,
@@ -185,6 +196,7 @@ pub const LUA_5_4: Runtime = Runtime {
     unprotected_error: UnprotectedError::ResetsThenTriesMainThread,
     recognizes_memory_error: true,
     shows_tail_calls_as_levels: false,
+    native_tail_calls_return: true,
     exposes_varargs: true,
     debug_record: DebugRecordLayout { current_line: 48, frame: 128, size: 136 },
     creates_in_highest_register: true,
@@ -208,6 +220,8 @@ pub const LUA_5_3: Runtime = Runtime {
     nil_takes_a_place: true,
     has_call_chains: false,
     loops_close_a_value: false,
+    depth_for_overflow: 25,
+    native_tail_calls_return: false,
     messages: Messages {
         finalizer_names_caller: true,
         names_failed_calls: false,
@@ -244,7 +258,9 @@ pub const LUA_5_1: Runtime = Runtime {
     comparisons_need_same_handler: true,
     ipairs_uses_events: false,
     xpcall_passes_arguments: false,
+    calls_any_message_handler: false,
     longest_index_chain: 100,
+    deepest_resume: 200,
     messages: Messages {
         variable_comes_first: true,
         uses_type_names: false,

@@ -15,8 +15,7 @@ use crate::object::{
 /// How deeply calls may nest where the reference would recurse: `LUAI_MAXCCALLS`.
 pub const DEEPEST_NESTING: u16 = 200;
 
-/// The further depth that handling an overflow may use.
-const DEPTH_FOR_OVERFLOW: u16 = 20;
+const DEPTH_FOR_OVERFLOW: u16 = DIALECT.runtime.depth_for_overflow;
 
 /// How far [`Lua::begin_call`] got.
 pub enum Begun {

@@ -70,8 +70,9 @@ impl Lua {
         Ok(heap.end_cycle_if_finalized() || has_ended)
     }
 
-    /// Collects everything that is unreachable, and calls its finalizers.
+    /// Collects everything that is unreachable, and calls its finalizers after those that were due.
     pub(crate) fn collect_all(self) -> Result<()> {
+        self.call_finalizers(usize::MAX)?;
         self.heap().collect_all();
         self.call_finalizers(usize::MAX)
     }

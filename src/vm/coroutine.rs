@@ -3,7 +3,7 @@
 //! A yield unwinds the native stack like an error, and leaves the frames as they are. The next resume
 //! finishes them one by one: Lua frames in the interpreter, native ones by their continuations.
 
-use super::call::{DEEPEST_NESTING, Successor};
+use super::call::Successor;
 use super::{Continuation, Error, Lua, Result};
 use crate::dialect::DIALECT;
 use crate::object::{CallRecord, ContinuationKind, Destination, FrameFlags, Status, Value, Wanted};
@@ -58,7 +58,7 @@ impl Lua {
     pub fn resume(self, from: Option<Self>, arguments: usize) -> Result<Resumption> {
         let thread = self.thread;
         let depth = from.map_or(0, Self::depth) + 1;
-        if (self.status() != Status::Yield || depth >= DEEPEST_NESTING)
+        if (self.status() != Status::Yield || depth > DIALECT.runtime.deepest_resume)
             && let Some(refusal) = self.refuse_resume(arguments, depth)
         {
             return Ok(refusal);
@@ -102,7 +102,9 @@ impl Lua {
             Status::Ok if self.top_slot().count_from(self.thread.frame().base()) <= arguments => {
                 "cannot resume dead coroutine"
             }
-            Status::Ok | Status::Yield if depth >= DEEPEST_NESTING => "C stack overflow",
+            Status::Ok | Status::Yield if depth > DIALECT.runtime.deepest_resume => {
+                "C stack overflow"
+            }
             Status::Ok | Status::Yield => return None,
             _ => "cannot resume dead coroutine",
         };

@@ -96,7 +96,11 @@ impl Lua {
         }
         let handler = self.thread.message_handler.get();
         if handler != 0 {
-            self.top_slot().below(1).set(self.thread.slot_at(handler).get());
+            let handler = self.thread.slot_at(handler).get();
+            if !DIALECT.runtime.calls_any_message_handler && !handler.is_function() {
+                return self.error_in_error_handling();
+            }
+            self.top_slot().below(1).set(handler);
             self.push_spare(value);
             if let Err(error) = self.call(1, Wanted::exactly(1)) {
                 return error;

@@ -5,6 +5,7 @@ use core::ops::BitOr;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::{Lua, Result};
+use crate::bytecode::Opcode;
 use crate::dialect::DIALECT;
 use crate::dialect::runtime::DebugRecordLayout;
 use crate::object::{
@@ -225,6 +226,14 @@ impl Lua {
             frame.clear(FrameFlags::HOOK_YIELDED);
             return Ok(());
         }
+        let Some(prototype) = frame.closure().map(|closure| closure.prototype) else {
+            return Ok(());
+        };
+        let pc = prototype.position_of(frame.op());
+        let follows_tail_call = || pc > 0 && prototype.code()[pc - 1].is(Opcode::TailCall);
+        if DIALECT.runtime.native_tail_calls_return && follows_tail_call() {
+            return Ok(());
+        }
         let mut is_count_due = false;
         if mask.has(HookMask::COUNT) {
             let countdown = state.countdown.load(Relaxed).wrapping_sub(1);
@@ -236,10 +245,6 @@ impl Lua {
         if !is_count_due && !mask.has(HookMask::LINE) {
             return Ok(());
         }
-        let Some(prototype) = frame.closure().map(|closure| closure.prototype) else {
-            return Ok(());
-        };
-        let pc = prototype.position_of(frame.op());
         if !prototype.code()[pc].takes_open_top() {
             self.set_top_slot(frame.limit());
         }

@@ -49,15 +49,12 @@ impl Lua {
     /// `luaL_typeerror`
     #[cold]
     pub fn type_error(self, argument: i32, expected: impl Message) -> Error {
-        let actual = match self.try_get(argument) {
-            None => c"no value",
-            Some(value) => match self.custom_type_name(value) {
-                Some(name) => name,
-                None if LIBRARY.names_by_module && value.type_of() == Type::LightUserdata => {
-                    c"light userdata"
-                }
-                None => value.type_of().name(),
-            },
+        let value = self.try_get(argument);
+        let actual = match (self.custom_type_name(value.into()), value.map(Value::type_of)) {
+            (Some(name), _) => name,
+            (None, None) => c"no value",
+            (None, Some(Type::LightUserdata)) if LIBRARY.names_by_module => c"light userdata",
+            (None, Some(kind)) => kind.name(),
         };
         self.argument_error(argument, (expected, " expected, got ", actual))
     }

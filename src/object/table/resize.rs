@@ -223,7 +223,6 @@ impl Table {
             && array.count(0..size) == size
         {
             self.grow_array(memory, (size + 1).next_power_of_two())?;
-            self.border_hint.set(size as u32);
         } else {
             let (array_size, entries) = self.best_sizes(key);
             self.resize(memory, array_size, entries)?;

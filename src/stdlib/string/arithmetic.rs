@@ -24,10 +24,9 @@ pub const METAMETHODS: Functions = metamethods![
 
 #[inline(never)]
 fn apply(lua: Lua, operator: Operator, event: &str) -> Result<Returns> {
-    let left = lua.get(1);
-    let right =
-        if operator == Operator::Negate { lua.argument(2).unwrap_or(left) } else { lua.get(2) };
-    if let (Some(left), Some(right)) = (left.to_number(), right.to_number()) {
+    let (left, right) = (lua.get(1), lua.get(2));
+    let second = lua.argument(2).unwrap_or(left);
+    if let (Some(left), Some(right)) = (left.to_number(), second.to_number()) {
         return lua.give(lua.arithmetic(operator, left.into(), right.into())?);
     }
     // The left operand's metamethod was chosen, but the right one may know what to do.

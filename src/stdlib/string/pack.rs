@@ -244,9 +244,10 @@ fn unpack(lua: Lua) -> Result<Returns> {
         return Err(lua.argument_error(3, "initial position out of string"));
     };
     let too_short = || lua.argument_error(2, "data string too short");
-    let arguments = lua.top();
+    let (arguments, mut is_past_end) = (lua.top(), false);
     while let Some(Item { kind, size, padding }) = reader.next(data.len() - rest.len())? {
-        let bytes = &rest.split_off(..padding + size).ok_or_else(too_short)?[padding..];
+        let bytes = rest.split_off(..padding + size).filter(|_| !is_past_end);
+        let bytes = &bytes.ok_or_else(too_short)?[padding..];
         lua.check_stack(2, "too many results")?;
         match kind {
             Kind::Signed | Kind::Unsigned => {
@@ -262,15 +263,17 @@ fn unpack(lua: Lua) -> Result<Returns> {
                 lua.push_bytes(rest.split_off(..length).ok_or_else(too_short)?)?;
             }
             Kind::TerminatedString => {
-                let Some(length) = find_byte(rest, 0) else {
+                let length = find_byte(rest, 0).unwrap_or(rest.len());
+                is_past_end = length == rest.len();
+                if is_past_end && LIBRARY.unpack_needs_terminator {
                     return Err(lua.argument_error(2, "unfinished string for format 'z'"));
-                };
+                }
                 lua.push_bytes(&rest[..length])?;
-                rest = &rest[length + 1..];
+                rest = rest.get(length + 1..).unwrap_or_default();
             }
             Kind::Padding | Kind::Alignment | Kind::Setting => {}
         }
     }
-    lua.push((data.len() - rest.len()) as i64 + 1);
+    lua.push((data.len() - rest.len()) as i64 + 1 + i64::from(is_past_end));
     Ok(Returns((lua.top() - arguments) as usize))
 }

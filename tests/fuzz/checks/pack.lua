@@ -9,6 +9,8 @@ pcall(string.unpack, format, data, #format % 5 - 2)
 local values = table.pack(pcall(string.unpack, format, data))
 if not values[1] then return end
 local used = values[values.n] - 1
+-- 5.3 reads the zero that follows every string.
+if _VERSION == "Lua 5.3" and used == #data + 1 and format:find("z") then return end
 assert(used <= #data and (not has_size or size == used), "the size that was read")
 
 -- What was unpacked packs into as many bytes, and comes back the same.

@@ -1,0 +1,53 @@
+-- Seeded choices that come out the same in every version of Lua, and what the target version has.
+local choice = {}
+
+local state = 1
+
+--- A number from 1 to `count`. No product here exceeds what a float holds exactly.
+function choice.up_to(count)
+  state = state * 48271 % 2147483647
+  return state % count + 1
+end
+
+function choice.seed(seed)
+  state = seed * 7919 % 2147483646 + 1
+  for _ = 1, 5 do choice.up_to(2) end
+end
+
+function choice.chance(percent) return choice.up_to(100) <= percent end
+
+function choice.one_of(list) return list[choice.up_to(#list)] end
+
+--- From `least` to `most` results of `make`, joined.
+function choice.several(least, most, separator, make, ...)
+  local parts = {}
+  for index = 1, least + choice.up_to(most - least + 1) - 1 do parts[index] = make(...) end
+  return table.concat(parts, separator)
+end
+
+--- The lines of `text` that apply to this version. A line may start with the versions that it is
+--- for (`53+`, `51-`), and then with a weight (`3*`).
+function choice.lines(text)
+  local list = {}
+  for line in text:gmatch("[^\n]+") do
+    local version, direction, rest = line:match("^%s*5(%d)([+-]) (.*)")
+    local distance = version and _VERSION:sub(-1) - version
+    if not version or distance == 0 or (distance > 0) == (direction == "+") then
+      rest = rest or line:match("^%s*(.*)")
+      local weight, weighted = rest:match("^(%d+)%* (.*)")
+      for _ = 1, tonumber(weight) or (rest == "" and 0 or 1) do list[#list + 1] = weighted or rest end
+    end
+  end
+  return list
+end
+
+--- The same, for lines of alternatives separated by spaces.
+function choice.words(text)
+  local list = {}
+  for _, line in ipairs(choice.lines(text)) do
+    for word in line:gmatch("%S+") do list[#list + 1] = word end
+  end
+  return list
+end
+
+return choice
