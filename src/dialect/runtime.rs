@@ -27,6 +27,8 @@ pub struct Runtime {
     pub has_call_chains: bool,
     /// A generic loop has a fourth control value, which it closes.
     pub loops_close_a_value: bool,
+    /// A function expression may give its last closure again, if that has the same upvalues.
+    pub reuses_closures: bool,
     pub ipairs_uses_events: bool,
     /// `xpcall` gives further arguments to the function, and insists on a function as its handler.
     pub xpcall_passes_arguments: bool,
@@ -182,6 +184,7 @@ pub const LUA_5_4: Runtime = Runtime {
     le_falls_back_to_lt: true,
     has_call_chains: true,
     loops_close_a_value: true,
+    reuses_closures: false,
     ipairs_uses_events: true,
     xpcall_passes_arguments: true,
     calls_any_message_handler: true,
@@ -220,6 +223,7 @@ pub const LUA_5_3: Runtime = Runtime {
     nil_takes_a_place: true,
     has_call_chains: false,
     loops_close_a_value: false,
+    reuses_closures: true,
     depth_for_overflow: 25,
     native_tail_calls_return: false,
     messages: Messages {
@@ -256,6 +260,7 @@ pub const LUA_5_1: Runtime = Runtime {
     checks_key_before_new_index: true,
     tables_have_length_event: false,
     comparisons_need_same_handler: true,
+    reuses_closures: false,
     ipairs_uses_events: false,
     xpcall_passes_arguments: false,
     calls_any_message_handler: false,

@@ -190,6 +190,7 @@ impl Heap {
             recent.set(recent.get().filter(|string| !string.color().is_white()));
         }
         self.white.set(self.white.get().other_white());
+        self.epoch.set(self.epoch().next());
         self.estimate.set(self.memory.in_use().saturating_sub(due_bytes));
     }
 

@@ -29,8 +29,8 @@ pub use pacing::{Mode, Settings};
 
 use crate::memory::{Memory, OutOfMemory};
 use crate::object::{
-    Color, Event, Gc, LONGEST_SHORT_STRING, LuaString, Nursery, StringTable, Table, Thread, Type,
-    Value,
+    Color, Epoch, Event, Gc, LONGEST_SHORT_STRING, LuaString, Nursery, StringTable, Table, Thread,
+    Type, Value,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +91,7 @@ pub struct Heap {
     /// The live bytes that the last whole cycle found.
     estimate: Cell<usize>,
     cycles: Cell<usize>,
+    epoch: Cell<Epoch>,
 }
 
 impl Heap {
@@ -124,7 +125,13 @@ impl Heap {
             settings: Settings::new(),
             estimate: 0.into(),
             cycles: 0.into(),
+            epoch: Cell::default(),
         }
+    }
+
+    #[inline(always)]
+    pub fn epoch(&self) -> Epoch {
+        self.epoch.get()
     }
 
     /// Makes the strings that every state has. If it fails, only [`Heap::free_all`] may follow.

@@ -17,6 +17,7 @@ mod table;
 mod thread;
 mod userdata;
 mod value;
+mod weak;
 
 pub use closure::{LuaClosure, NativeClosure, Upvalue};
 pub use event::Event;
@@ -31,6 +32,7 @@ pub use table::{ArrayView, Element, Key, Node, Nodes, Place, Table, Template, Un
 pub use thread::{HookState, MOST_SLOTS, NATIVE_SLOTS, SPARE_SLOTS, Thread};
 pub use userdata::Userdata;
 pub use value::{CFunction, RawState, Tag, Type, Value};
+pub use weak::{Epoch, Weak};
 
 /// The environment of a function, thread or userdata. It takes no room in dialects without them.
 #[repr(transparent)]

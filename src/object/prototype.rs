@@ -4,9 +4,13 @@ use core::cell::Cell;
 use core::ptr::NonNull;
 use core::slice;
 
-use super::{Collectable, Gc, GrayLink, Header, LuaString, Nursery, Slot, Tag, Template, Value};
+use super::{
+    Collectable, Gc, GrayLink, Header, LuaClosure, LuaString, Nursery, Slot, Tag, Template, Value,
+    Weak,
+};
 use crate::bytecode::describe::Symbols;
 use crate::bytecode::{self, Constant, Function, Instruction, LineAnchor, StringId, VariableKind};
+use crate::dialect::DIALECT;
 use crate::memory::{Memory, OutOfMemory};
 
 /// An instruction in the form that the VM runs. `vm::interpreter` gives the fields their meaning.
@@ -57,8 +61,7 @@ struct OwnedTemplate {
     next: Option<NonNull<OwnedTemplate>>,
 }
 
-/// The fixed fields of a prototype. Its code is verified, and nothing but `entry` and `templates`
-/// changes after it is made.
+/// The fixed fields of a prototype. Its code is verified, and only its cells change after it is made.
 #[repr(C)]
 pub struct Prototype {
     header: Header,
@@ -72,6 +75,8 @@ pub struct Prototype {
     entry: Cell<NonNull<Op>>,
     pub source: Option<Gc<LuaString>>,
     templates: Cell<Option<NonNull<OwnedTemplate>>>,
+    /// Takes room only in a dialect that reuses closures.
+    pub last_closure: [Cell<Option<Weak<LuaClosure>>>; DIALECT.runtime.reuses_closures as usize],
     pub first_line: u32,
     pub last_line: u32,
     /// Where each section starts in the tail, and where the last ends.
@@ -120,6 +125,7 @@ impl Nursery<'_> {
                 entry: stand_in.into(),
                 source,
                 templates: None.into(),
+                last_closure: [const { Cell::new(None) }; _],
                 first_line: function.first_line,
                 last_line: function.last_line,
                 bounds,

@@ -4,7 +4,9 @@ use super::codes::Code;
 use super::machine::{Exit, Machine, Then};
 use crate::bytecode::Opcode;
 use crate::memory::OutOfMemory;
-use crate::object::{Color, Gc, LuaString, Nursery, Prototype, Table, Template};
+use crate::object::{
+    Capture, Color, Gc, LuaClosure, LuaString, Nursery, Prototype, Table, Template, Upvalue, Weak,
+};
 use crate::vm::Result;
 
 /// A constructor with more fields than this gets no template.
@@ -168,6 +170,10 @@ pub fn closure(machine: Machine) -> Result<()> {
     let (lua, parent, target) = (machine.lua, machine.closure(), machine.a());
     // SAFETY: the constant of this op is a prototype.
     let prototype: Gc<Prototype> = unsafe { Gc::from_raw(machine.constant().non_null()) };
+    if let Some(closure) = reusable_closure(machine, prototype) {
+        target.set(closure);
+        return machine.advance(1);
+    }
     let closure =
         lua.allocated(lua.heap().nursery().lua_closure(prototype, parent.environment.get()))?;
     target.set(closure);
@@ -181,5 +187,25 @@ pub fn closure(machine: Machine) -> Result<()> {
             machine.upvalue(capture.index)
         }));
     }
+    if let Some(last) = prototype.last_closure.first() {
+        last.set(Some(Weak::new(closure, lua.heap().epoch())));
+    }
     lua.finish_creation(target, 1)
+}
+
+/// The last closure of `prototype`, if the dialect keeps it and a new one would have its upvalues.
+#[inline(always)]
+fn reusable_closure(machine: Machine, prototype: Gc<Prototype>) -> Option<Gc<LuaClosure>> {
+    let closure = prototype.last_closure.first()?.get()?.get(machine.lua.heap().epoch())?;
+    let is_captured = |capture: &Capture, upvalue: Gc<Upvalue>| {
+        if capture.in_stack {
+            upvalue.slot() == machine.register(capture.index)
+        } else {
+            upvalue == machine.upvalue(capture.index)
+        }
+    };
+    let mut pairs = prototype.captures().iter().zip(closure.upvalues());
+    pairs
+        .all(|(capture, upvalue)| upvalue.get().is_some_and(|held| is_captured(capture, held)))
+        .then_some(closure)
 }

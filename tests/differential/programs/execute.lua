@@ -21,6 +21,10 @@ end
 local function show(value, is_inner)
   local kind = type(value)
   if kind == "string" then
+    -- 5.1 tells the names of two types apart by their third letters.
+    value = value:gsub("compare [st]%l+ with [st]%l+", function(words)
+      return words:find("string") and words:find("thread") and "compare two " .. words:match(" (%l+)") .. " values"
+    end)
     return (("%q"):format((value:gsub("0x%x%x%x%x%x%x%x%x%x%x%x%x%f[%X]", "ADDRESS"):gsub("%-nan", "nan"))):gsub("\n", "n"))
   elseif kind == "table" and not is_inner then
     local parts = {}

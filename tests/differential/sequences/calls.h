@@ -17,16 +17,18 @@ static int continuation(lua_State *L, int status, lua_KContext context) {
 #define lua_pcallk(L, arguments, results, handler, ...) lua_pcall(L, arguments, results, handler)
 #endif
 
-static void call(lua_State *L) {
+static void call_with(lua_State *L, int is_continued) {
   int handler = below(3) ? 0 : index_of(L, LUA_TFUNCTION);
   below(4) ? push_function(L) : push_operand(L);
-  int arguments = push_operands(L, 3), results = below(5) - 1, is_continued = below(3);
+  int arguments = push_operands(L, 3), results = below(5) - 1;
   int status = 0;
   if (below(3)) status = lua_pcallk(L, arguments, results, handler, MAYBE_CONTINUATION);
   else lua_callk(L, arguments, results, MAYBE_CONTINUATION);
   SAY("%d", status);
   must_finish = LUA_VERSION_NUM >= 503 && is_continued;
 }
+
+static void call(lua_State *L) { call_with(L, below(3)); }
 
 static void raise_error(lua_State *L) {
   if (below(2)) luaL_error(L, "raised %d", below(9));
@@ -157,7 +159,7 @@ static void close_slot(lua_State *L) {
   int slot = lua_gettop(L);
   lua_toclose(L, slot);
   push_operands(L, 2);
-  if (below(4) == 0) below(2) ? call(L) : raise_error(L);
-  if (!must_finish) below(2) ? lua_closeslot(L, slot) : lua_settop(L, slot - 1);
+  if (below(4) == 0) below(2) ? call_with(L, 0) : raise_error(L);
+  below(2) ? lua_closeslot(L, slot) : lua_settop(L, slot - 1);
 }
 #endif

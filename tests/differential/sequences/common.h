@@ -60,6 +60,8 @@ static const char *const sources[] = {
     "for k in coroutine.wrap(select(2, ...)) do return k end"};
 
 static void say_text(const char *text, size_t length) {
+  /* Which instruction meets the limit is not defined. */
+  if (strstr(text, "stack overflow")) return (void)SAY("overflow");
   printf(" \"");
   for (size_t i = 0; i < length; i++) printf(text[i] >= ' ' && text[i] <= '~' ? "%c" : "\\%d", text[i]);
   putchar('"');
