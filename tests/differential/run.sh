@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs generated programs and C API sequences on the reference and on LIBDIR's liblua, and compares
-# what they print.
+# what they print. REFERENCE names the directory of another reference, and KEEP one for the output.
 set -euo pipefail
 
 if [ $# -lt 2 ]; then
@@ -49,7 +49,7 @@ compare() {
 
 for ((seed = first; seed < first + count; seed += batch)); do
   size=$((first + count - seed < batch ? first + count - seed : batch))
-  on "$reference" "$work/driver" generate.lua "$seed" "$size" >"$work/programs.lua"
+  on "$reference" "$work/driver" generate.lua "$seed" "$size" 2>/dev/null >"$work/programs.lua"
   compare programs "$work/driver" execute.lua "$work/programs.lua"
   compare sequences "$work/sequences" "$seed" "$size"
 done

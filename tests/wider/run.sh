@@ -10,7 +10,7 @@ cd "$(dirname "$0")/../.."
 # shellcheck source=tests/wider/chunks.sh
 . tests/wider/chunks.sh
 
-every_check=(reference chunks contract hosts memory consumers fetch packages aarch64)
+every_check=(reference chunks contract differential hosts memory consumers fetch packages aarch64)
 system=/usr/lib/$(cc -print-multiarch)
 
 install_perigee() {
@@ -45,6 +45,22 @@ check_contract() {
     for suite in contract api; do
       ABI=$abi CASES_DIR=tests/$suite tests/contract/run.sh "$prefix/lib" | sed '/^ok /d'
     done
+    ABI=$abi CASES_DIR=tests/guards CASE_SECONDS=120 LUA_INCLUDE=$prefix/include/lua$abi \
+      LIBRARY_PATH=$prefix/lib tests/contract/run.sh "$prefix/lib" | sed '/^ok /d'
+  done
+}
+
+# Debian 12 has 5.4.4, whose faults would show as differences, so 5.4.8 comes from conda-forge.
+check_differential() {
+  local newest=$work/lua-5.4.8 reference
+  for abi in "${abis[@]}"; do
+    reference=$system
+    if [ "$abi" = 5.4 ]; then
+      [ -d "$newest" ] || quietly micromamba create -y -p "$newest" -c conda-forge --no-deps lua=5.4.8
+      reference=$newest/lib
+      ln -sf liblua.so.5.4 "$reference/liblua5.4.so.0"
+    fi
+    REFERENCE=$reference tests/differential/run.sh "$prefix/lib" "$abi" "${FIRST_SEED:-1}" "${SEEDS:-500}"
   done
 }
 

@@ -92,6 +92,16 @@ function helpers.proxy(list)
   })
 end
 
+--- How often a message handler that fails is called again is not defined.
+function helpers.thrice(handler)
+  local calls = 0
+  return function(message)
+    calls = calls + 1
+    if calls > 3 then return message end
+    return (handler(message))
+  end
+end
+
 --- Code that has run before finds its hints and templates in place.
 function helpers.again(...)
   for _ = 1, 3 do log("again", pcall(...)) end

@@ -211,7 +211,7 @@ grammar.simple = [[
   setmetatable($record, @metatable)
   rawset(@record, @key, @stored)
   log(#{@holes})
-  do local t = {@holes}; t[@count] = @hole; t[@count + 3] = 1; t[@count] = @hole; log(#t) end
+  do local t = {@holes}; t[@count] = @hole; t[@count + 3] = 1; t[@count] = @late_hole; log(#t) end
   do local n = 0; for _ in pairs(@record) do n = n + 1 end; log(n) end
   do local t = {@items}; for k in pairs(t) do t[k] = nil end; log(next(t)) end
   2* pause(@values)
@@ -227,9 +227,11 @@ grammar.simple = [[
   try(function() (@any):@field() end)
   try(function() @global() end)
   try(function() for i = @scalar, @scalar, @step do log(i) break end end)
-  try(function() local step = @any; for k in step do log(k) break end end)
+  53+ try(function() local step = @any; for k in step do log(k) break end end)
+  51- try(function() local step = @integer_literal; for k in step do log(k) break end end)
   try(function() error(@any, @level) end)
-  log(xpcall(@callable, @callable))
+  log(xpcall(@callable, thrice(@callable)))
+  log(xpcall(@callable, @object))
   log(coroutine.resume($thread, @values))
   log(coroutine.status($thread))
   local +thread = coroutine.create(@function)
@@ -242,6 +244,7 @@ grammar.simple = [[
 ]]
 grammar.metatable = "nil\nclass\n{__index = @record}\n{__index = @object, __newindex = @object}"
 grammar.hole = "nil\n1\n2"
+grammar.late_hole = "54+ nil\n1\n2"
 grammar.holes = "@hole, @hole, @hole\n@hole, @holes\n@hole, identity(@hole, @hole, @hole)"
 grammar.collection = '"step"\n"step"\n"collect"'
 grammar.level = "0\n1\n2\n3\nnil"

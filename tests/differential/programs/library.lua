@@ -64,7 +64,7 @@ library.call = [[
   53+ utf8.offset(?subject, ?small)
   53+ gather(utf8.codes(?string_literal))
   54+ utf8.codepoint(?subject, 1, -1, true), utf8.len(?subject, 1, -1, true)
-  table.concat(?sequence, ?string, ?position, ?position)
+  table.concat(?sequence, ?string, ?small, ?small)
   table.concat(?sequence, ?string)
   2* after(@sequence, function(t) return table.insert(t, ?small, @number) end)
   53+ after(@sequence, function(t) return table.insert(t, @values) end)

@@ -184,6 +184,8 @@ static void fill_buffer(lua_State *L) {
   for (size_t i = 0; i < length; i++) sum = sum * 31 + text[i];
   SAY("%zu %u", length, sum);
   lua_pop(L, 1);
+  /* There the buffer has a finalizer, which would fail if it were called near the limit of calls. */
+  if (LUA_VERSION_NUM == 503) lua_gc(L, LUA_GCCOLLECT, 0);
 }
 
 static int references[4];

@@ -67,4 +67,13 @@ if check.version >= 504 then
   expect(pcall(collect_failing))(true)
 else
   fails("in finalizer", collect_failing)
+
+  -- Those that an error left waiting come before the ones that a later collection finds.
+  local objects = { check.finalized(function() record("waiting") end), check.finalized(error) }
+  local later = check.finalized(function() record("later") end)
+  drop(function() objects = nil end)
+  expect((pcall(collectgarbage)))(false)
+  drop(function() later = nil end)
+  collectgarbage()
+  expect(recorded())("waiting later")
 end

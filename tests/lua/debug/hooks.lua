@@ -20,6 +20,8 @@ expect(lines_of "for _ in pairs{1, 2} do\nlocal x = 1\nend")("1 2 1 2 1 3")
 expect(lines_of "local function f()\nreturn 1\nend\nf()\nf()")("3 4 2 5 2")
 expect(lines_of "for i = 1, 3 do local x = i end")("1 1 1" .. by_version(" 1", nil, ""))
 
+expect(lines_of "return type(\n1\n)")(by_version("1 3 1 3", nil, "1 3 1"))
+
 -- Library functions are seen too, however the interpreter runs them.
 local names = { [math.floor] = "floor", [select] = "select", [type] = "type", [pcall] = "pcall" }
 local function leaf() return 1 end

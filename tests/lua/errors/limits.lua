@@ -17,6 +17,11 @@ fails("stack overflow", through_gsub)
 fails("stack overflow", through_coroutines)
 fails("stack overflow", function() return through_index.x end)
 
+if check.version >= 504 then
+  local function load_in_handler() return run("return 'loaded'") end
+  expect(xpcall(through_gsub, load_in_handler))(false, "loaded")
+end
+
 local function depth(n) return n == 0 and 0 or 1 + depth(n - 1) end
 expect(depth(15000))(15000)
 

@@ -30,3 +30,9 @@ expect(xpcall(error, function()
   return "third time"
 end))(false, "third time")
 expect((xpcall(error, error)))(false)
+
+-- 5.1 calls only a function as a message handler.
+if check.version == 501 then
+  local callable = setmetatable({}, { __call = function() return "handled" end })
+  check.expect(xpcall(error, callable))(false, "error in error handling")
+end

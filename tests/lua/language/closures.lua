@@ -65,3 +65,11 @@ local bump = coroutine.wrap(function()
 end)()
 collectgarbage()
 expect(bump(), collectgarbage() and bump())(2, 3)
+
+-- Only 5.3 gives a closure again, and only one with the same upvalues.
+local same, different = {}, {}
+for index = 1, 3 do
+  same[index], different[index] = function() return open end, function() return index end
+end
+expect(different[2] == different[3])(false)
+if check.version ~= 503 then expect(same[2] == same[3])(false) end

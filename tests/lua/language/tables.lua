@@ -55,3 +55,9 @@ expect(copy)(model)
 local function get(object) return object.field end
 expect(get({ field = 1 }), get({ a = 0, b = 0, field = 2 }), get({}), get({ field = 3 }), get("text"))(
   1, 2, nil, 3, nil)
+
+-- The first `#` of a list that grew with a hole finds the border that the reference finds.
+local grown = { 1, 2, 3 }
+grown[4] = 4
+grown[6] = 6
+check.expect(#grown)(6)

@@ -54,3 +54,9 @@ fails("initial position out of string", string.unpack, "b", "abc", 5)
 if check.version >= 504 then
   fails("unfinished string for format 'z'", string.unpack, "z", "abc")
 end
+
+-- In 5.3 the end of the data ends a string too, and then nothing more can be read.
+if check.version == 503 then
+  check.expect(string.unpack("z", "ab"))("ab", 4)
+  check.fails("too short", string.unpack, "zz", "ab")
+end

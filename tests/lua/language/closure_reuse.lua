@@ -1,0 +1,18 @@
+-- 5.3 gives the last closure of a function again, but does not keep it alive for that.
+-- abi: 5.3
+-- no-stress: a collection makes the VM forget the last closure
+local expect = require("check").expect
+
+local shared = 0
+local function make() return function() return shared end end
+collectgarbage("stop")
+expect(make() == make())(true)
+
+local weak = setmetatable({ make() }, { __mode = "v" })
+collectgarbage()
+collectgarbage()
+expect(weak[1], make()())(nil, 0)
+
+local joined, other = make(), 7
+debug.upvaluejoin(joined, 1, function() return other end, 1)
+expect(joined(), make()())(7, 0)
