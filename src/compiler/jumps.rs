@@ -47,7 +47,8 @@ impl Compiler<'_, '_> {
     }
 
     pub fn aim(&mut self, jump: Pc, target: Pc) -> Result<()> {
-        match Instruction::jump(i64::from(target) - i64::from(jump) - 1) {
+        let distance = i64::from(target) - i64::from(jump) - 1;
+        match Instruction::jump(distance).filter(|_| distance.abs() <= SYNTAX.longest_jump.into()) {
             Some(instruction) => *self.at(jump) = instruction,
             None => return Err(self.too_long()),
         }

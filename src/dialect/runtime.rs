@@ -62,6 +62,8 @@ pub struct Runtime {
 
     /// No register above the one that gets a new table, string or closure is live.
     pub creates_in_highest_register: bool,
+    /// Captured variables of a coroutine survive the first collection that finds it unreachable.
+    pub spares_captured_variables: bool,
     pub has_ephemerons: bool,
     pub finalizes_tables: bool,
     pub finalizer_error: FinalizerError,
@@ -203,6 +205,7 @@ pub const LUA_5_4: Runtime = Runtime {
     exposes_varargs: true,
     debug_record: DebugRecordLayout { current_line: 48, frame: 128, size: 136 },
     creates_in_highest_register: true,
+    spares_captured_variables: false,
     has_ephemerons: true,
     finalizes_tables: true,
     finalizer_error: FinalizerError::Warns,
@@ -225,6 +228,7 @@ pub const LUA_5_3: Runtime = Runtime {
     loops_close_a_value: false,
     reuses_closures: true,
     depth_for_overflow: 25,
+    spares_captured_variables: true,
     native_tail_calls_return: false,
     messages: Messages {
         finalizer_names_caller: true,
@@ -288,6 +292,7 @@ pub const LUA_5_1: Runtime = Runtime {
     exposes_varargs: false,
     debug_record: DebugRecordLayout { current_line: 40, frame: 116, size: 120 },
     creates_in_highest_register: false,
+    spares_captured_variables: false,
     has_ephemerons: false,
     finalizes_tables: false,
     finalizer_error: FinalizerError::Propagates,

@@ -51,6 +51,9 @@ pub struct Syntax {
     pub register_limit: u16,
     pub max_upvalues: usize,
     pub max_constants: usize,
+    /// The longest jump, in our instructions. Where the real instruction set is denser than ours, it
+    /// is four times that set's.
+    pub longest_jump: u32,
     pub nesting: Nesting,
     /// Messages quote `<eof>` and `<name>`, and word limits as "has more than".
     pub has_early_wording: bool,
@@ -145,6 +148,7 @@ pub const LUA_5_4: Syntax = Syntax {
     register_limit: 255,
     max_upvalues: 255,
     max_constants: (1 << 25) - 1,
+    longest_jump: 1 << 24,
     nesting: Nesting::Overflow,
     has_early_wording: false,
     extra_source_room: 0,
@@ -163,6 +167,7 @@ pub const LUA_5_3: Syntax = Syntax {
     threads_jumps_early: true,
     calls_take_callee_line: true,
     rounds_table_sizes: true,
+    longest_jump: 4 * ((1 << 17) - 1),
     nesting: Nesting::NativeLevels,
     names: Names { is_thorough: true, event_prefix: 0, integer_key: c"?" },
     chunk_format: ChunkFormat::Lua53,

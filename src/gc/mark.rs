@@ -3,6 +3,7 @@
 use core::cell::Cell;
 
 use super::{Heap, Phase};
+use crate::dialect::DIALECT;
 use crate::object::{
     Color, Gc, GrayLink, LuaClosure, NativeClosure, Node, Object, Prototype, SPARE_SLOTS, Table,
     Tag, Thread, Upvalue, Userdata, Value,
@@ -288,9 +289,12 @@ impl Heap {
             thread.next_listed.get()
         });
         for thread in threads.filter(|thread| thread.color().is_white()) {
-            for upvalue in thread.each_open_upvalue().filter(|upvalue| !upvalue.color().is_white())
-            {
-                self.mark_value(upvalue.slot().get());
+            let is_spared =
+                DIALECT.runtime.spares_captured_variables && !thread.was_spared.replace(true);
+            for upvalue in thread.each_open_upvalue() {
+                if is_spared || !upvalue.color().is_white() {
+                    self.mark_value(upvalue.slot().get());
+                }
             }
         }
     }

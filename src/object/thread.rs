@@ -84,6 +84,8 @@ pub struct Thread {
     pub catching_depth: Cell<u16>,
     /// Whether it has ever called an iterator that may not yield, so that a yield must look for one.
     pub has_called_iterator: Cell<bool>,
+    /// A collection has found it unreachable, and kept its captured variables.
+    pub was_spared: Cell<bool>,
     pub hook: HookState,
     /// The table of globals, in dialects where each thread has its own.
     pub environment: Environment,
@@ -142,6 +144,7 @@ impl Thread {
             hook_mask: 0.into(),
             allows_hooks: true.into(),
             is_listed: false.into(),
+            was_spared: false.into(),
             protections: 0.into(),
             gray_link: None.into(),
             extra_space: null_mut::<()>().into(),

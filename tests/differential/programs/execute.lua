@@ -10,6 +10,8 @@ local identities, identity_count
 local function text(value)
   local kind = type(value)
   if kind == "number" then
+    -- 5.1 keeps one constant for both zeros.
+    if value == 0 and _VERSION == "Lua 5.1" then return "0" end
     -- The sign of a NaN depends on the order in which a C compiler puts the operands.
     return value ~= value and "nan" or ("%.17g"):format(value) .. "/" .. tostring(value)
   elseif kind == "string" then

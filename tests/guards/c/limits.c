@@ -76,6 +76,9 @@ static const struct Case {
     {"compile('return ' .. numbered(300, 'a#', ','))", REGISTERS},
     {"compile(numbered(199, 'local a#') .. ' f(' .. numbered(60, '#', ',') .. ')')", REGISTERS},
     {"compile(('f = function() end '):rep(300000))", BY_VERSION("overflow", "too many functions", "too many functions")},
+#if LUA_VERSION_NUM < 504
+    {"compile('local a while a do ' .. ('a = a + 1 '):rep(300000) .. ' end')", "control structure too long"},
+#endif
 #if LUA_VERSION_NUM == 501
     {"compile('return {' .. numbered(300000, '#.5', ',') .. '}')", "constant table overflow"},
 #else

@@ -59,6 +59,22 @@ drop(function() getmetatable(setmetatable({}, {})).__gc = function() record("too
 collectgarbage()
 expect(recorded())(by_version("", "table"))
 
+-- A coroutine that only its own captured variable holds is freed: in 5.3, by a second collection.
+collectgarbage()
+collectgarbage("stop")
+drop(function()
+  coroutine.wrap(function()
+    local held = { coroutine.running(), check.finalized(function() record("held") end) }
+    coroutine.yield(type(function() return held end))
+  end)()
+end)
+collectgarbage()
+local after_one = recorded()
+collectgarbage()
+collectgarbage("restart")
+expect(after_one .. recorded())("held")
+if check.version ~= 503 then expect(after_one)("held") end
+
 local function collect_failing()
   drop(function() check.finalized(function() error("in finalizer") end) end)
   collectgarbage()

@@ -1,6 +1,6 @@
 -- 5.3 gives the last closure of a function again, but does not keep it alive for that.
 -- abi: 5.3
--- no-stress: a collection makes the VM forget the last closure
+-- no-stress: it counts collections
 local expect = require("check").expect
 
 local shared = 0
@@ -16,3 +16,14 @@ expect(weak[1], make()())(nil, 0)
 local joined, other = make(), 7
 debug.upvaluejoin(joined, 1, function() return other end, 1)
 expect(joined(), make()())(7, 0)
+
+-- A captured variable of an unreachable coroutine survives one collection.
+local is_finalized = false
+coroutine.wrap(function()
+  local held = setmetatable({ coroutine.running() }, { __gc = function() is_finalized = true end })
+  coroutine.yield(type(function() return held end))
+end)()
+collectgarbage()
+expect(is_finalized)(false)
+collectgarbage()
+expect(is_finalized)(true)
