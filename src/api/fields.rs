@@ -113,7 +113,7 @@ impl Lua {
     }
 
     /// `object[name]`
-    #[inline(always)]
+    #[inline(never)]
     pub fn field(self, object: Value, name: impl Key) -> Result<Value> {
         self.field_at_hand(object, name)
             .map_or_else(|| self.named_field(object, name.name_bytes()), Ok)
@@ -129,7 +129,17 @@ impl Lua {
     /// `object[name] = value`. The value need not be anchored.
     #[inline(always)]
     pub fn set_field(self, object: Value, name: impl Key, value: impl Into<Value>) -> Result<()> {
-        let value = value.into();
+        self.set_field_apart(object, name, value.into())
+    }
+
+    #[inline(never)]
+    fn set_field_apart(self, object: Value, name: impl Key, value: Value) -> Result<()> {
+        self.set_field_in_line(object, name, value)
+    }
+
+    /// [`Lua::set_field`], for the few callers whose speed is worth its size.
+    #[inline(always)]
+    pub fn set_field_in_line(self, object: Value, name: impl Key, value: Value) -> Result<()> {
         match object.as_table().zip(name.recall(self)) {
             Some((table, key)) => self.set_short_field(table, key, value),
             None => self.set_named_field(object, name.name_bytes(), value),

@@ -86,13 +86,13 @@ pub extern "C" fn lua_rawgetp(
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_setglobal(state: State, name: Text) {
     let lua = enter!(state, values(1));
-    lua.or_raise(lua.set_field(lua.globals(), name.name(), lua.pop()));
+    lua.or_raise(lua.set_field_in_line(lua.globals(), name.name(), lua.pop()));
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_setfield(state: State, index: c_int, name: Text) {
     let lua = enter!(state, values(1), acceptable(index));
-    lua.or_raise(lua.set_field(lua.get(index), name.name(), lua.pop()));
+    lua.or_raise(lua.set_field_in_line(lua.get(index), name.name(), lua.pop()));
 }
 
 #[unsafe(no_mangle)]

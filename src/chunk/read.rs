@@ -17,6 +17,7 @@ const MAX_DEPTH: u32 = 210;
 type Result<'m, T> = core::result::Result<T, Failure<'m>>;
 
 /// Reads and verifies a chunk, from its signature on.
+#[inline(never)]
 pub fn read<'m>(
     memory: &'m Memory,
     input: Input<'m, '_>,

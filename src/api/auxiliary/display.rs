@@ -45,6 +45,11 @@ impl<R: Message> Message for Replaced<'_, R> {
 
 impl Buffer {
     pub fn append(&mut self, message: impl Message) -> Result<()> {
+        self.append_pieces(&message)
+    }
+
+    #[inline(never)]
+    fn append_pieces(&mut self, message: &dyn Message) -> Result<()> {
         let mut outcome = Ok(());
         message.write(&mut |piece| outcome = outcome.and_then(|()| self.extend(piece)));
         outcome

@@ -1,14 +1,21 @@
 //! Sorting a range of an array part whose values all have one tag, by their payloads alone.
 
+use core::cmp::Ordering;
 use core::ops::Range;
 use core::slice;
 
 use super::ArrayView;
-use crate::object::{Tag, Value};
+use crate::object::{Gc, LuaString, Tag, Value};
 
 /// Turns the bits of a float into an integer of the same rank, and back.
 fn flip_negative(bits: &mut i64) {
     *bits ^= *bits >> 63 & i64::MAX;
+}
+
+/// The sort would otherwise hold dozens of copies of it.
+#[inline(never)]
+fn order_by_bytes(left: Option<Gc<LuaString>>, right: Option<Gc<LuaString>>) -> Ordering {
+    left.map(|string| string.bytes()).cmp(&right.map(|string| string.bytes()))
 }
 
 impl ArrayView {
@@ -59,7 +66,7 @@ impl ArrayView {
             let string = |payload: i64| {
                 Value::from_parts(payload as u64, Tag::ShortString).as_short_string()
             };
-            payloads.sort_unstable_by_key(|&payload| string(payload).map(|string| string.bytes()));
+            payloads.sort_unstable_by(|&left, &right| order_by_bytes(string(left), string(right)));
         }
         true
     }
