@@ -25,7 +25,7 @@ const PAGE_SIZE: usize = 8192 - 8;
 /// Larger blocks are always loose.
 pub const LARGEST_PAGED: usize = 256;
 
-const CLASSES: usize = LARGEST_PAGED / 8;
+const CLASSES: usize = class_of(LARGEST_PAGED) + 1;
 
 /// The most that the classes of both pools can have borrowed.
 pub const MOST_LENT: usize = 2 * CLASSES * PAGE_SIZE;
@@ -203,9 +203,15 @@ pub struct Pool {
     has_lent: Cell<bool>,
 }
 
+/// The first class is that of a [`FreeBlock`], since no block is smaller.
 #[inline]
 const fn class_of(size: usize) -> usize {
-    size.wrapping_sub(1) / 8
+    size.wrapping_add(7).wrapping_sub(size_of::<FreeBlock>()) / 8
+}
+
+#[inline]
+const fn block_size_of(class: usize) -> usize {
+    size_of::<FreeBlock>() + class * 8
 }
 
 impl Pool {
@@ -241,7 +247,7 @@ impl Memory {
         let block = lent.get()?;
         // SAFETY: a lent list holds free blocks of live pages.
         lent.set(unsafe { block.as_ref().next });
-        self.charge((class + 1) * 8);
+        self.charge(block_size_of(class));
         Some(block.cast())
     }
 
@@ -272,7 +278,7 @@ impl Memory {
                 page
             }
             Some(page) => page,
-            None => self.new_page((class + 1) * 8).inspect(|&page| pool.all.push(page))?,
+            None => self.new_page(block_size_of(class)).inspect(|&page| pool.all.push(page))?,
         };
         page.is_young.set(true);
         page.used.set(page.capacity() as u16);
