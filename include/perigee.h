@@ -5,9 +5,35 @@
 
 #include <lua.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+/*
+ Makes the running lua_pcall or lua_resume, and every later one, fail with an "interrupted" error
+ until perigee_clear_interrupt. It covers every coroutine of the state, and no script can catch it
+ for good. Call it from any OS thread, or from a signal handler, while the state is open.
+ */
 void perigee_interrupt(lua_State *L);
+
+/*
+ Lets the state run scripts again.
+ */
 void perigee_clear_interrupt(lua_State *L);
+
+/*
+ An allocation that would take the state past `bytes` runs a full collection, and fails with
+ LUA_ERRMEM if that is not enough. 0 means no limit.
+ */
 void perigee_set_memory_limit(lua_State *L, size_t bytes);
+
+/*
+ With 0, every way of loading refuses binary chunks, whatever mode it asks for.
+ */
 void perigee_allow_binary_chunks(lua_State *L, int allow);
 
-#endif
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* perigee_h */

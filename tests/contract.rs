@@ -24,7 +24,7 @@ fn run_case(suite: &Path, case: &Path, library: &Library) -> Outcome {
         .env("CASE_SECONDS", "300")
         .env("LUA_INCLUDE", headers())
         .env("CPATH", project("include"))
-        .env("LIBRARY_PATH", &library.directory)
+        .env("LUA_LIBDIR", &library.directory)
         .env("RUNNER", env::var_os("PERIGEE_TEST_RUNNER").unwrap_or_default()))
     .map(drop)
 }

@@ -16,22 +16,17 @@ const INCLUDES: &str = "#include <lauxlib.h>\n#include <lua.h>\n#include <lualib
 
 /// What the types of `src/capi` are in C.
 const C_TYPES: &str = "
-#define Option_State lua_State *
 #define State lua_State *
-#define Option_Text const char *
 #define Text const char *
 #define Bytes const char *
 #define CFunction lua_CFunction
-#define Option_CFunction lua_CFunction
-#define Option_ForeignContinuation lua_KFunction
-#define Option_Hook lua_Hook
-#define Option_WarningFunction lua_WarnFunction
+#define ForeignContinuation lua_KFunction
+#define Hook lua_Hook
+#define WarningFunction lua_WarnFunction
 #define AllocFunction lua_Alloc
-#define Out_c_int int *
-#define Out_usize size_t *
-#define Out_____c_void void **
-#define List_Option_Text const char *const *
-#define List_luaL_Reg const luaL_Reg *
+#define Option(T) T
+#define Out(T) T *
+#define List(T) T const *
 #if LUA_VERSION_NUM == 501
 #define PushedType void
 #define PushedText void
@@ -112,8 +107,11 @@ fn each_export_has_the_prototype_that_the_headers_declare() {
         if api_names(&shim).any(|hidden| hidden == name) {
             continue;
         }
+        // Generic types become the macros of `C_TYPES`.
+        let [result, parameters] =
+            [result, parameters].map(|text| text.replace('<', "(").replace('>', ")"));
         // Rust shares a buffer through cells, and leaves variable arguments to `variadic.c`.
-        let parameters = parameters.replace("const luaL_Buffer", "luaL_Buffer");
+        let parameters = parameters.replace("const struct luaL_Buffer", "luaL_Buffer");
         let more = match name {
             "lua_pushfstring" | "luaL_error" => ", ...",
             "lua_gc" if !parameters.contains("argument") => ", ...",

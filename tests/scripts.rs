@@ -17,11 +17,17 @@ static STRICT_RUNNER: LazyLock<PathBuf> = LazyLock::new(|| {
     runner
 });
 
-fn run_script(interpreter: &Path, script: &Path) -> Outcome {
+fn run_script(interpreter: &Path, arguments: &[PathBuf]) -> Outcome {
     let directory = support::scratch();
     let modules = project("tests/lua/support/?.lua;;");
-    run(under_test(interpreter).arg(script).current_dir(&directory).env("LUA_PATH", modules))
+    run(under_test(interpreter).args(arguments).current_dir(&directory).env("LUA_PATH", modules))
         .map(drop)
+}
+
+/// Each mode of the collector, with the script that turns it on.
+fn strict_variants() -> impl Iterator<Item = (&'static str, Option<PathBuf>)> {
+    let generational = ("strict-generational", Some(project("tests/lua/support/generational.lua")));
+    [("strict", None)].into_iter().chain(names_this_abi("5.4").then_some(generational))
 }
 
 fn main() -> std::process::ExitCode {
@@ -41,14 +47,16 @@ fn main() -> std::process::ExitCode {
         let is_ignored = (is_reference && directive(&text, "-- no-reference:").is_some())
             || (cfg!(feature = "gc-stress") && !bears_stress);
         if bears_stress && supplied.is_none() && !library::is_supplied() {
-            let script = script.clone();
-            trials.push(Trial::test(format!("strict/{}", name.display()), move || {
-                Ok(run_script(&STRICT_RUNNER, &script)?)
-            }));
+            for (variant, launcher) in strict_variants() {
+                let arguments: Vec<_> = launcher.into_iter().chain([script.clone()]).collect();
+                trials.push(Trial::test(format!("{variant}/{}", name.display()), move || {
+                    Ok(run_script(&STRICT_RUNNER, &arguments)?)
+                }));
+            }
         }
         let interpreter = supplied.clone();
         let trial = Trial::test(format!("plain/{}", name.display()), move || {
-            Ok(run_script(&interpreter.unwrap_or_else(ours), &script)?)
+            Ok(run_script(&interpreter.unwrap_or_else(ours), &[script])?)
         });
         trials.push(trial.with_ignored_flag(is_ignored));
     }

@@ -57,7 +57,8 @@ fn a_layer_uses_only_those_before_it() {
     let mut violations = Vec::new();
     for file in files_below(&project("src"), &["rs"]) {
         let module = module_of(&file);
-        if module == "lib" || module == "bin" {
+        // A layer's own tests may get their input from any other.
+        if module == "lib" || module == "bin" || file.ends_with("tests.rs") {
             continue;
         }
         let own = rank(&module).unwrap_or_else(|| panic!("`{module}` is not a known layer"));

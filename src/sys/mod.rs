@@ -10,6 +10,7 @@ pub mod locale;
 pub mod math;
 pub mod printf;
 pub mod process;
+pub mod stack;
 #[cfg(not(any(feature = "std", test)))]
 mod standalone;
 pub mod time;

@@ -43,9 +43,9 @@ done
 # directive FILE KEY: the value of a "contract-KEY: value" line in FILE.
 directive() { sed -n "s/^.*contract-$2: *//p" "$1" | sed 's| *\*/$||'; }
 
-# build SOURCE OUTPUT SONAME: links against the system's library, as an existing program was.
+# build SOURCE OUTPUT SONAME: by default it links against the system's library, as an existing program was.
 build() {
-  local compiler=${CC:-cc} link=("-l:$3")
+  local compiler=${CC:-cc} link=(${LUA_LIBDIR:+"-L$LUA_LIBDIR"} "-l:$3")
   [[ $1 == *.cpp ]] && compiler=${CXX:-c++}
   [ "$(directive "$1" link)" = none ] && link=()
   # shellcheck disable=SC2046

@@ -100,7 +100,11 @@ pub fn compiler(is_cpp: bool) -> Command {
     build.cargo_metadata(false).emit_rerun_if_env_changed(false).target(&target).host(host);
     build.cpp(is_cpp).std(if is_cpp { "c++11" } else { "c99" }).opt_level(1).debug(true);
     build.warnings_into_errors(true).include(headers()).include(project("include"));
-    build.get_compiler().to_command()
+    // `to_command` would copy the whole environment into the command, and so into each failure.
+    let tool = build.get_compiler();
+    let mut command = Command::new(tool.path());
+    command.args(tool.args());
+    command
 }
 
 /// The start of a command that compiles `source`, which is C or C++.

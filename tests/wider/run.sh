@@ -46,7 +46,7 @@ check_contract() {
       ABI=$abi CASES_DIR=tests/$suite tests/contract/run.sh "$prefix/lib" | sed '/^ok /d'
     done
     ABI=$abi CASES_DIR=tests/guards CASE_SECONDS=120 LUA_INCLUDE=$prefix/include/lua$abi \
-      LIBRARY_PATH=$prefix/lib tests/contract/run.sh "$prefix/lib" | sed '/^ok /d'
+      LUA_LIBDIR=$prefix/lib tests/contract/run.sh "$prefix/lib" | sed '/^ok /d'
   done
 }
 

@@ -133,7 +133,7 @@ pub fn modulo_by_reciprocal(machine: Machine<impl Then>) -> Exit {
             }
         });
     };
-    let quotient = (u128::from(dividend) * u128::from(machine.wide()) >> 64) as u64;
+    let quotient = ((u128::from(dividend) * u128::from(machine.wide())) >> 64) as u64;
     let remainder = dividend - quotient * divisor;
     give(machine, remainder.min(remainder.wrapping_sub(divisor)) as i64)
 }

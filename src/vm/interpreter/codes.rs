@@ -240,7 +240,7 @@ instruction_set! { |machine|
     Length: arithmetic::length(machine);
 
     Jump: machine.moved(machine.wide() as isize).dispatch();
-    JumpBack: machine.polled().moved(machine.wide() as isize).dispatch();
+    JumpBack: machine.moved(machine.wide() as isize).poll();
     /// Jumps if `a` is truthy, and else skips the jump that follows. So do all tests.
     IfTrue: comparisons::truth(machine, true);
     UnlessTrue: comparisons::truth(machine, false);

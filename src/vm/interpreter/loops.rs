@@ -29,7 +29,7 @@ fn go_round(machine: Machine<impl Then>, value: impl Into<Value> + Copy) -> Exit
     let control = machine.a();
     control.set(value);
     control.above(3).set(value);
-    machine.polled().moved(machine.wide() as isize).dispatch()
+    machine.moved(machine.wide() as isize).poll()
 }
 
 /// Whether a loop by `step` has not yet passed `limit` at `value`.
@@ -41,8 +41,9 @@ fn is_within<N: PartialOrd + Default>(value: N, limit: N, step: N) -> bool {
 #[inline(always)]
 pub fn prepare(machine: Machine<impl Then>) -> Exit {
     let control = machine.a();
-    let [start, limit, step] = [0, 1, 2].map(|index| control.above(index).get().as_integer());
-    let (Some(start), Some(limit), Some(step @ (1 | -1))) = (start, limit, step) else {
+    let integer = |index| control.above(index).get().as_integer();
+    let (Some(start), Some(limit), Some(step @ (1 | -1))) = (integer(0), integer(1), integer(2))
+    else {
         return machine.slow(prepare_generally);
     };
     if !is_within(start, limit, step) {
@@ -235,7 +236,7 @@ fn go_round_with(machine: Machine<impl Then>, key: Value, value: Value) -> Exit 
     control_slot(machine).set(key);
     machine.a().set(key);
     machine.a().above(1).set(value);
-    machine.polled().moved(machine.narrow_distance()).dispatch()
+    machine.moved(machine.narrow_distance()).poll()
 }
 
 /// What the iterator of `ipairs` does.
@@ -294,5 +295,5 @@ fn next_entry(machine: Machine, table: Gc<Table>) -> Exit {
 pub fn repeat_if_present(machine: Machine<impl Then>) -> Exit {
     let Some(key) = machine.a().get().present() else { return machine.next() };
     control_slot(machine).set(key);
-    machine.polled().moved(machine.wide() as isize).dispatch()
+    machine.moved(machine.wide() as isize).poll()
 }

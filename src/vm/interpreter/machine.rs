@@ -3,7 +3,7 @@
 //! Every way ends in a call in tail position, which an optimised build turns into a jump. That
 //! needs each handler to keep its locals in registers, so anything that takes the address of one
 //! runs in a function of its own: see [`Machine::slow`]. The guard test `native_stack.c` checks
-//! the result.
+//! the result, and [`Machine::poll`] keeps a loop safe where some other compiler makes a call.
 
 use core::marker::PhantomData;
 use core::ptr::NonNull;
@@ -23,7 +23,7 @@ pub enum Exit {
     Error,
     /// The current op is a `pcall`, and this interpreter has no gate yet.
     NeedsGate,
-    /// This build has no tail calls, and one op is done.
+    /// One op is done, and the next is saved in the frame.
     Continue,
 }
 
@@ -260,10 +260,17 @@ impl<T: Then> Machine<T> {
         Self { base, ..self }
     }
 
-    /// The machine, with the table that the state wants now.
+    /// Runs the op, with the table that the state wants now. Every loop passes through here, so this
+    /// is also where handlers that have piled up on the native stack all return.
     #[inline(always)]
-    pub fn polled(self) -> Self {
-        Self { handlers: self.lua.shared().dispatch.get(), ..self }
+    pub fn poll(self) -> Exit {
+        let dispatch = &self.lua.shared().dispatch;
+        if dispatch.is_too_deep() {
+            unlikely();
+            self.save();
+            return Exit::Continue;
+        }
+        Self { handlers: dispatch.get(), ..self }.dispatch()
     }
 
     /// Runs the op.
@@ -300,7 +307,7 @@ impl<T: Then> Machine<T> {
     /// Starts the function of the frame that has just been pushed.
     #[inline(always)]
     pub fn enter(self, base: Slot, entry: NonNull<Op>) -> Exit {
-        Machine::<Alone>::new(self.lua, base, entry, self.handlers).polled().dispatch()
+        Machine::<Alone>::new(self.lua, base, entry, self.handlers).poll()
     }
 
     /// Goes on after the current op of `caller`, which is now the newest frame.

@@ -28,6 +28,7 @@ mod translate;
 mod varargs;
 mod writes;
 
+use core::cell::Cell;
 use core::ptr::NonNull;
 use core::sync::atomic::{AtomicPtr, Ordering};
 
@@ -36,30 +37,44 @@ use machine::{Exit, Machine};
 
 use super::{Error, Lua, Result};
 use crate::object::{Destination, Frame, Op};
+use crate::sys;
 
-/// The table that a state's interpreters dispatch through. It may be the tracing one needlessly,
-/// since the threads share it.
-pub struct Dispatch(AtomicPtr<Handlers>);
+/// How much native stack the handlers may take before they return to [`Lua::interpret`]. One
+/// handler needs far less.
+const HANDLER_STACK: usize = 1024;
+
+/// What a state's interpreters look at in every loop.
+pub struct Dispatch {
+    /// It may be the tracing table needlessly, since the threads share it.
+    handlers: AtomicPtr<Handlers>,
+    /// Set by the interpreter that started last. One that it has returned to gets more room.
+    stack_floor: Cell<usize>,
+}
 
 impl Dispatch {
     pub fn new() -> Self {
-        Self(AtomicPtr::new((&raw const FAST).cast_mut()))
+        Self { handlers: AtomicPtr::new((&raw const FAST).cast_mut()), stack_floor: 0.into() }
     }
 
     #[inline(always)]
     fn get(&self) -> &'static Handlers {
         // SAFETY: only the addresses of statics are stored.
-        unsafe { &*self.0.load(Ordering::Relaxed) }
+        unsafe { &*self.handlers.load(Ordering::Relaxed) }
     }
 
     #[inline]
     fn set(&self, handlers: &'static Handlers) {
-        self.0.store(core::ptr::from_ref(handlers).cast_mut(), Ordering::SeqCst);
+        self.handlers.store(core::ptr::from_ref(handlers).cast_mut(), Ordering::SeqCst);
     }
 
     #[inline]
     pub fn start_tracing(&self) {
         self.set(&TRACING);
+    }
+
+    #[inline(always)]
+    fn is_too_deep(&self) -> bool {
+        sys::stack::position() < self.stack_floor.get()
     }
 }
 
@@ -77,6 +92,7 @@ impl Lua {
     #[inline(always)]
     pub(super) fn interpret(self) -> Result<()> {
         loop {
+            self.shared().dispatch.stack_floor.set(sys::stack::position() - HANDLER_STACK);
             match Machine::resume(self) {
                 Exit::Done => return Ok(()),
                 Exit::Error => return Err(Error(())),
@@ -129,6 +145,7 @@ impl Lua {
 }
 
 /// Runs the hooks, and then the op alone, in a form that reports its calls and returns.
+#[inline(always)]
 fn trace(machine: Machine) -> Exit {
     machine.save();
     let lua = machine.lua;
