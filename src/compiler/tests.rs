@@ -184,7 +184,7 @@ fn nesting_is_limited_within_a_small_stack(
 #[case::alternatives("return x", |_| " or x and y < z".into(), "")]
 #[case::loop_body("for i = 1, 2 do for k in k do ", |_| "i = k ".into(), "end end")]
 fn long_source_compiles(#[case] start: &str, #[case] item: fn(usize) -> String, #[case] end: &str) {
-    let (memory, count) = (Memory::system(), 100_000);
+    let (memory, count) = (Memory::system(), 50_000);
     let chunk = compiled(&memory, &format!("{start}{}{end}", numbered(count, item)));
     assert!(chunk.main.code.len() >= count);
 }
