@@ -234,6 +234,7 @@ fn items_in(directory: &Path) -> BTreeSet<String> {
         .clang_arg(format!("-I{}", directory.display()))
         .allowlist_item("lua.*|LUA.*")
         .generate_comments(false)
+        .disable_header_comment()
         .formatter(bindgen::Formatter::None)
         .generate()
         .expect("bindgen can read the headers");
@@ -249,8 +250,11 @@ fn items_in(directory: &Path) -> BTreeSet<String> {
         });
         kept.collect::<String>()
     };
-    let text = bindings.to_string().replace("unsafe extern \"C\" {", ";").replace("; }", ";");
-    text.split(" ;").map(without_parameter_names).collect()
+    // The semicolon in an array type ends no item.
+    let text = (0..=9).fold(bindings.to_string(), |text, digit| {
+        text.replace(&format!("; {digit}"), &format!("* {digit}"))
+    });
+    text.split([';', '{', '}']).map(without_parameter_names).collect()
 }
 
 #[test]

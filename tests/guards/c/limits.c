@@ -95,13 +95,13 @@ static const struct Case {
     {"string.match(('ab'):rep(300000), ('a*b'):rep(300000))", "pattern too complex"},
     {"string.gmatch(('ab'):rep(300000), ('a-b'):rep(300000))()", "pattern too complex"},
 
-    /* Sizes. */
+    /* Sizes. qemu ignores setrlimit, so these are past the runner's own cap too. */
     {"return ('x'):rep(2^31 - 1)", MEMORY},
     {"return ('x'):rep(2^20):rep(2^20)", BY_VERSION(MEMORY, "too large", "too large")},
-    {"local s = ('x'):rep(2^24) return s" "..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s"
+    {"local s = ('x'):rep(2^26) return s" "..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s"
      "..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s",
      MEMORY},
-    {"local t, s = {}, ('x'):rep(2^24) for i = 1, 100 do t[i] = s end return table.concat(t)", MEMORY},
+    {"local t, s = {}, ('x'):rep(2^26) for i = 1, 100 do t[i] = s end return table.concat(t)", MEMORY},
     {"return unpack({}, 1, 1e7)", "too many results to unpack"},
     {"return unpack({}, -2^31, 2^31 - 1)", "too many results to unpack"},
     {"return ('x'):rep(2e6):byte(1, -1)", "string slice too long"},
