@@ -24,14 +24,18 @@ exported() { nm -D --defined-only "$1" | awk '$2 != "A" { print $3 }' | sort; }
 
 # Our tests expect what Debian's Lua does, and our headers and exports are Debian's.
 check_reference() {
+  local additions
   for abi in "${abis[@]}"; do
     cargo_test "$abi" --test headers -- --ignored
     PERIGEE_TEST_REFERENCE=1 PERIGEE_TEST_LUA=lua$abi cargo_test "$abi" --test scripts
     PERIGEE_TEST_LIBDIR=$system cargo_test "$abi" --test samples -- --include-ignored --skip sandbox
     ABI=$abi CASES_DIR=tests/api quietly tests/contract/run.sh "$system"
     for flavour in "" -c++; do
+      # Debian's 5.4.4 predates lua_closethread, and C++ gave its 5.1 a private lua_ident.
+      additions='@PERIGEE_1$\|^lua_closethread@'
+      [ "$abi$flavour" != 5.1-c++ ] || additions+='\|^lua_ident@'
       diff <(exported "$system/liblua$abi$flavour.so.0" | grep '^lua') \
-        <(exported "$prefix/lib/liblua$abi$flavour.so.0" | grep -v '^lua_closethread@\|@PERIGEE_1$') ||
+        <(exported "$prefix/lib/liblua$abi$flavour.so.0" | grep -v "$additions") ||
         fail "liblua$abi$flavour does not export what Debian's does"
     done
     ! readelf -d "$prefix/lib/liblua$abi.so.0" | grep NEEDED | grep -v 'lib[cm]\.so\|ld-linux' ||
