@@ -61,7 +61,7 @@ impl Binary {
 }
 
 /// The result of an operation on numerals, unless it would raise an error or be a float that a
-/// constant cannot stand for: NaN, or a zero, which may be negative.
+/// constant cannot stand for: NaN, or a zero that may be negative.
 fn fold(operator: Operator, left: &Expression, right: &Expression) -> Option<Kind> {
     let (left, right) = (left.as_number()?, right.as_number()?);
     let divides = matches!(operator, Operator::Divide | Operator::FloorDivide | Operator::Modulo);
@@ -69,7 +69,8 @@ fn fold(operator: Operator, left: &Expression, right: &Expression) -> Option<Kin
         return None;
     }
     match number::apply(operator, left, right).ok()? {
-        Number::Float(result) if result == 0.0 || result.is_nan() => None,
+        Number::Float(result) if result.is_nan() => None,
+        Number::Float(result @ 0.0) if result.is_sign_negative() || !SYNTAX.folds_to_zero => None,
         result => Some(result.into()),
     }
 }

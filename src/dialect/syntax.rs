@@ -46,6 +46,8 @@ pub struct Syntax {
     pub locals_reach_final_return: bool,
     /// A constructor's array size is rounded up to four significant bits.
     pub rounds_table_sizes: bool,
+    /// An operation on numerals is folded even if it gives a float zero.
+    pub folds_to_zero: bool,
 
     /// A frame has fewer registers than this.
     pub register_limit: u16,
@@ -145,6 +147,7 @@ pub const LUA_5_4: Syntax = Syntax {
     tests_after_then: true,
     locals_reach_final_return: true,
     rounds_table_sizes: false,
+    folds_to_zero: false,
     register_limit: 255,
     max_upvalues: 255,
     max_constants: (1 << 25) - 1,
@@ -190,6 +193,7 @@ pub const LUA_5_1: Syntax = Syntax {
     calls_take_callee_line: false,
     tests_after_then: false,
     locals_reach_final_return: false,
+    folds_to_zero: true,
     register_limit: 250,
     max_upvalues: 60,
     max_constants: (1 << 18) - 1,

@@ -154,6 +154,8 @@ pub fn prepare_step(machine: Machine) -> Result<()> {
         Range::Integers(start, Some(limit), step) => {
             store(control, [start.wrapping_sub(step), limit, step])
         }
+        // The reference skips a loop by starting it at zero, which a step of zero defeats.
+        Range::Integers(_, None, 0) => store(control, [0, i64::MIN, 0]),
         Range::Integers(..) => store(control, [0i64, 0, 1]),
         Range::Floats(start, limit, step) => store(control, [start - step, limit, step]),
     }

@@ -30,7 +30,12 @@ local function show(value, is_inner)
     return (("%q"):format((value:gsub("0x%x%x%x%x%x%x%x%x%x%x%x%x%f[%X]", "ADDRESS"):gsub("%-nan", "nan"))):gsub("\n", "n"))
   elseif kind == "table" and not is_inner then
     local parts = {}
-    for key, item in next, value do parts[#parts + 1] = show(key == 0 and 0 or key, true) .. "=" .. show(item, true) end
+    for key, item in next, value do
+      -- Whether 5.3 makes one closure or several depends on when it collects.
+      if type(key) ~= "function" or _VERSION ~= "Lua 5.3" then
+        parts[#parts + 1] = show(key == 0 and 0 or key, true) .. "=" .. show(item, true)
+      end
+    end
     table.sort(parts)
     if not identities[value] then identity_count, identities[value] = identity_count + 1, identity_count end
     return identities[value] .. "{" .. table.concat(parts, ",") .. "}"
@@ -39,11 +44,10 @@ local function show(value, is_inner)
 end
 
 local function log(...)
-  lines = lines + 1
-  if lines > MOST_LINES then return end
+  if #lines >= MOST_LINES then return end
   local parts = { ... }
   for index = 1, select("#", ...) do parts[index] = show(parts[index]) end
-  io.write(seed, ": ", table.concat(parts, " "), "\n")
+  lines[#lines + 1] = seed .. ": " .. table.concat(parts, " ") .. "\n"
 end
 
 local helpers = { log = log, text = text, unpack = unpack }
@@ -206,8 +210,11 @@ end
 local source = {}
 local function run_pending()
   if not seed then return end
-  lines, identities, identity_count = 0, setmetatable({}, { __mode = "k" }), 0
+  lines, identities, identity_count = {}, setmetatable({}, { __mode = "k" }), 0
   run(table.concat(source, "\n"))
+  -- Which call is the one too many is not defined.
+  local output = table.concat(lines)
+  io.write(output:find("C stack overflow", 1, true) and seed .. ": overflows\n" or output)
   io.flush()
 end
 for line in io.lines(file) do

@@ -16,6 +16,8 @@ end
 expect(lines_of "local a = 1\nif a == 2 then\na = 3\nelse\na = 4\nend")("1 2 5 6")
 expect(lines_of "for i = 1, 2 do\nlocal x = i\nend")("1 2 1 2 1 3")
 expect(lines_of "local n = 0\nwhile n < 2 do\nn = n + 1\nend")("1 2 3 2 3 2 4")
+-- Only 5.1 folds an operation whose result is a float zero.
+expect(lines_of "local a = 1\na = (0.5 -\n0.5) +\n2" == "1 4")(check.version == 501)
 expect(lines_of "for _ in pairs{1, 2} do\nlocal x = 1\nend")("1 2 1 2 1 3")
 expect(lines_of "local function f()\nreturn 1\nend\nf()\nf()")("3 4 2 5 2")
 expect(lines_of "for i = 1, 3 do local x = i end")("1 1 1" .. by_version(" 1", nil, ""))

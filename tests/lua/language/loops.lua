@@ -55,6 +55,14 @@ local growing = { 1 }
 for index in ipairs(growing) do growing[index + 1] = index < 20 and index + 1 or nil end
 expect(#growing)(20)
 
+if check.version < 504 then
+  local function first(start, last)
+    for value = start, last, 0 do return value end
+    return "none"
+  end
+  expect(first(5, 1), first(5, 9), first(5, 1 / 0), first(5, -1 / 0))(5, "none", "none", check.version == 503 and 0 or 5)
+end
+
 if check.version >= 504 then
   local greatest, least = math.maxinteger, math.mininteger
   expect(values(greatest - 1, greatest, 1), values(least + 1, -1 / 0, -1), values(least, greatest, greatest))(
