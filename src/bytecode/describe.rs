@@ -87,7 +87,11 @@ pub fn register(function: &dyn Symbols, pc: usize, register: u8) -> Option<Name<
     };
     let constant = |index: u32| function.string_constant(index as usize).unwrap_or(UNKNOWN);
     let key_in = |register| match origin(function, setter, register) {
-        Some(Origin::Constant { text, is_operand }) if is_operand || NAMES.is_thorough => text,
+        Some(Origin::Constant { text, .. }) if NAMES.is_thorough => text,
+        // The last alternative of `a and b or c` is in a register, whatever the instruction set.
+        Some(Origin::Constant { text, is_operand: true }) if !is_jump_target(function, setter) => {
+            text
+        }
         _ => UNKNOWN,
     };
     let access = |table: Name| match table {
@@ -218,6 +222,13 @@ fn last_setter(function: &dyn Symbols, mut end: usize, register: u8) -> Option<u
         }
     }
     setter
+}
+
+fn is_jump_target(function: &dyn Symbols, target: usize) -> bool {
+    (0..target).any(|pc| {
+        let instruction = function.instruction(pc);
+        instruction.is(Opcode::Jump) && instruction.target(pc) == Some(target as isize)
+    })
 }
 
 fn sets(instruction: Instruction, register: u8) -> bool {

@@ -244,6 +244,8 @@ impl Compiler<'_, '_> {
         let immediate = |opcode| integer_immediate(right).map(|bits| Form::immediate(opcode, bits));
         let mut form = match operator {
             Add => immediate(Opcode::AddImmediate),
+            // Adding zero turns a negative zero positive, which only Lua 5.4 itself does.
+            Subtract if SYNTAX.has_constant_operands && right.as_integer() == Some(0) => None,
             Subtract => Form::negated(Opcode::AddImmediate, right),
             ShiftLeft if flipped => immediate(Opcode::ShiftLeftImmediate),
             ShiftLeft => Form::negated(Opcode::ShiftRightImmediate, right),

@@ -19,8 +19,6 @@ pub struct Library {
     pub lists_got_type: bool,
     /// Where a table of references keeps the head of its free list.
     pub free_reference_key: i64,
-    /// A source file may start with a UTF-8 byte order mark.
-    pub skips_byte_order_mark: bool,
     /// `errno` is cleared before a system call, so it tells whether and why the call failed.
     pub trusts_errno: bool,
     /// A command gives `true` or `nil` and how it ended, not a raw status.
@@ -77,6 +75,8 @@ pub struct Library {
 
     /// The table library ignores metamethods, and checks no position.
     pub tables_are_raw: bool,
+    /// `table.concat` looks at its separator before its table.
+    pub concat_checks_separator_first: bool,
     /// The argument that `table.remove` names for a bad position.
     pub remove_blames: i32,
     /// `table.sort` notices a broken order only after comparing an element outside its range.
@@ -212,7 +212,6 @@ pub const LUA_5_4: Library = Library {
     names_by_module: true,
     lists_got_type: true,
     free_reference_key: 3,
-    skips_byte_order_mark: true,
     trusts_errno: true,
     reports_process_ending: true,
     traceback: Traceback::Counted,
@@ -242,6 +241,7 @@ pub const LUA_5_4: Library = Library {
     unpack_needs_terminator: true,
     has_old_names: false,
     tables_are_raw: false,
+    concat_checks_separator_first: false,
     remove_blames: 2,
     sort_overruns: false,
     random: Random::Xoshiro,
@@ -314,7 +314,6 @@ pub const LUA_5_1: Library = Library {
         max_depth: 1000,
     },
     names_by_module: false,
-    skips_byte_order_mark: false,
     reports_process_ending: false,
     traceback: Traceback::Terse,
     registers_globals: true,
@@ -335,6 +334,7 @@ pub const LUA_5_1: Library = Library {
     byte_range_error: "invalid value",
     has_old_names: true,
     tables_are_raw: true,
+    concat_checks_separator_first: true,
     sort_overruns: true,
     random: Random::Iso,
     math_takes_second_argument: false,

@@ -6,7 +6,6 @@ use core::ops::Range;
 use crate::api::{Lua, Result, Status};
 use crate::bytecode::{ReadFailure, Source};
 use crate::chunk;
-use crate::dialect::library::LIBRARY;
 use crate::sys::errno::Errno;
 use crate::sys::file::File;
 
@@ -32,13 +31,11 @@ impl FileSource {
 
     fn skip_prologue(&mut self) {
         let mut next = self.file.read_byte();
-        if LIBRARY.skips_byte_order_mark {
-            while next.is_some() && next == BYTE_ORDER_MARK.get(self.pending.end).copied() {
-                self.keep(next);
-                next = self.file.read_byte();
-            }
-            self.pending.end %= BYTE_ORDER_MARK.len();
+        while next.is_some() && next == BYTE_ORDER_MARK.get(self.pending.end).copied() {
+            self.keep(next);
+            next = self.file.read_byte();
         }
+        self.pending.end %= BYTE_ORDER_MARK.len();
         if self.pending.is_empty() && next == Some(b'#') {
             let mut bytes = core::iter::from_fn(|| self.file.read_byte());
             next = bytes.find(|&byte| byte == b'\n').and_then(|_| bytes.next());

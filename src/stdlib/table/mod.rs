@@ -126,6 +126,9 @@ fn unpack(lua: Lua) -> Result<Returns> {
 
 /// `table.concat(list [, sep [, i [, j]]])`
 fn concat(lua: Lua) -> Result<Returns> {
+    if LIBRARY.concat_checks_separator_first {
+        lua.opt_bytes(2, b"")?;
+    }
     let list = Sequence::check(lua, 1, Access::READ_ALL)?;
     let length = list.length()?;
     let separator = lua.opt_bytes(2, b"")?;

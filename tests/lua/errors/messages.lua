@@ -9,6 +9,7 @@ local function about(action, kind, name, value)
 end
 
 for source, message in pairs {
+  ["local t = {} t[x and 'a' or 'b']()"] = about("call", "field", "?", "nil"),
   ["missing()"] = about("call", "global", "missing", "nil"),
   ["local x = 1; x()"] = about("call", "local", "x", "number"),
   ["local t = {}; t.f()"] = about("call", "field", "f", "nil"),

@@ -49,3 +49,7 @@ expect({} == {}, print == print, nil == false, 1 == 1.0)(false, true, false, tru
 local empty, long = "", ("x"):rep(50)
 expect(empty .. empty, long .. empty == long, "a" .. 1 .. "b" .. 2.5 .. empty, #(long .. long .. long))(
   "", true, "a1b2.5", 150)
+
+-- Only 5.4 subtracts zero by adding it, and so loses the sign of a negative zero.
+local negative_zero = -1 / math.huge
+expect(1 / (negative_zero - 0))(check.version >= 504 and math.huge or -math.huge)

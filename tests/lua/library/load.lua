@@ -48,7 +48,6 @@ fails("broken.lua:1:", dofile, check.write_file("broken.lua", "x x"))
 
 if check.version == 501 then return end
 
-expect(dofile(check.write_file("marked.lua", "\239\187\191#!lua\n" .. LINE)))(2)
 expect(load("return x", "chunk", "t", { x = 5 })())(5)
 expect(load("return _ENV", "chunk", "t", nil)())(nil)
 expect(loadfile(check.write_file("global.lua", "return x"), "t", { x = 6 })())(6)

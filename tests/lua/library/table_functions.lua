@@ -52,6 +52,8 @@ fails("wrong number of arguments to 'insert'", table.insert, {}, 1, 2, 3)
 fails("table expected, got nil", table.insert, nil, 1)
 fails("too many results to unpack", check.unpack, {}, 1, 1e7)
 
+fails(check.version == 501 and "bad argument #2" or "bad argument #1", table.concat, true, true)
+
 if check.version == 501 then return end
 
 expect(table.pack())({ n = 0 })
