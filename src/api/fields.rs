@@ -230,10 +230,20 @@ impl Lua {
         let own = value.as_lua_closure().map(|closure| closure.environment.get());
         let own = own.or(value.as_native_closure().map(|closure| closure.environment.get()));
         let own = own.or(value.as_thread().map(|other| other.thread.environment.get()));
-        own.map(Value::from).or(value.is_c_function().then(|| self.main_thread().globals()))
+        let given = || self.registry().get(value).present().unwrap_or(self.main_thread().globals());
+        own.map(Value::from).or_else(|| value.is_c_function().then(given))
     }
 
-    /// `lua_setfenv`. Says whether `value` has an environment of its own.
+    /// `lua_setfenv`, both being anchored. Says whether `value` can have an environment. A library
+    /// function is no object, so the registry holds its environment.
+    pub fn give_environment(self, value: Value, environment: Gc<Table>) -> Result<bool> {
+        if value.as_builtin().is_some() {
+            return self.raw_set(self.registry(), value, environment.into()).map(|()| true);
+        }
+        Ok(self.set_environment(value, environment))
+    }
+
+    /// Says whether `value` is an object that has an environment.
     pub fn set_environment(self, value: Value, environment: Gc<Table>) -> bool {
         if let Some(userdata) = value.as_userdata() {
             return self.set_user_value(userdata, 1, environment.into());

@@ -227,5 +227,7 @@ pub extern "C" fn lua_getfenv(state: State, index: c_int) {
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_setfenv(state: State, index: c_int) -> c_int {
     let lua = enter!(state, valid(index), table(-1));
-    lua.set_environment(lua.get(index), table(lua.pop())).into()
+    let is_set = lua.or_raise(lua.give_environment(lua.get(index), table(lua.get(-1))));
+    lua.discard(1);
+    is_set.into()
 }

@@ -62,7 +62,7 @@ fn setmetatable(lua: Lua) -> Result<Returns> {
 
 /// `debug.setfenv(object, table)`
 fn setfenv(lua: Lua) -> Result<Returns> {
-    if !lua.set_environment(lua.get(1), lua.check_table(2)?) {
+    if !lua.give_environment(lua.get(1), lua.check_table(2)?)? {
         return Err(lua.error("'setfenv' cannot change environment of given object"));
     }
     lua.give(lua.get(1))

@@ -47,6 +47,10 @@ local proxy = newproxy()
 expect(debug.setfenv(proxy, private) == proxy, debug.getfenv(proxy) == private, debug.getfenv(1))(
   true, true, nil)
 
+-- A library function has one too, which only the debug library can change.
+expect(debug.setfenv(string.len, private) == string.len, debug.getfenv(string.len) == private)(true, true)
+expect(debug.getfenv(string.rep) == _G, ("abc"):len())(true, 3)
+
 fails("'setfenv' cannot change environment of given object", setfenv, print, {})
 fails("'setfenv' cannot change environment of given object", debug.setfenv, {}, {})
 fails("invalid level", getfenv, 100)
