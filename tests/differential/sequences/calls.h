@@ -159,7 +159,8 @@ static void close_slot(lua_State *L) {
   int slot = lua_gettop(L);
   lua_toclose(L, slot);
   push_operands(L, 2);
-  if (below(4) == 0) below(2) ? call_with(L, 0) : raise_error(L);
+  /* An error pops its value, which must not be the marked slot. */
+  if (below(4) == 0) below(2) ? call_with(L, 0) : (push_value(L), raise_error(L));
   below(2) ? lua_closeslot(L, slot) : lua_settop(L, slot - 1);
 }
 #endif
