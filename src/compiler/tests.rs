@@ -177,14 +177,26 @@ fn nesting_is_limited_within_a_small_stack(
     std::thread::Builder::new().stack_size(192 << 10).spawn(check).unwrap().join().unwrap();
 }
 
+const MANY: usize = 100_000;
+
+/// One jump passes all the alternatives, each of which takes fewer than ten instructions.
+fn most_alternatives() -> usize {
+    MANY.min(super::SYNTAX.longest_jump as usize / 10)
+}
+
 #[rstest]
-#[case::constants("return {", |index| format!("{index}.5, 's{index}', "), "}")]
-#[case::functions("", |_| "f = function() end ".into(), "")]
-#[case::branches("if x then ", |index| format!("elseif x == {index} then "), "end")]
-#[case::alternatives("return x", |_| " or x and y < z".into(), "")]
-#[case::loop_body("for i = 1, 2 do for k in k do ", |_| "i = k ".into(), "end end")]
-fn long_source_compiles(#[case] start: &str, #[case] item: fn(usize) -> String, #[case] end: &str) {
-    let (memory, count) = (Memory::system(), 50_000);
+#[case::constants("return {", |index| format!("{index}.5, 's{index}', "), "}", MANY)]
+#[case::functions("", |_| "f = function() end ".into(), "", MANY)]
+#[case::branches("if x then ", |index| format!("elseif x == {index} then "), "end", MANY)]
+#[case::alternatives("return x", |_| " or x and y < z".into(), "", most_alternatives())]
+#[case::loop_body("for i = 1, 2 do for k in k do ", |_| "i = k ".into(), "end end", MANY)]
+fn long_source_compiles(
+    #[case] start: &str,
+    #[case] item: fn(usize) -> String,
+    #[case] end: &str,
+    #[case] count: usize,
+) {
+    let memory = Memory::system();
     let chunk = compiled(&memory, &format!("{start}{}{end}", numbered(count, item)));
     assert!(chunk.main.code.len() >= count);
 }
