@@ -136,7 +136,8 @@ pub fn operator_event(event: u8) -> Option<&'static CStr> {
 /// The name of the function that the instruction at `pc` calls.
 pub fn callee(function: &dyn Symbols, pc: usize) -> Option<Name<'_>> {
     let mut instruction = function.instruction(pc);
-    if instruction.opcode().is_arithmetic() {
+    if instruction.opcode().is_arithmetic() && DIALECT.syntax.has_constant_operands {
+        // The older instruction sets have no fallbacks: the operation itself calls.
         instruction = function.instruction(pc + 1);
     }
     use Opcode::*;

@@ -84,6 +84,7 @@ impl<'m> ConstantIndices<'m> {
             Constant::Nil => (1, 0),
             Constant::Boolean(value) => (2, value.into()),
             Constant::Integer(value) => (3, value as u64),
+            Constant::Float(0.0) => (4, 0),
             Constant::Float(value) => (4, value.to_bits()),
             Constant::String(id) => (5, id.0.into()),
         };

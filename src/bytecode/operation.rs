@@ -280,6 +280,8 @@ instruction_set! {
     GetGlobalWide "GETGLOBALX" { to: u8 = a }
     /// As `SetGlobal`, with a string of any length named by the extra argument that follows.
     SetGlobalWide "SETGLOBALX" { from: u8 = a }
+    /// As `Closure`, with the child named by the extra argument that follows.
+    ClosureWide "CLOSUREX" { to: u8 = a }
     /// Lua 5.1's implicit `arg`: `R[to] = {n = select("#", ...), ...}`. Only in vararg functions.
     PackVarargs "PACKVARARGS" { to: u8 = a }
     /// Starts a numeric loop of Lua 5.3 or 5.1. Converts `R[base ..= base + 2]` to all integers (if

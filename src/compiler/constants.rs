@@ -1,7 +1,8 @@
 //! The constants of the open functions.
 //!
 //! Each value remembers only the index that it was last given, in whichever function. So a value
-//! that an inner function has used in the meantime may be listed again, as `luac` lists it.
+//! that an inner function has used in the meantime may be listed again, as `luac` lists it. Where
+//! the dialect lists each once, a function that ends gives back the indices that it displaced.
 
 use super::{Compiler, Result, SYNTAX};
 use crate::bytecode::{Constant, StringId};
@@ -29,7 +30,22 @@ impl Compiler<'_, '_> {
         Ok(index)
     }
 
-    /// Equality will do for floats, since no constant is NaN or a negative zero.
+    /// Has the constants of the function that is ending remember the indices that they had before it.
+    pub fn restore_constant_indices(&mut self) -> Result<()> {
+        let first = self.function.first_constant;
+        for (&value, &index) in self.constants.iter().zip(self.displaced_indices.iter()).skip(first)
+        {
+            match value {
+                Constant::String(id) => self.lexer.uses(id).constant = index,
+                _ => *self.last_indices.entry(value)? = index,
+            }
+        }
+        self.displaced_indices.truncate(first);
+        Ok(())
+    }
+
+    /// No constant is NaN. Only Lua 5.1 folds to a negative zero, and there the first zero of either
+    /// sign stands for both.
     #[inline(always)]
     fn reuse_or_add(&mut self, last: u32, value: Constant) -> Result<u32> {
         let own = &self.constants[self.function.first_constant..];
@@ -41,6 +57,9 @@ impl Compiler<'_, '_> {
             return Err(self.table_full("constants", index, "constant table overflow"));
         }
         self.constants.push(value)?;
+        if SYNTAX.lists_constants_once {
+            self.displaced_indices.push(last)?;
+        }
         Ok(index as u32)
     }
 }

@@ -84,7 +84,7 @@ impl Compiler<'_, '_> {
     fn scoped_statements(&mut self) -> Result<()> {
         self.enter_block(false)?;
         self.statements()?;
-        self.leave_block().map(drop)
+        self.leave_block()
     }
 
     /// Parses a condition, and returns the jumps that are taken if it fails.
@@ -141,7 +141,7 @@ impl Compiler<'_, '_> {
         self.goto_by(condition.if_true)?;
         while self.accept(Token::Semicolon)? {}
         if self.block_ends() && self.lexer.token != Token::Until {
-            return self.leave_block().map(|_| None);
+            return self.leave_block().map(|()| None);
         }
         self.jump().map(Some)
     }
@@ -170,8 +170,13 @@ impl Compiler<'_, '_> {
         self.statements()?;
         self.expect_closer(Token::Until, Token::Repeat, line)?;
         let mut again = self.condition()?;
-        let body = self.leave_block()?;
-        if body.needs_closing {
+        let body = *self.block();
+        let jumps_close = SYNTAX.goto_rules == GotoRules::CloseAtJump;
+        if body.needs_closing && jumps_close {
+            self.close_on(again, body.outside.registers)?;
+        }
+        self.leave_block()?;
+        if body.needs_closing && !jumps_close {
             // Leaving the block closed its variables on the way out. The way round must too.
             let exit = self.jump()?;
             self.patch_here(again)?;
@@ -180,7 +185,7 @@ impl Compiler<'_, '_> {
             self.patch_here(exit)?;
         }
         self.patch(again, start)?;
-        self.leave_block().map(drop)
+        self.leave_block()
     }
 
     #[inline(never)]
@@ -194,7 +199,7 @@ impl Compiler<'_, '_> {
             _ => return Err(self.syntax_error(&"'=' or 'in' expected")),
         }
         self.expect_closer(Token::End, Token::For, line)?;
-        self.leave_block().map(drop)
+        self.leave_block()
     }
 
     fn declare_loop_variables(&mut self, hidden: &[&str], first: StringId) -> Result<()> {
@@ -213,7 +218,7 @@ impl Compiler<'_, '_> {
         self.activate(count)?;
         self.reserve_registers(count)?;
         self.scoped_statements()?;
-        self.leave_block().map(drop)
+        self.leave_block()
     }
 
     fn numeric_loop(&mut self, name: StringId, line: u32) -> Result<()> {

@@ -5,7 +5,7 @@
 
 use super::{Compiler, Pc, Result, SYNTAX, Stop};
 use crate::bytecode::{Constant, Instruction, Opcode};
-use crate::number::float_to_integer;
+use crate::number::float_to_immediate;
 
 /// The line of an instruction that the dialect's own code would not have. It ends up on the line
 /// of the next instruction, so that it causes no line event.
@@ -47,8 +47,8 @@ impl Compiler<'_, '_> {
         self.emit(Instruction::abc(opcode, a, b, c))
     }
 
-    /// Emits `narrow` with a constant's index, or `wide` and an extra argument if it must.
-    pub fn emit_with_constant(
+    /// Emits `narrow` with the index of a constant or a child, or `wide` and an extra argument if it must.
+    pub fn emit_with_index(
         &mut self,
         narrow: Option<Opcode>,
         wide: Opcode,
@@ -135,7 +135,7 @@ impl Compiler<'_, '_> {
     }
 
     pub fn load_constant(&mut self, to: u8, index: u32) -> Result<()> {
-        self.emit_with_constant(Some(Opcode::LoadConstant), Opcode::LoadConstantWide, to, index)
+        self.emit_with_index(Some(Opcode::LoadConstant), Opcode::LoadConstantWide, to, index)
             .map(drop)
     }
 
@@ -146,7 +146,7 @@ impl Compiler<'_, '_> {
 
     pub fn load_float(&mut self, to: u8, value: f64) -> Result<()> {
         let immediate =
-            float_to_integer(value).and_then(|it| Instruction::asbx(Opcode::LoadFloat, to, it));
+            float_to_immediate(value).and_then(|it| Instruction::asbx(Opcode::LoadFloat, to, it));
         self.load_number(to, immediate, Constant::Float(value))
     }
 
@@ -156,7 +156,7 @@ impl Compiler<'_, '_> {
         immediate: Option<Instruction>,
         value: Constant,
     ) -> Result<()> {
-        match immediate {
+        match immediate.filter(|_| !SYNTAX.has_constant_operands) {
             Some(instruction) => self.emit(instruction).map(drop),
             None => self.constant(value).and_then(|index| self.load_constant(to, index)),
         }

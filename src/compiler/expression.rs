@@ -6,7 +6,7 @@ use super::{Compiler, Pc, Result, SYNTAX};
 use crate::bytecode::{Constant, Instruction, Opcode, Operand, StringId};
 use crate::dialect::DIALECT;
 use crate::dialect::syntax::UpvalueTables;
-use crate::number::{Number, float_to_integer};
+use crate::number::{Number, float_to_immediate};
 
 #[derive(Clone, Copy)]
 pub struct Expression {
@@ -126,7 +126,7 @@ impl Expression {
     fn as_small_index(&self) -> Option<u8> {
         let index = match self.as_number()? {
             Number::Integer(index) => index,
-            Number::Float(index) => float_to_integer(index).filter(|_| !DIALECT.has_integers)?,
+            Number::Float(index) => float_to_immediate(index).filter(|_| !DIALECT.has_integers)?,
         };
         index.try_into().ok()
     }
@@ -169,7 +169,7 @@ impl Compiler<'_, '_> {
             Kind::Upvalue(index) => Kind::Result(self.emit_abc(Opcode::GetUpvalue, 0, index, 0)?),
             Kind::Global { key, is_short } => {
                 let narrow = is_short.then_some(Opcode::GetGlobal);
-                Kind::Result(self.emit_with_constant(narrow, Opcode::GetGlobalWide, 0, key)?)
+                Kind::Result(self.emit_with_index(narrow, Opcode::GetGlobalWide, 0, key)?)
             }
             Kind::Indexed { table, key } => {
                 let (opcode, table_operand, key_operand) = match (table, key) {
@@ -314,6 +314,32 @@ impl Compiler<'_, '_> {
         }
     }
 
+    /// Does what older instruction sets need for an operand: a literal is listed, and all but the
+    /// first constants are loaded. Names and line events show which ones were.
+    #[inline]
+    pub fn settle_operand(&mut self, operand: &mut Expression) -> Result<()> {
+        if !SYNTAX.has_constant_operands {
+            return Ok(());
+        }
+        let is_full = self.constants.len() - self.function.first_constant > u8::MAX.into();
+        let is_in_reach = match operand.as_literal() {
+            Some(Constant::String(id)) => self.string_constant(id)? <= u8::MAX.into(),
+            Some(_) if is_full && SYNTAX.loads_literals_when_full => false,
+            Some(value) => {
+                let index = self.constant(value)? as usize;
+                // A zero takes the sign of the one that is listed.
+                if let Constant::Float(listed) =
+                    self.constants[self.function.first_constant + index]
+                {
+                    operand.kind = Kind::Float(listed);
+                }
+                index <= u8::MAX.into()
+            }
+            None => false,
+        };
+        if is_in_reach { Ok(()) } else { self.in_register(operand).map(drop) }
+    }
+
     /// As [`Compiler::in_register`], for an operand that older instruction sets take as a constant.
     #[inline]
     pub fn operand_in_register(&mut self, expression: &mut Expression) -> Result<u8> {
@@ -374,6 +400,7 @@ impl Compiler<'_, '_> {
 
     /// Turns a prepared `table` into `table[key]`.
     pub fn index(&mut self, table: &mut Expression, key: &mut Expression) -> Result<()> {
+        self.settle_operand(key)?;
         let mut field = None;
         if let Kind::String(id) = key.kind {
             let index = self.string_constant(id)?;
@@ -423,6 +450,9 @@ impl Compiler<'_, '_> {
 
     /// Assigns `value` to a variable or a table's element.
     pub fn store(&mut self, target: Kind, value: &mut Expression) -> Result<()> {
+        if let Kind::Indexed { .. } = target {
+            self.settle_operand(value)?;
+        }
         match target {
             Kind::Local { register, .. } => {
                 self.release(value);
@@ -436,7 +466,7 @@ impl Compiler<'_, '_> {
             Kind::Global { key, is_short } => {
                 let from = self.in_register(value)?;
                 let narrow = is_short.then_some(Opcode::SetGlobal);
-                self.emit_with_constant(narrow, Opcode::SetGlobalWide, from, key)?;
+                self.emit_with_index(narrow, Opcode::SetGlobalWide, from, key)?;
             }
             Kind::Indexed { table: Table::Upvalue(table), key: Key::Field(key) } => {
                 return self.emit_with_operand(Opcode::SetUpvalueField, table, key, value);

@@ -13,8 +13,6 @@ use crate::bytecode::{
 use crate::dialect::DIALECT;
 use crate::memory::{Memory, OutOfMemory, Vector};
 
-const MAX_CHILDREN: usize = Instruction::MAX_BX as usize;
-
 /// A function whose end has not been reached. Each `first_` field is where its part of one of the
 /// compiler's stacks starts.
 pub struct OpenFunction<'m> {
@@ -119,8 +117,12 @@ impl<'m> Compiler<'m, '_> {
 
     #[inline(never)]
     fn open_function(&mut self, is_method: bool, first_line: u32) -> Result<()> {
-        if self.function.children.len() >= MAX_CHILDREN {
-            return Err(self.table_full("functions", MAX_CHILDREN, "constant table overflow"));
+        if self.function.children.len() >= SYNTAX.max_children {
+            return Err(self.table_full(
+                "functions",
+                SYNTAX.max_children,
+                "constant table overflow",
+            ));
         }
         let inner = OpenFunction {
             first_line,
@@ -204,7 +206,7 @@ impl<'m> Compiler<'m, '_> {
         }
         let child = self.function.children.len() as u32;
         self.function.children.push(function)?;
-        let pc = self.emit(Instruction::abx(Opcode::Closure, 0, child))?;
+        let pc = self.emit_with_index(Some(Opcode::Closure), Opcode::ClosureWide, 0, child)?;
         let mut closure = Kind::Result(pc).into();
         self.push(&mut closure).map(|_| closure)
     }
@@ -229,6 +231,9 @@ impl<'m> Compiler<'m, '_> {
         self.blocks.pop();
         self.leave_last_labels(&block)?;
         self.polish()?;
+        if SYNTAX.lists_constants_once && !self.enclosing.is_empty() {
+            self.restore_constant_indices()?;
+        }
 
         let (open, is_main) = (&mut self.function, self.enclosing.is_empty());
         let first_pc = open.first_pc as usize;

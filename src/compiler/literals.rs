@@ -20,7 +20,7 @@ impl Lexer<'_, '_> {
         for (length, &byte) in self.input.unread().iter().enumerate().take(15) {
             if byte.is_ascii_digit() {
                 value = value * 10 + i64::from(byte - b'0');
-            } else if byte == b'.' || is_in_word(byte) {
+            } else if matches!(byte, b'.' | 0) || is_in_word(byte) {
                 break;
             } else {
                 self.input.skip(length);
@@ -41,8 +41,8 @@ impl Lexer<'_, '_> {
         let is_sign = |byte| matches!(byte, b'+' | b'-');
         self.skip_while(|byte| byte.is_ascii_digit() || byte == b'.')?;
         if SYNTAX.numeral_end == NumeralEnd::Word {
-            if self.take_if(|byte| byte | 0x20 == b'e')?.is_some() {
-                self.take_if(is_sign)?;
+            if self.take_if(|byte| matches!(byte, b'e' | b'E' | 0))?.is_some() {
+                self.take_if(|byte| is_sign(byte) || byte == 0)?;
             }
             self.skip_while(is_in_word)?;
         } else {
@@ -60,7 +60,7 @@ impl Lexer<'_, '_> {
                 self.take_if(is_in_word)?;
             }
         }
-        match number::parse(self.input.marked()) {
+        match number::parse(crate::text::until_zero(self.input.marked())) {
             Some(number) => self.number = number,
             None => return Err(self.error_near_marked("malformed number")),
         }

@@ -65,6 +65,7 @@ pub fn compile<'m, 's>(
         closing_jumps: Vector::new(memory),
         constants: Vector::new(memory),
         last_indices: ConstantIndices::new(memory),
+        displaced_indices: Vector::new(memory),
         variables: Vector::new(memory),
         locals: Vector::new(memory),
         blocks: Vector::new(memory),
@@ -113,6 +114,8 @@ struct Compiler<'m, 's> {
     constants: Vector<'m, Constant>,
     /// The index that each constant other than a string was last given.
     last_indices: ConstantIndices<'m>,
+    /// Where constants are listed once: the index that each of `constants` had before.
+    displaced_indices: Vector<'m, u32>,
     /// Variables that are in scope, or are declared and about to be.
     variables: Vector<'m, Variable>,
     /// Debug information, which outlives the scope.

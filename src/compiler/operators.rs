@@ -61,7 +61,7 @@ impl Binary {
 }
 
 /// The result of an operation on numerals, unless it would raise an error or be a float that a
-/// constant cannot stand for: NaN, or a zero that may be negative.
+/// constant cannot stand for: NaN, and in most dialects a zero, which may be negative.
 fn fold(operator: Operator, left: &Expression, right: &Expression) -> Option<Kind> {
     let (left, right) = (left.as_number()?, right.as_number()?);
     let divides = matches!(operator, Operator::Divide | Operator::FloorDivide | Operator::Modulo);
@@ -70,7 +70,7 @@ fn fold(operator: Operator, left: &Expression, right: &Expression) -> Option<Kin
     }
     match number::apply(operator, left, right).ok()? {
         Number::Float(result) if result.is_nan() => None,
-        Number::Float(result @ 0.0) if result.is_sign_negative() || !SYNTAX.folds_to_zero => None,
+        Number::Float(0.0) if !SYNTAX.folds_to_zero => None,
         result => Some(result.into()),
     }
 }
@@ -162,6 +162,11 @@ impl Compiler<'_, '_> {
     pub fn before_right_operand(&mut self, operator: Binary, left: &mut Expression) -> Result<()> {
         self.evaluate(left)?;
         match operator {
+            Binary::Arithmetic(_) if left.as_number().is_none() => self.settle_operand(left)?,
+            Binary::Equality { .. } | Binary::Order { .. } => self.settle_operand(left)?,
+            _ => {}
+        }
+        match operator {
             Binary::And => self.continue_if(left, true),
             Binary::Or => self.continue_if(left, false),
             Binary::Concatenate => self.push(left).map(drop),
@@ -197,8 +202,12 @@ impl Compiler<'_, '_> {
                 Some(result) => left.kind = result,
                 None => self.arithmetic(operator, left, right, line)?,
             },
-            Binary::Equality { expected } => self.equality(expected, left, right)?,
+            Binary::Equality { expected } => {
+                self.settle_operand(right)?;
+                self.equality(expected, left, right)?;
+            }
             Binary::Order { or_equal, reversed } => {
+                self.settle_operand(right)?;
                 if reversed {
                     swap(left, right);
                 }
@@ -232,6 +241,11 @@ impl Compiler<'_, '_> {
         line: u32,
     ) -> Result<()> {
         use Operator::*;
+        self.settle_operand(right)?;
+        if left.as_number().is_some() {
+            // It has waited in the hope of being folded.
+            self.settle_operand(left)?;
+        }
         let mut flipped = match operator {
             Add | Multiply => left.as_number().is_some(),
             BitAnd | BitOr | BitXor => left.as_integer().is_some(),

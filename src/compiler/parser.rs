@@ -77,6 +77,11 @@ impl Compiler<'_, '_> {
     fn operand(&mut self, result: &mut Expression) -> Result<()> {
         let kind = match self.lexer.token {
             Token::Number => self.lexer.number.into(),
+            Token::String if SYNTAX.has_constant_operands => {
+                // Older versions list a string even if it is never loaded.
+                self.string_constant(self.lexer.string)?;
+                Kind::String(self.lexer.string)
+            }
             Token::String => Kind::String(self.lexer.string),
             Token::Nil => Kind::Nil,
             Token::True => Kind::Boolean(true),

@@ -151,7 +151,7 @@ impl<'m> Compiler<'m, '_> {
 
     /// Ends any block but a function's outermost.
     #[inline(never)]
-    pub fn leave_block(&mut self) -> Result<Block> {
+    pub fn leave_block(&mut self) -> Result<()> {
         let block = *self.block();
         let first = block.outside.registers;
         let mut must_close = block.needs_closing;
@@ -169,8 +169,7 @@ impl<'m> Compiler<'m, '_> {
             self.emit_abc(Opcode::Close, first, 0, 0)?;
         }
         self.blocks.pop();
-        self.leave_labels(&block)?;
-        Ok(block)
+        self.leave_labels(&block)
     }
 
     /// What `name` refers to.

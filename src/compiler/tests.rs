@@ -102,7 +102,7 @@ fn strings_are_decoded(#[case] literal: &str, #[case] value: &[u8]) {
 #[case("-(1 / 4)", true)]
 #[case("1 / 0", false)]
 #[case("1 % 0", false)]
-#[case("-0.0", false)]
+#[case("-0.0", DIALECT.syntax.folds_to_zero)]
 #[case("'1' + 1", false)]
 fn only_safe_arithmetic_is_folded(#[case] expression: &str, #[case] is_folded: bool) {
     let memory = Memory::system();

@@ -85,6 +85,8 @@ pub struct Library {
     pub random: Random,
     /// `math.log` takes a base, and `math.atan` a divisor.
     pub math_takes_second_argument: bool,
+    /// Of two bad arguments to `math.pow`, `math.atan2` or `math.ldexp`, the second is blamed.
+    pub math_checks_backwards: bool,
 
     pub date_rules: DateRules,
     pub rename_error_has_name: bool,
@@ -246,6 +248,7 @@ pub const LUA_5_4: Library = Library {
     sort_overruns: false,
     random: Random::Xoshiro,
     math_takes_second_argument: true,
+    math_checks_backwards: false,
     date_rules: DateRules::Wide,
     rename_error_has_name: false,
     exit_can_close: true,
@@ -338,6 +341,7 @@ pub const LUA_5_1: Library = Library {
     sort_overruns: true,
     random: Random::Iso,
     math_takes_second_argument: false,
+    math_checks_backwards: true,
     date_rules: DateRules::Unchecked,
     rename_error_has_name: true,
     exit_can_close: false,

@@ -90,6 +90,8 @@ pub struct Messages {
     pub variable_comes_first: bool,
     /// A `__name` in the metatable stands for the type.
     pub uses_type_names: bool,
+    /// A failed comparison tells types apart by their third letters, so a string is a thread.
+    pub confuses_types: bool,
     /// A value that cannot be called is named by how it was to be called.
     pub names_failed_calls: bool,
     /// "bad 'for' limit (number expected, got table)" in place of "'for' limit must be a number".
@@ -155,6 +157,7 @@ pub struct DebugRecordLayout {
 const MODERN_MESSAGES: Messages = Messages {
     variable_comes_first: false,
     uses_type_names: true,
+    confuses_types: false,
     names_failed_calls: true,
     loop_errors_name_types: true,
     loop_check_order: [1, 2, 0],
@@ -273,6 +276,7 @@ pub const LUA_5_1: Runtime = Runtime {
     messages: Messages {
         variable_comes_first: true,
         uses_type_names: false,
+        confuses_types: true,
         loop_check_order: [0, 1, 2],
         unknown_line: 0,
         index_loop: "loop in gettable",

@@ -29,6 +29,10 @@ pub struct Syntax {
     /// The real instruction set takes any constant as an operand, so loading one into a register
     /// is no step of its own: it has no line and gives no name to an error.
     pub has_constant_operands: bool,
+    /// Once a function has 256 constants, only strings among them still serve as operands.
+    pub loads_literals_when_full: bool,
+    /// A function lists no constant twice, whatever its inner functions use.
+    pub lists_constants_once: bool,
     /// Only jumps that are aimed at a jump as it is written go straight to its target. Otherwise
     /// all do. Line events show the difference.
     pub threads_jumps_early: bool,
@@ -53,6 +57,8 @@ pub struct Syntax {
     pub register_limit: u16,
     pub max_upvalues: usize,
     pub max_constants: usize,
+    /// How many functions may stand directly inside one.
+    pub max_children: usize,
     /// The longest jump, in our instructions. Where the real instruction set is denser than ours, it
     /// is four times that set's.
     pub longest_jump: u32,
@@ -73,7 +79,8 @@ pub enum NumeralEnd {
     OneLetter,
     /// Hexadecimal digits, points and exponents.
     Digits,
-    /// Decimal digits, points, an exponent's sign, and then any word.
+    /// Decimal digits, points, an exponent's sign, and then any word. A zero byte passes for the
+    /// exponent's letter or its sign, and ends the number.
     Word,
 }
 
@@ -139,6 +146,8 @@ pub const LUA_5_4: Syntax = Syntax {
     upvalue_tables: UpvalueTables::LateForFields,
     goto_rules: GotoRules::CloseAtLabel,
     has_constant_operands: false,
+    loads_literals_when_full: false,
+    lists_constants_once: false,
     threads_jumps_early: false,
     clears_registers: false,
     builds_closures_in_place: false,
@@ -151,6 +160,7 @@ pub const LUA_5_4: Syntax = Syntax {
     register_limit: 255,
     max_upvalues: 255,
     max_constants: (1 << 25) - 1,
+    max_children: (1 << 17) - 1,
     longest_jump: 1 << 24,
     nesting: Nesting::Overflow,
     has_early_wording: false,
@@ -170,6 +180,7 @@ pub const LUA_5_3: Syntax = Syntax {
     threads_jumps_early: true,
     calls_take_callee_line: true,
     rounds_table_sizes: true,
+    max_children: (1 << 18) - 1,
     longest_jump: 4 * ((1 << 17) - 1),
     nesting: Nesting::NativeLevels,
     names: Names { is_thorough: true, event_prefix: 0, integer_key: c"?" },
@@ -187,6 +198,8 @@ pub const LUA_5_1: Syntax = Syntax {
     presumes_assignment: true,
     upvalue_tables: UpvalueTables::Early,
     goto_rules: GotoRules::BreakOnly,
+    loads_literals_when_full: true,
+    lists_constants_once: true,
     clears_registers: true,
     builds_closures_in_place: true,
     operators_have_lines: false,

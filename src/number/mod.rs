@@ -52,6 +52,11 @@ pub fn float_to_integer(float: f64) -> Option<i64> {
     (integer as f64 == float).then_some(integer)
 }
 
+/// The integer that converts back to the very same float, which none does for a negative zero.
+pub fn float_to_immediate(float: f64) -> Option<i64> {
+    float_to_integer(float).filter(|&integer| (integer as f64).to_bits() == float.to_bits())
+}
+
 /// The greatest integer not above `float`, if it fits.
 #[inline]
 pub fn floor_to_integer(float: f64) -> Option<i64> {

@@ -53,8 +53,6 @@ pub enum Destination {
     Concatenation,
     /// They are dropped, and the caller's instruction runs again: it has more variables to close.
     Again,
-    /// As `Call`, for the iterator of a dialect in which that may not yield.
-    Iterator,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -82,8 +82,6 @@ pub struct Thread {
     pub yield_barriers: Cell<u16>,
     /// The native depth of the innermost interpreter that can catch errors for `pcall`.
     pub catching_depth: Cell<u16>,
-    /// Whether it has ever called an iterator that may not yield, so that a yield must look for one.
-    pub has_called_iterator: Cell<bool>,
     /// A collection has found it unreachable, and kept its captured variables.
     pub was_spared: Cell<bool>,
     pub hook: HookState,
@@ -164,7 +162,6 @@ impl Thread {
             nesting: 0.into(),
             yield_barriers: 0.into(),
             catching_depth: u16::MAX.into(),
-            has_called_iterator: false.into(),
             hook: HookState {
                 function: null_mut::<()>().into(),
                 period: 0.into(),

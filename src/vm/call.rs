@@ -47,7 +47,8 @@ impl Lua {
     /// Calls on the native stack. The caller's frame must be able to go on without that stack.
     #[inline(never)]
     pub(super) fn call_yieldably(self, function: Slot, wanted: Wanted) -> Result<()> {
-        self.deepen(&self.thread.native_depth)?;
+        self.thread.native_depth.set(self.thread.native_depth.get() + 1);
+        self.check_new_depth()?;
         match self.begin_call(function, CallRecord::wanting(Destination::Native, wanted))? {
             Begun::Lua => self.interpret()?,
             Begun::Native(count) => self.return_to_native(count)?,
@@ -61,11 +62,16 @@ impl Lua {
         self.thread.native_depth.get() + self.thread.nesting.get()
     }
 
-    /// Adds one to either of the two counts that make up the depth.
+    /// Whether one more level is within the limit.
     #[inline(always)]
-    pub(super) fn deepen(self, count: &core::cell::Cell<u16>) -> Result<()> {
-        count.set(count.get() + 1);
-        self.check_new_depth()
+    pub(super) fn can_nest(self) -> bool {
+        self.depth() + 1 < DEEPEST_NESTING
+    }
+
+    /// Counts a call that takes no native stack here, but does in the reference.
+    #[inline(always)]
+    pub(super) fn nest(self) {
+        self.thread.nesting.set(self.thread.nesting.get() + 1);
     }
 
     #[inline(always)]
@@ -297,7 +303,7 @@ impl Lua {
                 self.move_results(target, first, count, Wanted::ALL);
                 return self.continue_native_frame();
             }
-            Destination::Call | Destination::One | Destination::Iterator => {
+            Destination::Call | Destination::One => {
                 self.move_results(target, first, count, record.wanted());
                 Self::advance(caller, 1);
                 return Ok(Successor::Interpreter);
@@ -341,7 +347,8 @@ impl Lua {
         values: [Value; N],
         record: CallRecord,
     ) -> Result<Begun> {
-        self.deepen(&self.thread.nesting)?;
+        self.nest();
+        self.check_new_depth()?;
         let function = self.top_slot();
         values.into_iter().for_each(|value| self.push_spare(value));
         self.begin_call(function, record)

@@ -41,15 +41,10 @@ impl Lua {
     #[inline]
     pub fn is_yieldable(self) -> bool {
         let thread = self.thread;
-        let is_iterating = || {
-            thread.frames().iter().any(|frame| frame.record().destination == Destination::Iterator)
-        };
-        let is_nested =
-            || thread.nesting.get() > 0 || (thread.has_called_iterator.get() && is_iterating());
         let is_idle = DIALECT.runtime.yield_hides_frame && thread.protections.get() == 0;
         thread.yield_barriers.get() == 0
             && !is_idle
-            && (DIALECT.runtime.has_continuations || !is_nested())
+            && (DIALECT.runtime.has_continuations || thread.nesting.get() == 0)
     }
 
     /// Starts or continues this thread with its top `arguments` values: `lua_resume`. It fails only

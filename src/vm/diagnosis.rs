@@ -1,7 +1,7 @@
 //! The wording of errors about values of the wrong type.
 
 use super::{Error, Lua};
-use crate::bytecode::Opcode;
+use crate::bytecode::Operation;
 use crate::bytecode::describe::{self, Kind, Name};
 use crate::dialect::DIALECT;
 use crate::dialect::runtime::Messages;
@@ -108,13 +108,19 @@ impl Lua {
     #[cold]
     pub(super) fn call_error(self, value: Value) -> Error {
         let frame = self.thread.frame();
-        let is_call = |(prototype, pc): (Gc<Prototype>, usize)| {
-            matches!(prototype.code()[pc].opcode(), Opcode::Call | Opcode::TailCall)
-                && !frame.has(FrameFlags::HOOKED)
+        if MESSAGES.names_failed_calls {
+            return self.attempt_error("call", value, CallName::given_by(frame));
+        }
+        let running = current_instruction(frame).filter(|_| !frame.has(FrameFlags::HOOKED));
+        let culprit = match running.map(|(prototype, pc)| prototype.code()[pc].decode()) {
+            Some(Operation::Call { function, .. } | Operation::TailCall { function, .. }) => {
+                Culprit::Register(function)
+            }
+            // The copy of the iterator gets the name of what its register held before.
+            Some(Operation::GeneratorCall { base, .. }) => Culprit::Register(base + 3),
+            _ => Culprit::Unknown,
         };
-        let is_named =
-            MESSAGES.names_failed_calls || current_instruction(frame).is_some_and(is_call);
-        self.attempt_error("call", value, CallName::given_by(frame).filter(|_| is_named))
+        self.operand_error("call", value, culprit)
     }
 
     /// The error for operands that neither are fit numbers nor have a metamethod.
@@ -156,7 +162,8 @@ impl Lua {
     #[cold]
     pub(super) fn order_error(self, left: Value, right: Value) -> Error {
         let (left, right) = (self.type_name(left), self.type_name(right));
-        if left == right {
+        let are_alike = if MESSAGES.confuses_types { left[2] == right[2] } else { left == right };
+        if are_alike {
             self.runtime_error(("attempt to compare two ", left, " values"))
         } else {
             self.runtime_error(("attempt to compare ", left, " with ", right))

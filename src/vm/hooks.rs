@@ -219,6 +219,16 @@ impl Lua {
         Ok(thread.slot_at(position))
     }
 
+    /// Whether the instruction at `pc` is part of the one before it, as far as hooks can tell.
+    fn completes_previous_instruction(self, prototype: Gc<Prototype>, pc: usize) -> bool {
+        match pc.checked_sub(1).map(|previous| prototype.code()[previous].opcode()) {
+            Some(Opcode::TailCall) => DIALECT.runtime.native_tail_calls_return,
+            // A yield in the iterator ends the nesting, and sets the two apart.
+            Some(Opcode::IteratorCall | Opcode::GeneratorCall) => self.thread.nesting.get() > 0,
+            _ => prototype.code()[pc].is(Opcode::ExtraArgument),
+        }
+    }
+
     /// Runs the count and line hooks before the current instruction of the newest frame.
     pub(super) fn hook_instruction(self) -> Result<()> {
         let (state, mask, frame) = (&self.thread.hook, self.hook_mask(), self.thread.frame());
@@ -230,8 +240,7 @@ impl Lua {
             return Ok(());
         };
         let pc = prototype.position_of(frame.op());
-        let follows_tail_call = || pc > 0 && prototype.code()[pc - 1].is(Opcode::TailCall);
-        if DIALECT.runtime.native_tail_calls_return && follows_tail_call() {
+        if self.completes_previous_instruction(prototype, pc) {
             return Ok(());
         }
         let mut is_count_due = false;

@@ -44,11 +44,12 @@ struct Facts {
 }
 
 impl Facts {
-    /// Moves past `instruction`, given what each child captures.
-    fn apply(&mut self, instruction: Instruction, captures: &[Registers]) -> Verdict {
+    /// Moves past the first instruction of `code`, given what each child captures.
+    fn apply(&mut self, code: &[Instruction], captures: &[Registers]) -> Verdict {
         use Operation::*;
-        match instruction.decode() {
+        match code[0].decode() {
             Closure { child, .. } => self.open = self.open.union(captures[child as usize]),
+            ClosureWide { .. } => self.open = self.open.union(captures[code[1].ax() as usize]),
             MarkToClose { slot } => self.mark(slot)?,
             IteratorPrepare { base, .. } => self.mark(base + 3)?,
             Close { first } => self.close(first),
@@ -158,7 +159,7 @@ pub fn check(memory: &Memory, function: &Function) -> Result<Verdict, OutOfMemor
         let (mut pc, mut facts) = (junction.pc, junction.facts.unwrap_or_default());
         loop {
             let instruction = function.code[pc];
-            if let Err(flaw) = facts.apply(instruction, &captures) {
+            if let Err(flaw) = facts.apply(&function.code[pc..], &captures) {
                 return Ok(Err(flaw));
             }
             if let Some(target) = branch(instruction, pc) {

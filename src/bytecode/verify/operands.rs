@@ -38,7 +38,7 @@ pub fn check(function: &Function, strings: &StringPool) -> Verdict {
 pub fn width(instruction: Instruction) -> usize {
     use Opcode::*;
     match instruction.opcode() {
-        LoadConstantWide | NewTable | GetGlobalWide | SetGlobalWide => 2,
+        LoadConstantWide | NewTable | GetGlobalWide | SetGlobalWide | ClosureWide => 2,
         SetList => 1 + usize::from(instruction.k()),
         opcode => 1 + usize::from(opcode.is_arithmetic()),
     }
@@ -113,6 +113,10 @@ impl Checker<'_, '_> {
 
     fn upvalue(&self, index: u8) -> Verdict {
         require(usize::from(index) < self.function.upvalues.len(), Flaw::Upvalue)
+    }
+
+    fn child(&self, index: u32) -> Verdict {
+        require((index as usize) < self.function.children.len(), Flaw::Child)
     }
 
     fn constant(&self, index: impl Into<u32>) -> Result<Constant, Flaw> {
@@ -221,9 +225,8 @@ impl Checker<'_, '_> {
             Concatenate { first, count } => {
                 self.range(first, count).and(require(count >= 2, Flaw::Register))?;
             }
-            Closure { child, .. } => {
-                require((child as usize) < self.function.children.len(), Flaw::Child)?;
-            }
+            Closure { child, .. } => self.child(child)?,
+            ClosureWide { .. } => self.child(self.extra_argument(pc)?)?,
 
             Jump { .. } => return Ok(()),
             Call { function, arguments, results } => {

@@ -8,7 +8,7 @@ use crate::bytecode::RewriteFailure::{self, Impossible};
 use crate::bytecode::{
     Constant, Function, Instruction, Lines, Opcode, Operand, Rewriter, StringPool, TableSize,
 };
-use crate::number::{Operator, float_to_integer};
+use crate::number::{Operator, float_to_immediate};
 
 type Result<T> = core::result::Result<T, RewriteFailure>;
 
@@ -85,7 +85,7 @@ impl Lifter<'_, '_, '_> {
         self.out.push(Instruction::abck(opcode, a, b, field as u8, field >= Word::FIRST_CONSTANT))
     }
 
-    fn emit_with_constant(
+    fn emit_with_index(
         &mut self,
         narrow: Option<Opcode>,
         wide: Opcode,
@@ -102,7 +102,7 @@ impl Lifter<'_, '_, '_> {
     }
 
     fn load_constant(&mut self, to: u8, index: u32) -> Result<()> {
-        self.emit_with_constant(Some(Opcode::LoadConstant), Opcode::LoadConstantWide, to, index)
+        self.emit_with_index(Some(Opcode::LoadConstant), Opcode::LoadConstantWide, to, index)
     }
 
     fn scratch(&mut self) -> Result<u8> {
@@ -251,7 +251,7 @@ impl Lifter<'_, '_, '_> {
     fn global(&mut self, narrow: Opcode, wide: Opcode, word: Word) -> Result<()> {
         let is_short =
             self.is_short_string(self.function.constants.get(word.bx() as usize).copied());
-        self.emit_with_constant(is_short.then_some(narrow), wide, word.a(), word.bx())
+        self.emit_with_index(is_short.then_some(narrow), wide, word.a(), word.bx())
     }
 
     fn upvalue(&mut self, index: u8) -> Result<u8> {
@@ -264,7 +264,7 @@ impl Lifter<'_, '_, '_> {
         let constant = self.constant(field);
         let index = match constant {
             Some(Constant::Integer(index)) => Some(index),
-            Some(Constant::Float(index)) if FORMAT == Lua51 => float_to_integer(index),
+            Some(Constant::Float(index)) if FORMAT == Lua51 => float_to_immediate(index),
             _ => None,
         };
         Ok(match index.and_then(|index| index.try_into().ok()) {
@@ -320,7 +320,7 @@ impl Lifter<'_, '_, '_> {
     fn immediate(&self, field: u32) -> Option<(u8, bool)> {
         let (value, is_float) = match self.constant(field)? {
             Constant::Integer(value) => (value, false),
-            Constant::Float(value) => (float_to_integer(value)?, true),
+            Constant::Float(value) => (float_to_immediate(value)?, true),
             _ => return None,
         };
         Some((Instruction::short_immediate(value)?, is_float))
@@ -372,11 +372,8 @@ impl Lifter<'_, '_, '_> {
     }
 
     fn closure(&mut self, to: u8, child: u32) -> Result<()> {
-        if child > Instruction::MAX_BX {
-            return Err(Impossible);
-        }
         if FORMAT != Lua51 {
-            return self.out.push(Instruction::abx(Opcode::Closure, to, child));
+            return self.emit_with_index(Some(Opcode::Closure), Opcode::ClosureWide, to, child);
         }
         // One pseudo-instruction follows for each upvalue.
         let count = self.function.children.get(child as usize).ok_or(Impossible)?.upvalues.len();
@@ -388,7 +385,7 @@ impl Lifter<'_, '_, '_> {
         }
         // Here the destination may be below live registers, which the portable form rules out.
         let scratch = self.scratch()?;
-        self.out.push(Instruction::abx(Opcode::Closure, scratch, child))?;
+        self.emit_with_index(Some(Opcode::Closure), Opcode::ClosureWide, scratch, child)?;
         self.emit(Opcode::Move, to, scratch, 0)
     }
 }

@@ -245,6 +245,7 @@ impl Lowerer<'_, '_, '_> {
             ReturnOne { from } => self.emit_ab(Code::Return, from, 2),
             Return { .. } => self.emit_ab(Code::Return, a, b),
             Closure { to, child } => self.closure(to, child),
+            ClosureWide { to } => self.closure(to, next.ax()),
             Vararg { .. } => self.emit_ab(Code::Vararg, a, c),
             VarargPrepare { .. } | PackVarargs { .. } | ExtraArgument { .. } => Ok(()),
             _ => Err(Impossible),

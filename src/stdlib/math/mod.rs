@@ -91,6 +91,18 @@ fn unary(lua: Lua, function: impl FnOnce(f64) -> f64) -> Result<Returns> {
     lua.give(function(lua.check_float(1)?))
 }
 
+/// Which of two bad arguments is blamed differs from function to function in the reference.
+fn binary(
+    lua: Lua,
+    blames_second: bool,
+    function: impl FnOnce(f64, f64) -> f64,
+) -> Result<Returns> {
+    if blames_second {
+        lua.check_float(2)?;
+    }
+    lua.give(function(lua.check_float(1)?, lua.check_float(2)?))
+}
+
 fn degrees(radians: f64) -> f64 {
     // The two round differently.
     if LIBRARY.has_old_names { radians / (PI / 180.0) } else { radians * (180.0 / PI) }
@@ -144,13 +156,13 @@ fn fmod(lua: Lua) -> Result<Returns> {
     match (lua.get(1).as_integer(), lua.get(2).as_integer()) {
         (Some(_), Some(0)) => Err(lua.argument_error(2, "zero")),
         (Some(left), Some(right)) => lua.give(left.wrapping_rem(right)),
-        _ => lua.give(number::float_remainder(lua.check_float(1)?, lua.check_float(2)?)),
+        _ => binary(lua, true, number::float_remainder),
     }
 }
 
 /// `math.pow(x, y)`
 fn pow(lua: Lua) -> Result<Returns> {
-    lua.give(number::power(lua.check_float(1)?, lua.check_float(2)?))
+    binary(lua, LIBRARY.math_checks_backwards, number::power)
 }
 
 /// `math.atan(y [, x])`
@@ -160,13 +172,11 @@ fn atan(lua: Lua) -> Result<Returns> {
 
 /// `math.atan2(y, x)`
 fn atan2(lua: Lua) -> Result<Returns> {
-    let y = lua.check_float(1)?;
-    let x = if LIBRARY.math_takes_second_argument {
-        lua.opt_float(2, 1.0)?
+    if LIBRARY.math_takes_second_argument {
+        lua.give(math::atan2(lua.check_float(1)?, lua.opt_float(2, 1.0)?))
     } else {
-        lua.check_float(2)?
-    };
-    lua.give(math::atan2(y, x))
+        binary(lua, LIBRARY.math_checks_backwards, |y, x| math::atan2(y, x))
+    }
 }
 
 /// `math.log(x [, base])`
@@ -192,6 +202,9 @@ fn frexp(lua: Lua) -> Result<Returns> {
 
 /// `math.ldexp(m, e)`
 fn ldexp(lua: Lua) -> Result<Returns> {
+    if LIBRARY.math_checks_backwards {
+        lua.check_int(2)?;
+    }
     lua.give(math::ldexp(lua.check_float(1)?, lua.check_int(2)?))
 }
 

@@ -10,6 +10,7 @@ use core::ffi::CStr;
 use super::{Functions, only_if, pop_into, push_library, set_functions};
 use crate::api::{Buffer, Builtin, Gc, Lua, Result, Returns, Table, Value, Wanted, upvalue_index};
 use crate::builtin;
+use crate::dialect::DIALECT;
 use crate::dialect::library::{LIBRARY, Search};
 
 const HAS_LOADERS: bool = matches!(LIBRARY.search, Search::Loaders);
@@ -36,7 +37,12 @@ pub fn open(lua: Lua) -> Result<Returns> {
     let package = push_library(lua, "package", GROUPS, 6)?;
     let push_with_package = |function| {
         lua.push(package);
-        lua.push_builtin_closure(function, 1)
+        lua.push_builtin_closure(function, 1)?;
+        if DIALECT.has_environments {
+            // The functions of a C module inherit it from the searcher that loads them.
+            lua.set_environment(lua.get(-1), package);
+        }
+        Ok(())
     };
 
     let list = lua.push_table(searchers::ALL.len(), 0)?;

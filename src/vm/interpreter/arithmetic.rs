@@ -1,7 +1,7 @@
 //! Ops that compute.
 
 use super::machine::{Exit, Machine, Then, unlikely};
-use crate::number::{self, Number, Operator};
+use crate::number::{self, ArithmeticError, Number, Operator};
 use crate::object::{CallRecord, Destination, Op, Slot, Value};
 use crate::vm::{Culprit, Lua, Resolution, Result};
 
@@ -98,7 +98,7 @@ pub fn binary<L: Operand, R: Operand>(machine: Machine<impl Then>, operator: Ope
                 None if matches!(operator, Operator::Divide | Operator::Power) => {
                     give_float(machine, operator, left as f64, right as f64)
                 }
-                None => fall_back(machine),
+                None => machine.slow(move |machine| divide_by_zero(machine, operator)),
             };
         }
         if let Some(right) = R::float(machine) {
@@ -114,6 +114,15 @@ pub fn binary<L: Operand, R: Operand>(machine: Machine<impl Then>, operator: Ope
         }
     }
     fall_back(machine)
+}
+
+/// The op raises this itself. In its fallback, a message handler would be named as a metamethod.
+#[inline(always)]
+fn divide_by_zero(machine: Machine, operator: Operator) -> Result<()> {
+    Err(machine.lua.division_error(match operator {
+        Operator::Modulo => ArithmeticError::ModuloByZero,
+        _ => ArithmeticError::DivideByZero,
+    }))
 }
 
 /// Multiplying by the reciprocal gives a quotient that is at most one too small, in a fraction of the

@@ -2,8 +2,8 @@
 
 use super::loops::{HIDDEN_SLOTS, copy_iterator};
 use super::machine::{Exit, Machine, Then, unlikely};
+use super::native;
 use super::returns::Leaving;
-use super::{native, translate};
 use crate::bytecode::Operation;
 use crate::dialect::DIALECT;
 use crate::object::{CallRecord, Frame, FrameFlags, Gc, Prototype, Slot, Wanted};
@@ -107,8 +107,8 @@ pub fn generally(machine: Machine) -> Result<()> {
         }
         Operation::IteratorCall { base, results } | Operation::GeneratorCall { base, results } => {
             let function = prepare(base + HIDDEN_SLOTS as u8, Some(2));
-            copy_iterator(lua, function);
-            (function, translate::iterator_record(results))
+            copy_iterator(function);
+            (function, CallRecord::of_call(Wanted::exactly(results.into())))
         }
         Operation::TailCall { function, arguments, vararg_parameters, closes } => {
             let function = lua.insert_call_handlers(prepare(function, arguments))?;

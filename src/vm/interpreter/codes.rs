@@ -315,7 +315,8 @@ instruction_set! { |machine|
     IteratorPrepare traced IteratorPrepareGenerally: loops::prepare_iterator(machine);
     IteratorPrepareGenerally: loops::prepare_iterator_generally(machine);
     /// Calls an iterator at `a`, and knows the jump of the op that follows. `wide` is as for `Call`.
-    IteratorCall traced CallGenerally: loops::iterate(machine);
+    IteratorCall traced IteratorCallGenerally: loops::iterate(machine);
+    IteratorCallGenerally: machine.always_slow(loops::call_iterator_generally);
     /// Goes round again if `a`, the first result of an iterator, is not nil.
     IteratorLoop: loops::repeat_if_present(machine);
 

@@ -199,12 +199,9 @@ pub fn prepare_iterator_generally(machine: Machine<impl Then>) -> Exit {
 
 /// Copies the iterator and its two arguments to `function` and up, from the hidden registers below.
 #[inline(always)]
-pub fn copy_iterator(lua: Lua, function: Slot) {
+pub fn copy_iterator(function: Slot) {
     for index in 0..3 {
         function.above(index).set(function.below(HIDDEN_SLOTS - index).get());
-    }
-    if !DIALECT.runtime.has_continuations {
-        lua.thread.has_called_iterator.set(true);
     }
 }
 
@@ -221,10 +218,21 @@ pub fn iterate(machine: Machine<impl Then>) -> Exit {
     machine.divert(call_iterator)
 }
 
+/// The call is a level of nesting, which the op that follows it ends.
 #[inline(always)]
 fn call_iterator(machine: Machine) -> Exit {
-    copy_iterator(machine.lua, machine.a());
+    if !machine.lua.can_nest() {
+        return machine.slow(call_iterator_generally);
+    }
+    machine.lua.nest();
+    copy_iterator(machine.a());
     calls::call_with(machine, 2)
+}
+
+pub fn call_iterator_generally(machine: Machine) -> Result<()> {
+    machine.lua.nest();
+    machine.lua.check_new_depth()?;
+    calls::generally(machine)
 }
 
 #[inline(always)]
@@ -295,6 +303,7 @@ fn next_entry(machine: Machine, table: Gc<Table>) -> Exit {
 
 #[inline(always)]
 pub fn repeat_if_present(machine: Machine<impl Then>) -> Exit {
+    machine.lua.end_nested_call();
     let Some(key) = machine.a().get().present() else { return machine.next() };
     control_slot(machine).set(key);
     machine.moved(machine.wide() as isize).poll()

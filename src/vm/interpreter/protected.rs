@@ -6,12 +6,11 @@
 use core::ptr::NonNull;
 
 use super::calls::start;
-use super::codes::Handlers;
+use super::codes::{Code, Handlers};
 use super::machine::{Exit, Machine};
 use super::native::{adjust, call_builtin_in_frame};
 use crate::dialect::DIALECT;
 use crate::object::{CallRecord, Destination, FrameFlags, Op, Slot, Status};
-use crate::vm::call::DEEPEST_NESTING;
 use crate::vm::{Continuation, Lua, Result, Returns};
 
 pub fn pcall_shortcut(
@@ -39,10 +38,7 @@ fn protect<const HAS_HANDLER: bool>(machine: Machine, end: Slot) -> Exit {
     let (lua, thread, first) = (machine.lua, machine.lua.thread, machine.a().above(1));
     let callee = first.above(HAS_HANDLER.into());
     let base = callee.above(1);
-    let is_usual = base <= end
-        && (!HAS_HANDLER || callee.get().is_function())
-        && machine.record().destination != Destination::Iterator
-        && lua.depth() + 1 < DEEPEST_NESTING;
+    let is_usual = base <= end && (!HAS_HANDLER || callee.get().is_function()) && lua.can_nest();
     let prototype =
         first.get().as_lua_closure().filter(|_| is_usual).map(|closure| closure.prototype);
     let Some(prototype) = prototype.filter(|prototype| lua.has_room(base, prototype.frame_bytes()))
@@ -51,7 +47,13 @@ fn protect<const HAS_HANDLER: bool>(machine: Machine, end: Slot) -> Exit {
     };
     machine.save();
     if thread.catching_depth.get() != thread.native_depth.get() {
-        return Exit::NeedsGate;
+        // The op will run again, which one that has begun to nest must not.
+        let is_iterator = machine.op().code.get() == Code::IteratorCall as u16;
+        return if is_iterator {
+            machine.jump_to(call_builtin_in_frame, end)
+        } else {
+            Exit::NeedsGate
+        };
     }
     let Some((own, frame)) = thread.push_two_frames() else {
         return machine.jump_to(call_builtin_in_frame, end);
@@ -70,7 +72,7 @@ fn protect<const HAS_HANDLER: bool>(machine: Machine, end: Slot) -> Exit {
         handler,
         Continuation::builtin(finish_protected_call, HAS_HANDLER.into()),
     );
-    thread.nesting.set(thread.nesting.get() + 1);
+    lua.nest();
 
     frame.set_base(base);
     frame.set_record(CallRecord::new(Destination::Protected, 0));

@@ -96,7 +96,7 @@ fn deliver_elsewhere(machine: Machine, (first, count): (Slot, usize)) -> Exit {
     let (lua, frame) = (machine.lua, machine.lua.thread.frame());
     let record = frame.record();
     match record.destination {
-        Destination::Call | Destination::One | Destination::Iterator | Destination::Native => {
+        Destination::Call | Destination::One | Destination::Native => {
             lua.move_results(frame.function(), first, count, record.wanted());
             let caller = lua.thread.pop_frame();
             if record.destination == Destination::Native {

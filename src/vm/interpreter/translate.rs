@@ -9,7 +9,7 @@ use super::returns::Leaving;
 use crate::bytecode::{Instruction, Opcode, Operand, Operation};
 use crate::dialect::DIALECT;
 use crate::number::{self, Operator};
-use crate::object::{CallRecord, Destination, Gc, Op, Prototype, Slot, Table, Tag, Value, Wanted};
+use crate::object::{CallRecord, Gc, Op, Prototype, Slot, Table, Tag, Value, Wanted};
 use crate::vm::Result;
 
 pub const fn op(code: Code, a: u16, b: u16, c: u16, wide: u64) -> Op {
@@ -235,11 +235,20 @@ impl Translator<'_> {
         self.code[self.pc].extended_c(self.code[self.pc + 1])
     }
 
+    fn closure(&self, to: u8, child: u32) -> Op {
+        with_constant(
+            Code::Closure,
+            offset(to),
+            0,
+            self.prototype.children()[child as usize].erase(),
+        )
+    }
+
     fn iterator_call(&self, base: u8, results: u8) -> Op {
         if results > 2 {
-            return bare(Code::CallGenerally);
+            return bare(Code::IteratorCallGenerally);
         }
-        let word = call_word(iterator_record(results), 2);
+        let word = call_word(CallRecord::of_call(wanted(Some(results))), 2);
         with_narrow_jump(
             Code::IteratorCall,
             base + HIDDEN_SLOTS as u8,
@@ -338,12 +347,8 @@ impl Translator<'_> {
                     start,
                 )
             }
-            O::Closure { to, child } => with_constant(
-                C::Closure,
-                offset(to),
-                0,
-                self.prototype.children()[child as usize].erase(),
-            ),
+            O::Closure { to, child } => self.closure(to, child),
+            O::ClosureWide { to } => self.closure(to, self.code[self.pc + 1].ax()),
             O::Concatenate { first, count } => {
                 op(C::Concatenate, offset(first), count.into(), 0, 0)
             }
@@ -492,15 +497,5 @@ impl Translator<'_> {
             O::PackVarargs { .. } => two(C::PackVarargs),
             O::ExtraArgument { .. } | O::Invalid => bare(C::Nothing),
         }
-    }
-}
-
-/// The record for the call of an iterator.
-pub fn iterator_record(results: u8) -> CallRecord {
-    let wanted = Wanted::exactly(results.into());
-    if DIALECT.runtime.has_continuations {
-        CallRecord::of_call(wanted)
-    } else {
-        CallRecord::wanting(Destination::Iterator, wanted)
     }
 }

@@ -23,6 +23,25 @@ expect(lines_of "local function f()\nreturn 1\nend\nf()\nf()")("3 4 2 5 2")
 expect(lines_of "for i = 1, 3 do local x = i end")("1 1 1" .. by_version(" 1", nil, ""))
 
 expect(lines_of "return type(\n1\n)")(by_version("1 3 1 3", nil, "1 3 1"))
+expect(lines_of "local n = 0\nrepeat local c = n; n = n + 1; local f = function() return c end\nuntil n >\n1\nreturn")(
+  "1 2 4 2 4 5")
+
+-- Constants past the 256th are loaded by steps of their own.
+local numbers = {}
+for index = 1, 300 do numbers[index] = index + 0.5 end
+expect(lines_of("local t = {" .. table.concat(numbers, ",") .. "} t[\n0.25\n] =\n0.75\nt.x = 0.125\n+\nt[1]"))(
+  by_version("1 3 4 5 7", "1 3 4 5 7 6 7"))
+
+local function instructions_of(source)
+  local chunk, count = assert(compile(source)), 0
+  debug.sethook(function()
+    if debug.getinfo(2, "S").source == "=src" then count = count + 1 end
+  end, "", 1)
+  chunk()
+  debug.sethook()
+  return count
+end
+expect(instructions_of "local t = {}", instructions_of "for _ in next, {1, 2} do end")(2, 11)
 
 -- Library functions are seen too, however the interpreter runs them.
 local names = { [math.floor] = "floor", [select] = "select", [type] = "type", [pcall] = "pcall" }

@@ -17,6 +17,13 @@ fails("stack overflow", through_gsub)
 fails("stack overflow", through_coroutines)
 fails("stack overflow", function() return through_index.x end)
 
+-- The call of an iterator is a level of nesting while it lasts, and no longer.
+local function through_iterators() for _ in through_iterators do end end
+fails("C stack overflow", through_iterators)
+local function upto_1000(_, last) return last < 1000 and last + 1 or nil end
+expect(#check.collect(upto_1000, nil, 0))(1000)
+for _ = 1, 300 do fails("stopped", function() for _ in error, "stopped" do end end) end
+
 if check.version >= 504 then
   local function load_in_handler() return run("return 'loaded'") end
   expect(xpcall(through_gsub, load_in_handler))(false, "loaded")
@@ -32,3 +39,10 @@ for _, opening in ipairs { "x = (", "x = {", "do ", "x = function() " } do
 end
 fails("local variables", run, ("local x "):rep(201))
 expect((compile("f(" .. ("1, "):rep(300) .. "1)")))(nil)
+
+local many_functions = ("f = function() end "):rep(140000) .. "return function() return 7 end"
+if check.version >= 504 then
+  fails("too many functions", run, many_functions)
+else
+  expect(run(many_functions)(), run(string.dump(compile(many_functions)))())(7, 7)
+end

@@ -49,7 +49,20 @@ for source, line in pairs {
   expect(tonumber(error_of(source):match("^src:(%d+):")))(line)
 end
 
+-- 5.1 tells types apart by their third letters.
+expect(error_of "return coroutine.create(function() end) < 'a'")(
+  "src:1: attempt to compare " .. by_version("two thread values", "thread with string"))
+
+-- Before 5.4, an iterator that cannot be called has the name of what its register held before.
+expect(error_of "local u return (function() local step = {1, 2, 3, u} for _ in step do end end)()")(
+  check.version >= 504 and about("call", "for iterator", "for iterator", "table")
+    or about("call", "upvalue", "u", "table"))
+
 if check.version >= 503 then
+  -- Only 5.3 takes the handler of a division by zero for the operator's metamethod.
+  local function own_role() return debug.getinfo(1, "n").namewhat end
+  expect(xpcall(check.compile "local zero = 0 return 1 // zero", own_role))(
+    false, by_version(nil, "metamethod", ""))
   expect(error_of "return io.stdout + 1")(
     "src:1: attempt to perform arithmetic on a FILE* value (field 'stdout')")
   expect(error_of "math.sin(io.stdout)")("src:1: bad argument #1 to 'sin' (number expected, got FILE*)")

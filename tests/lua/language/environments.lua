@@ -50,6 +50,7 @@ expect(debug.setfenv(proxy, private) == proxy, debug.getfenv(proxy) == private, 
 -- A library function has one too, which only the debug library can change.
 expect(debug.setfenv(string.len, private) == string.len, debug.getfenv(string.len) == private)(true, true)
 expect(debug.getfenv(string.rep) == _G, ("abc"):len())(true, 3)
+expect(debug.getfenv(require) == package, debug.getfenv(package.loaders[3]) == package)(true, true)
 
 fails("'setfenv' cannot change environment of given object", setfenv, print, {})
 fails("'setfenv' cannot change environment of given object", debug.setfenv, {}, {})

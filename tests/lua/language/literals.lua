@@ -31,6 +31,16 @@ if check.version == 501 then
   for _, source in ipairs { "x = 1 // 2", "x = 1 & 2", "::label::", ";", "while x do break x() end" } do
     expect((compile(source)))(nil)
   end
+  expect(run "return 1\0, 2.5\0\0")(1, 2.5)
+
+  -- The first zero in a function, of either sign, stands for both.
+  local echo = setmetatable({}, { __index = function(_, key) return key end })
+  for source, signs in pairs { ["t[-0], t[0], 0"] = "-0 -0 -0", ["0, t[-0], -0"] = "0 0 0" } do
+    local chunk = compile("local t = ... return " .. source)
+    for _, form in ipairs { chunk, compile(string.dump(chunk)) } do
+      expect(("%g %g %g"):format(form(echo)))(signs)
+    end
+  end
   return
 end
 

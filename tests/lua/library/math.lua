@@ -48,6 +48,10 @@ math.randomseed(42)
 expect({ math.random() > 0.5, math.random(100), math.random(10, 20) })(
   by_version({ false, 33, 17 }, { false, 70, 14 }, { true, 50, 15 }))
 
+-- Which of two bad arguments is blamed.
+fails("#2", math.fmod, {}, {})
+for _, name in ipairs { "pow", "atan2", "ldexp" } do fails(by_version("#2", "#1"), math[name], {}, {}) end
+
 if check.version == 501 then return end
 
 expect(math.type(1), math.type(1.0), math.type("1"))("integer", "float", nil)
