@@ -10,8 +10,6 @@ local identities, identity_count
 local function text(value)
   local kind = type(value)
   if kind == "number" then
-    -- 5.1 keeps one constant for both zeros.
-    if value == 0 and _VERSION == "Lua 5.1" then return "0" end
     -- The sign of a NaN depends on the order in which a C compiler puts the operands.
     return value ~= value and "nan" or ("%.17g"):format(value) .. "/" .. tostring(value)
   elseif kind == "string" then
@@ -20,14 +18,14 @@ local function text(value)
   return (kind == "nil" or kind == "boolean") and tostring(value) or kind
 end
 
+local function without_addresses(value)
+  return (value:gsub("0x%x%x%x%x%x%x%x%x%x%x%x%x%f[%X]", "ADDRESS"))
+end
+
 local function show(value, is_inner)
   local kind = type(value)
   if kind == "string" then
-    -- 5.1 tells the names of two types apart by their third letters.
-    value = value:gsub("compare [st]%l+ with [st]%l+", function(words)
-      return words:find("string") and words:find("thread") and "compare two " .. words:match(" (%l+)") .. " values"
-    end)
-    return (("%q"):format((value:gsub("0x%x%x%x%x%x%x%x%x%x%x%x%x%f[%X]", "ADDRESS"):gsub("%-nan", "nan"))):gsub("\n", "n"))
+    return (("%q"):format((without_addresses(value):gsub("%-nan", "nan"))):gsub("\n", "n"))
   elseif kind == "table" and not is_inner then
     local parts = {}
     for key, item in next, value do
@@ -59,7 +57,7 @@ function helpers.compile(source) return type((load_text(source, "=text"))), sele
 function helpers.repack(format, ...) return string.unpack(format, string.pack(format, ...)) end
 
 function helpers.clip(value)
-  return type(value) == "string" and value:sub(1, 60) or value
+  return type(value) == "string" and without_addresses(value):sub(1, 60) or value
 end
 
 function helpers.range(count)

@@ -164,13 +164,11 @@ return function(seed)
   choice.seed(seed)
   variables, declared, labels, names, block_depth = {}, {}, {}, 0, 0
   confusion, line_breaks = one_of { 0, 0, 5, 30 }, chance(30)
-  -- The older references load such constants with an instruction that has a line of its own.
-  local may_pad = _VERSION == "Lua 5.4" or not line_breaks
   local parts = { PROLOGUE }
   for _ = 1, 6 do
     statements_left, expression_room, has_varargs = 12, 2, true
     local opening = chance(20) and expand('hooked("@mask", ') or one_of(runners) .. "("
-    local body = (may_pad and chance(8) and padding() or "") .. block({}, shapes.leave)
+    local body = (chance(8) and padding() or "") .. block({}, shapes.leave)
     has_varargs = false
     parts[#parts + 1] = opening .. "function(...) fuel = 100; " .. body .. "end, " .. make("values") .. ");\n"
   end

@@ -1,5 +1,5 @@
 -- Calls of the standard library, in the notation of grammar.lua. `?kind` is an argument that is now
--- and then of the wrong type. Where C leaves the order of two checks open, only one can fail.
+-- and then of the wrong type.
 local library = {}
 
 library.position = "6* @small\n@count + 5\n-20\n2.0\n\"2\"\n53+ @integer_literal\n53+ 1.5"
@@ -79,13 +79,12 @@ library.call = [[
   51- table.maxn(?sequence), table.getn(?sequence)
   51- table.foreachi(?sequence, log)
   4* math.@rounding(?number)
-  math.fmod(?number, tonumber(@number) or 1)
-  math.fmod(tonumber(@number) or 1, ?number)
+  2* math.fmod(?number, ?number)
   math.max(?number, ?number, ?number), math.min(?number)
   math.log(?number, ?base)
   math.atan(?number, ?number)
-  math.pow(?number, @small), math.pow(@float_literal, ?number)
-  math.ldexp(?number, @small), math.ldexp(@float_literal, ?small)
+  math.pow(?number, ?number), math.atan2(?number, ?number)
+  math.ldexp(?number, ?small)
   53+ math.tointeger(?number), math.type(?number)
   53+ math.ult(?integer, ?number)
   seeded(@count, ?small, ?small)

@@ -23,11 +23,9 @@ literals.equality = words "== ~="
 literals.operator = words "+ - * / % ^ .. < <= > >= == ~= and or\n53+ // & | ~ << >>"
 literals.unary = words "- - not\n53+ ~"
 
--- 5.1 keeps one constant for both zeros, so there a zero must not be folded into a negative one.
 literals.integer_literal = words [[
   4* 1 2 3 5 10 -1 -2
-  53+ 4* 0
-  51- 4* (#"")
+  4* 0
   7 31 32 63 64 65 -63 -64 100 127 128 129 -127 -128 -129 255 256 1000 32767 32768 65535 65536 -65535 -65536
   0xff 0x7fffffff 2147483648 -2147483648 4294967295 4294967296 9007199254740991 9007199254740992
   53+ 9007199254740993 -9007199254740993 math.maxinteger math.mininteger 0x7fffffffffffffff 0x8000000000000000
@@ -37,7 +35,8 @@ literals.float_literal = words [[
   2* 1.0 2.0 0.5 -1.0 1.5 -2.5 3.0
   0.1 1e-7 1e15 1e16 1e100 1e308 -1e308 5e-324 127.0 128.0 3.14159 123456.789 .25 2^31 2^53 2^63 -2^63 2^64
   9223372036854775808 math.huge -math.huge math.pi 1e309 (0/0) (1/0)
-  53+ 0.0 0.0 -0.0 0x.8p1 0x1p-1074 0xA.8
+  0.0 0.0 -0.0
+  53+ 0x.8p1 0x1p-1074 0xA.8
 ]]
 
 local numerals = choice.lines [[

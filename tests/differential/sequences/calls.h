@@ -65,6 +65,7 @@ static void resume(lua_State *L) {
   luaL_checkstack(L, results + 4, NULL);
   lua_xmove(thread, L, results);
 #if LUA_VERSION_NUM >= 503
+  events_left = 0; /* As in `fill_buffer`. */
   /* 5.3 looks up the name of the wrong value for a function that has yielded. */
   if (below(3) == 0 && (LUA_VERSION_NUM > 503 || status != LUA_YIELD)) luaL_traceback(L, thread, "traced", 0);
 #endif

@@ -34,6 +34,8 @@ static void inspect(lua_State *L) {
 #else
   if (fabs(lua_tonumber(L, index)) < 0x1p62) SAY("%lld", (long long)lua_tointeger(L, index));
 #endif
+  /* The reference's 5.1 corrupts its heap when it turns a number in an upvalue into a string. */
+  if (LUA_VERSION_NUM == 501 && index <= lua_upvalueindex(1) && lua_type(L, index) == LUA_TNUMBER) return;
   if (!lua_istable(L, index)) SAY("%d", (int)lua_rawlen(L, index));
   if (below(2)) say_string(lua_tostring(L, index));
 }
