@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BENCHES = Path(__file__).resolve().parent.parent
+# Not callgrind: it takes each jump between handlers for a call, and its stack fills the memory.
+INSTRUCTION_COUNTER = ("valgrind", "-q", "--tool=cachegrind", "--cache-sim=no")
 
 
 class BenchError(Exception):
@@ -140,8 +142,7 @@ class Harness:
     def _launch(self, command: list[str], env: dict[str, str], timeout: int) -> tuple[Sample, str]:
         report, profile = self.directory / "report", self.directory / "profile"
         if self.instructions:
-            callgrind = ["valgrind", "--tool=callgrind", "-q", f"--callgrind-out-file={profile}"]
-            command = [*callgrind, *command]
+            command = [*INSTRUCTION_COUNTER, f"--cachegrind-out-file={profile}", *command]
             profile.write_text("")
         done = execute([self.launcher, str(report), str(timeout), *command], env)
         if done.returncode == 128 + signal.SIGALRM:
@@ -154,7 +155,7 @@ class Harness:
 
 
 def instruction_count(profile: Path) -> int:
-    found = re.search(rb"^(?:summary|totals): (\d+)", profile.read_bytes(), re.MULTILINE)
+    found = re.search(rb"^summary: (\d+)", profile.read_bytes(), re.MULTILINE)
     if not found:
-        raise BenchError("callgrind wrote no total")
+        raise BenchError("cachegrind wrote no total")
     return int(found[1])
