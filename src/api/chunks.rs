@@ -60,7 +60,7 @@ impl Lua {
                 Err(match refusal {
                     Refusal::Syntax => self.unwind(Status::Syntax),
                     Refusal::Limit => self.throw(),
-                    Refusal::TooDeep => self.runtime_error("C stack overflow"),
+                    Refusal::TooDeep => self.nested_too_deeply(),
                     Refusal::OutOfMemory => self.out_of_memory(),
                     Refusal::Reader => self.error_under_way(),
                 })

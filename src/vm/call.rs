@@ -5,7 +5,7 @@
 
 use core::ffi::c_int;
 
-use super::{HookMask, Lua, Result};
+use super::{Error, HookMask, Lua, Result};
 use crate::dialect::DIALECT;
 use crate::object::{
     CFunction, CallRecord, Destination, Event, Frame, FrameFlags, Gc, LuaClosure, MOST_SLOTS,
@@ -95,6 +95,17 @@ impl Lua {
             0 => Err(self.runtime_error("C stack overflow")),
             1..DEPTH_FOR_OVERFLOW => Ok(()),
             _ => Err(self.error_in_error_handling()),
+        }
+    }
+
+    /// The error for source that nests past the limit from the present depth. Inside the handler
+    /// of an overflow, that is the second limit.
+    #[cold]
+    pub(crate) fn nested_too_deeply(self) -> Error {
+        if self.depth() < DEEPEST_NESTING {
+            self.runtime_error("C stack overflow")
+        } else {
+            self.error_in_error_handling()
         }
     }
 

@@ -60,8 +60,10 @@ static const char *const sources[] = {
     "for k in coroutine.wrap(select(2, ...)) do return k end"};
 
 static void say_text(const char *text, size_t length) {
-  /* Which instruction meets the limit is not defined. */
+  /* Which instruction meets the limit is not defined, nor how many levels fit below it. */
   if (strstr(text, "stack overflow")) return (void)SAY("overflow");
+  const char *skipped = strstr(text, "(skipping ");
+  if (skipped && atol(skipped + strlen("(skipping ")) > 100000) return (void)SAY("overflow");
   printf(" \"");
   for (size_t i = 0; i < length; i++) printf(text[i] >= ' ' && text[i] <= '~' ? "%c" : "\\%d", text[i]);
   putchar('"');

@@ -27,6 +27,8 @@ for _ = 1, 300 do fails("stopped", function() for _ in error, "stopped" do end e
 if check.version >= 504 then
   local function load_in_handler() return run("return 'loaded'") end
   expect(xpcall(through_gsub, load_in_handler))(false, "loaded")
+  local function nest_in_handler() return select(2, compile(("do "):rep(50))) end
+  expect(xpcall(through_gsub, nest_in_handler))(false, "error in error handling")
 end
 
 local function depth(n) return n == 0 and 0 or 1 + depth(n - 1) end
