@@ -33,7 +33,7 @@ const WORK_PER_BYTE: usize = 4;
 /// Each cycle has a fixed cost, which dominates in a small heap. So a state that collects often
 /// earns the right to this much more garbage with each cycle, up to the ceiling.
 const ALLOWANCE_PER_CYCLE: usize = 1024;
-const ALLOWANCE_CEILING: usize = 96 * 1024;
+const ALLOWANCE_CEILING: usize = 24 * 1024;
 
 impl Settings {
     pub(super) fn new() -> Self {
