@@ -4,34 +4,33 @@
 # listing LUAC FILE: the full listing, without addresses.
 listing() { "$1" -p -l -l "$2" | sed 's/0x[0-9a-f]*//'; }
 
-check_chunks() {
-  local abi file ours theirs strip expected
-  for abi in "${abis[@]}"; do
-    ours=$prefix/bin/luac$abi theirs=/usr/bin/luac$abi
-    while read -r file; do
-      if ! "$theirs" -o "$outside/theirs" "$file" 2>"$outside/their-error"; then
-        diff <("$ours" -p "$file" 2>&1 | cut -d: -f2-) <(cut -d: -f2- "$outside/their-error") ||
-          fail "luac$abi does not refuse $file as Debian's does"
-        continue
-      fi
-      diff <(listing "$ours" "$outside/theirs") <(listing "$theirs" "$outside/theirs") ||
-        fail "luac$abi does not list $file as Debian's does"
-      quietly "$ours" -o "$outside/ours" "$file"
-      quietly "$theirs" -p "$outside/ours"
-    done < <(git ls-files '*.lua')
+compare_chunks() {
+  local abi=$1 ours=$prefix/bin/luac$1 theirs=/usr/bin/luac$1 file strip expected
+  while read -r file; do
+    if ! "$theirs" -o "$outside/theirs" "$file" 2>"$outside/their-error"; then
+      diff <("$ours" -p "$file" 2>&1 | cut -d: -f2-) <(cut -d: -f2- "$outside/their-error") ||
+        fail "luac$abi does not refuse $file as Debian's does"
+      continue
+    fi
+    diff <(listing "$ours" "$outside/theirs") <(listing "$theirs" "$outside/theirs") ||
+      fail "luac$abi does not list $file as Debian's does"
+    quietly "$ours" -o "$outside/ours" "$file"
+    quietly "$theirs" -p "$outside/ours"
+  done < <(git ls-files '*.lua')
 
-    # Each interpreter runs what the other's compiler wrote.
-    for file in tests/hosts/cases/all/bytecode/program.lua benches/lua/{closures,iteration,json,router,varargs}.lua; do
-      for strip in -s --; do
-        quietly "$ours" -o "$outside/ours" "$strip" "$file"
-        quietly "$theirs" -o "$outside/theirs" "$strip" "$file"
-        expected=$("/usr/bin/lua$abi" "$outside/theirs")
-        [ "$("/usr/bin/lua$abi" "$outside/ours")" = "$expected" ] ||
-          fail "Debian's lua$abi does not run our chunk of $file"
-        [ "$("$prefix/bin/lua$abi" "$outside/theirs")" = "$expected" ] ||
-          fail "lua$abi does not run Debian's chunk of $file"
-      done
+  # Each interpreter runs what the other's compiler wrote.
+  for file in tests/hosts/cases/all/bytecode/program.lua benches/lua/{closures,iteration,json,router,varargs}.lua; do
+    for strip in -s --; do
+      quietly "$ours" -o "$outside/ours" "$strip" "$file"
+      quietly "$theirs" -o "$outside/theirs" "$strip" "$file"
+      expected=$("/usr/bin/lua$abi" "$outside/theirs")
+      [ "$("/usr/bin/lua$abi" "$outside/ours")" = "$expected" ] ||
+        fail "Debian's lua$abi does not run our chunk of $file"
+      [ "$("$prefix/bin/lua$abi" "$outside/theirs")" = "$expected" ] ||
+        fail "lua$abi does not run Debian's chunk of $file"
     done
-    echo "ok   chunks of $abi"
   done
+  echo "ok   chunks of $abi"
 }
+
+check_chunks() { side_by_side compare_chunks "${abis[@]}"; }

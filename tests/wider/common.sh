@@ -23,6 +23,18 @@ quietly() {
   }
 }
 
+# side_by_side FUNCTION ARGUMENT...: calls it with each argument at once, each in its own $outside.
+# Only for work without a timeout, as the calls compete for the processors.
+side_by_side() {
+  local argument job jobs=() failed=0
+  for argument in "${@:2}"; do
+    outside=$(mktemp -d -p "$outside") "$1" "$argument" &
+    jobs+=($!)
+  done
+  for job in "${jobs[@]}"; do wait "$job" || failed=1; done
+  [ $failed = 0 ] || fail "$*"
+}
+
 # cargo_test ABI ARGUMENT...
 cargo_test() { cargo test --quiet --locked --features "lua${1/./}" "${@:2}"; }
 

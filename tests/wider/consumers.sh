@@ -103,6 +103,19 @@ check_fetch() {
   runs_every_target 5.4 fetch
 }
 
+# with_cargo install|package: what a user or a publisher does with the repository.
+with_cargo() {
+  snapshot
+  cd "$outside" || exit
+  if [ "$1" = install ]; then
+    quietly cargo install --locked --git "file://$outside/repository" --root cargo --bin lua perigee-lua
+    runs_student 5.4 "$outside/cargo/bin/lua"
+  else
+    # The crate is only compiled, to show that it lacks no file.
+    CARGO_PROFILE_DEV_OPT_LEVEL=0 quietly cargo package --locked --manifest-path repository/Cargo.toml
+  fi
+}
+
 check_packages() {
   quietly cpack --config "$work/build/CPackConfig.cmake" -B "$outside/packages"
   mkdir "$outside/tarball"
@@ -115,11 +128,5 @@ check_packages() {
     runs_student "$abi" "$outside/deb/opt/perigee/bin/lua$abi"
   done
 
-  snapshot
-  (
-    cd "$outside" || exit
-    quietly cargo install --locked --git "file://$outside/repository" --root cargo --bin lua perigee-lua
-    quietly cargo package --locked --manifest-path repository/Cargo.toml
-  )
-  runs_student 5.4 "$outside/cargo/bin/lua"
+  side_by_side with_cargo install package
 }
