@@ -126,7 +126,7 @@ mod versions {
     use crate::dialect::DIALECT;
     use crate::number::Number;
 
-    static VERSION: lua_Number = DIALECT.version_number as lua_Number;
+    static VERSION: lua_Number = DIALECT.version.number() as lua_Number;
 
     #[cfg(abi = "5.4")]
     #[unsafe(no_mangle)]

@@ -9,6 +9,10 @@ pub mod pacing;
 pub mod runtime;
 pub mod syntax;
 pub mod tables;
+mod version;
+
+pub use version::Version::{self, Lua51, Lua52, Lua53, Lua54, Lua55};
+pub use version::{before, since};
 
 /// The behaviour of one Lua version, as Debian builds it.
 pub struct Dialect {
@@ -16,8 +20,7 @@ pub struct Dialect {
     pub name: &'static str,
     /// The release whose behaviour we match.
     pub release: &'static str,
-    /// The value of `LUA_VERSION_NUM`.
-    pub version_number: u16,
+    pub version: Version,
     /// Numbers have an integer subtype. Without it every number is a float.
     pub has_integers: bool,
     /// Functions, threads and userdata carry an environment table, and there is no `_ENV`.
@@ -50,7 +53,7 @@ const TIGHT_ROOM: SourceRoom =
 pub const LUA_5_4: Dialect = Dialect {
     name: "Lua 5.4",
     release: "Lua 5.4.8",
-    version_number: 504,
+    version: Lua54,
     has_integers: true,
     has_environments: false,
     source_room: FULL_ROOM,
@@ -65,7 +68,7 @@ pub const LUA_5_4: Dialect = Dialect {
 pub const LUA_5_3: Dialect = Dialect {
     name: "Lua 5.3",
     release: "Lua 5.3.6",
-    version_number: 503,
+    version: Lua53,
     has_integers: true,
     has_environments: false,
     source_room: FULL_ROOM,
@@ -80,7 +83,7 @@ pub const LUA_5_3: Dialect = Dialect {
 pub const LUA_5_1: Dialect = Dialect {
     name: "Lua 5.1",
     release: "Lua 5.1.5",
-    version_number: 501,
+    version: Lua51,
     has_integers: false,
     has_environments: true,
     source_room: TIGHT_ROOM,
