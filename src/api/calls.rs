@@ -16,10 +16,15 @@ impl Lua {
 
     /// `lua_pcall`, made by the host.
     #[inline]
-    pub fn protected_call(self, arguments: usize, wanted: Wanted, handler: Option<i32>) -> Status {
+    pub fn try_call_for_host(
+        self,
+        arguments: usize,
+        wanted: Wanted,
+        handler: Option<i32>,
+    ) -> Status {
         let handler = self.handler_position(handler);
         let outer = self.begin_host_call(handler);
-        let status = self.call_protected(arguments, wanted, handler);
+        let status = self.try_call(arguments, wanted, handler);
         self.end_host_call(outer);
         status
     }
@@ -27,7 +32,7 @@ impl Lua {
     /// `lua_pcallk`, made by the host. Where the callee may yield, an error too is reported to
     /// `continuation`.
     #[inline]
-    pub fn protected_call_k(
+    pub fn try_call_k_for_host(
         self,
         arguments: usize,
         wanted: Wanted,
@@ -44,8 +49,8 @@ impl Lua {
 
     /// Runs `body` as a protected call with no frame of its own. If it fails, the error replaces
     /// whatever it pushed.
-    pub fn protected(self, body: impl FnOnce() -> Result<()>) -> Status {
-        self.protect(self.thread.position_of(self.top_slot()), 0, || self.gated(body))
+    pub fn try_run(self, body: impl FnOnce() -> Result<()>) -> Status {
+        self.with_recovery(self.thread.position_of(self.top_slot()), 0, || self.gated(body))
     }
 
     /// Where the function at `level` is, if it is a Lua one with lines.

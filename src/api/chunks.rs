@@ -52,7 +52,7 @@ impl Lua {
     /// fails must have raised an error. `mode` holds `t` to allow text and `b` to allow binary.
     pub fn load(self, source: &mut dyn Source, name: &[u8], mode: Option<&[u8]>) -> Status {
         let level = self.thread.position_of(self.top_slot());
-        self.protect(level, self.thread.message_handler.get(), || {
+        self.with_recovery(level, self.thread.message_handler.get(), || {
             self.prepare_to_load()?;
             let mut source = GatedSource { lua: self, source, nesting: 0 };
             let outcome = {
@@ -92,7 +92,7 @@ impl Lua {
     ) -> Status {
         let Ok(name) = Vector::from_slice(self.memory(), name) else {
             let level = self.thread.position_of(self.top_slot());
-            return self.protect(level, 0, || Err(self.out_of_memory()));
+            return self.with_recovery(level, 0, || Err(self.out_of_memory()));
         };
         self.load(source, &name, mode)
     }

@@ -38,7 +38,7 @@ fn xpcall(lua: Lua) -> Result<Returns> {
 fn call_and_finish(lua: Lua, handler: Option<i32>) -> Result<Returns> {
     let skipped = usize::from(handler.is_some());
     let continuation = Continuation::builtin(finish_protected_call, skipped as isize);
-    let status = lua.call_protected_k(
+    let status = lua.try_call_k(
         lua.argument_count() - skipped - 1,
         Wanted::ALL,
         lua.handler_position(handler),

@@ -5,6 +5,7 @@ use core::ffi::{CStr, c_void};
 use super::{Builtin, CFunction, Gc, Key, Lua, LuaString, Result, TableRef, Type, Userdata, Value};
 use crate::dialect::DIALECT;
 use crate::memory::OutOfMemory;
+use crate::object::StringWriter;
 use crate::text::Message;
 
 impl Lua {
@@ -53,12 +54,12 @@ impl Lua {
         self.push_at_safe_point(self.render(&message)?)
     }
 
-    /// A string whose bytes `fill` writes, all of them, without touching the state.
+    /// A string of `length` bytes, which `fill` writes without touching the state.
     #[inline]
     pub fn push_string_with(
         self,
         length: usize,
-        fill: impl FnOnce(&mut [u8]),
+        fill: impl FnOnce(&mut StringWriter),
     ) -> Result<Gc<LuaString>> {
         let string = self.allocate_as_buffer(length, || self.heap().string_with(length, fill))?;
         self.push_new(Ok(string))?;

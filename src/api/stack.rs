@@ -284,7 +284,8 @@ impl Lua {
         if self == other {
             return;
         }
-        let target = other.or_raise(other.ensure_room(other.top_slot(), count));
+        // SAFETY: the error is new. Only a host moves more than it reserved, and it expects a jump.
+        let target = unsafe { other.unwrap_or_raise(other.ensure_room(other.top_slot(), count)) };
         let first = self.top_slot().below(count);
         target.copy_from(first, count);
         self.set_top_slot(first);

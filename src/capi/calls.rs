@@ -101,7 +101,7 @@ mod since_5_2 {
         let lua = enter!(state, call(arguments, results), handler(handler));
         let (wanted, handler) = (Wanted::from_code(results), handler_index(handler));
         let continuation = Continuation::foreign(continuation, context);
-        lua.or_raise(lua.protected_call_k(unsigned(arguments), wanted, handler, continuation))
+        lua.or_raise(lua.try_call_k_for_host(unsigned(arguments), wanted, handler, continuation))
             .code()
     }
 
@@ -171,13 +171,13 @@ mod only_5_1 {
     ) -> c_int {
         let lua = enter!(state, call(arguments, results), handler(handler));
         let (wanted, handler) = (Wanted::from_code(results), handler_index(handler));
-        lua.protected_call(unsigned(arguments), wanted, handler).code()
+        lua.try_call_for_host(unsigned(arguments), wanted, handler).code()
     }
 
     #[unsafe(no_mangle)]
     pub extern "C" fn lua_cpcall(state: State, function: CFunction, data: *mut c_void) -> c_int {
         let lua = enter!(state);
-        let status = lua.protected(|| {
+        let status = lua.try_run(|| {
             lua.push_c_closure(function, 0)?;
             lua.push(Value::light_userdata(data));
             lua.call(1, Wanted::exactly(0))

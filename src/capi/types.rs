@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::ptr::{self, NonNull};
 use core::slice;
 
-use crate::api::{CName, Gc, Lua, LuaString, RawState, TableRef, Type, Value};
+use crate::api::{CName, Gc, Lua, LuaString, RawState, Result, TableRef, Type, Value};
 use crate::sys::abort_with;
 
 pub type lua_Integer = i64;
@@ -32,6 +32,17 @@ impl State {
     pub(super) fn ours(self) -> Self {
         // SAFETY: it is a live thread of some Lua.
         if unsafe { Lua::is_ours(self.0.as_ptr()) } { self } else { refuse_foreign_state() }
+    }
+}
+
+impl Lua {
+    /// The value of `outcome`, which an export has just got from this thread. An error leaves the
+    /// export by a jump, as the manual says.
+    #[inline(always)]
+    pub(super) fn or_raise<T>(self, outcome: Result<T>) -> T {
+        // SAFETY: exports keep no error across a call and own nothing that needs `Drop`, and their
+        // callers expect the jump.
+        unsafe { self.unwrap_or_raise(outcome) }
     }
 }
 

@@ -206,7 +206,9 @@ impl Heap {
 
     fn has_finalizer(&self, object: Object) -> bool {
         let metatable = object.downcast::<Userdata>().and_then(|userdata| userdata.metatable.get());
-        metatable.is_some_and(|metatable| self.handler(metatable, Event::Finalize).is_some())
+        metatable.is_some_and(|metatable| {
+            metatable.event_field(Event::Finalize, &self.roots.event_names).is_some()
+        })
     }
 
     pub(super) fn mark_due_objects(&self) {

@@ -155,7 +155,12 @@ impl Heap {
         self.mark_value(roots.registry.get());
         self.mark(roots.out_of_memory.get());
         roots.metatables.iter().for_each(|metatable| self.mark(metatable.get()));
-        roots.event_names.iter().chain(&roots.type_names).for_each(|name| self.mark(name.get()));
+        roots
+            .event_names
+            .all()
+            .iter()
+            .chain(&roots.type_names)
+            .for_each(|name| self.mark(name.get()));
         self.mark_due_objects();
     }
 

@@ -7,8 +7,9 @@
 //! heap stays in the marking phase. The objects that barriers turn grey are then exactly what a
 //! young collection must scan, and it sweeps only what was allocated since the last one.
 //!
-//! The collector allocates nothing: its lists run through the objects. It queues finalizers and
-//! never calls them.
+//! The collector needs no memory to finish, because its lists run through the objects. It does
+//! allocate where a refusal is harmless: to resize the string table, to shrink stacks and to index
+//! ephemerons. It queues finalizers and never calls them.
 
 mod barrier;
 mod check;
@@ -23,6 +24,7 @@ mod tickets;
 mod weak;
 
 use core::cell::Cell;
+use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 
 pub use barrier::may_break_invariant;
@@ -35,8 +37,8 @@ use tickets::Tickets;
 
 use crate::memory::{Memory, OutOfMemory, Shortage};
 use crate::object::{
-    Color, Epoch, Event, Gc, LONGEST_SHORT_STRING, LuaString, Nursery, StringTable, Table, Thread,
-    Type, Value,
+    Color, Epoch, EventNames, Gc, LONGEST_SHORT_STRING, LuaString, Nursery, StringTable,
+    StringWriter, Table, Thread, Type, Value,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +65,7 @@ pub struct Roots {
     pub registry: Cell<Value>,
     /// The metatables of types whose values have none of their own.
     pub metatables: [Cell<Option<Gc<Table>>>; Type::ALL.len()],
-    pub event_names: [Cell<Option<Gc<LuaString>>>; Event::ALL.len()],
+    pub event_names: EventNames,
     /// What `type` gives, once it has been asked.
     pub type_names: [Cell<Option<Gc<LuaString>>>; Type::ALL.len()],
     /// Made in advance, since there is no memory to make it when it is needed.
@@ -116,7 +118,7 @@ impl Heap {
                 collecting_thread: None.into(),
                 registry: Value::NIL.into(),
                 metatables: [const { Cell::new(None) }; _],
-                event_names: [const { Cell::new(None) }; _],
+                event_names: EventNames::UNSET,
                 type_names: [const { Cell::new(None) }; _],
                 out_of_memory: None.into(),
             },
@@ -145,10 +147,7 @@ impl Heap {
     pub fn start(&mut self, seed: u32) -> Result<(), OutOfMemory> {
         self.strings = Some(StringTable::new(&self.memory, seed)?);
         self.roots.out_of_memory.set(Some(self.string(b"not enough memory")?));
-        for (event, name) in Event::ALL.iter().zip(&self.roots.event_names) {
-            name.set(Some(self.string(event.name().as_bytes())?));
-        }
-        Ok(())
+        self.roots.event_names.intern(|name| self.string(name))
     }
 
     /// Lets the collector run, now that the roots are set.
@@ -188,26 +187,6 @@ impl Heap {
         Nursery { only_at_hand: true, ..self.nursery() }
     }
 
-    #[inline(always)]
-    pub fn event_name(&self, event: Event) -> Gc<LuaString> {
-        // SAFETY: a heap is used only after `start` has made the names.
-        unsafe { self.roots.event_names[event as usize].get().unwrap_unchecked() }
-    }
-
-    /// What `metatable` has for `event`.
-    #[inline(always)]
-    pub fn handler(&self, metatable: Gc<Table>, event: Event) -> Option<Value> {
-        let absent = &metatable.absent_events;
-        if metatable.is_known_to_lack(event) {
-            return None;
-        }
-        let handler = metatable.get_short_string(self.event_name(event)).present();
-        if handler.is_none() {
-            absent.set(absent.get() | event.absence_bit());
-        }
-        handler
-    }
-
     /// The string with these bytes, which are not those of an unanchored object.
     #[inline]
     pub fn string(&self, bytes: &[u8]) -> Result<Gc<LuaString>, OutOfMemory> {
@@ -226,22 +205,19 @@ impl Heap {
         self.strings().intern(self.nursery(), &bytes[..bytes.len().min(LONGEST_SHORT_STRING)])
     }
 
-    /// A string whose bytes `fill` writes, all of them, without allocating.
+    /// A string of `length` bytes, which `fill` writes without allocating.
     #[inline]
     pub fn string_with(
         &self,
         length: usize,
-        fill: impl FnOnce(&mut [u8]),
+        fill: impl FnOnce(&mut StringWriter),
     ) -> Result<Gc<LuaString>, OutOfMemory> {
-        match [0; LONGEST_SHORT_STRING].get_mut(..length) {
-            Some(room) => {
-                fill(room);
-                self.short_string(room)
-            }
-            None => self.strings().long_string(self.nursery(), length, |room| {
-                fill(room);
-                hostility::check_text(room);
-            }),
+        match [MaybeUninit::uninit(); LONGEST_SHORT_STRING].get_mut(..length) {
+            Some(room) => self.short_string(StringWriter::fill(room, fill)),
+            None => self
+                .strings()
+                .long_string(self.nursery(), length, fill)
+                .inspect(|string| hostility::check_text(string.bytes())),
         }
     }
 

@@ -44,7 +44,7 @@ impl Heap {
 
     #[inline(never)]
     fn weakness_given_by(&self, metatable: Gc<Table>) -> Option<Weakness> {
-        let mode = self.handler(metatable, Event::Mode)?.as_string()?;
+        let mode = metatable.event_field(Event::Mode, &self.roots.event_names)?.as_string()?;
         if !mode.is_short() && !DIALECT.runtime.reads_long_modes {
             return None;
         }

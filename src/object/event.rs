@@ -1,5 +1,9 @@
 //! The fields of a metatable that the runtime looks for.
 
+use core::cell::Cell;
+
+use super::{Gc, LuaString, Table, Value};
+use crate::memory::OutOfMemory;
 use crate::number::Operator;
 
 macro_rules! events {
@@ -68,5 +72,50 @@ impl From<Operator> for Event {
     #[inline]
     fn from(operator: Operator) -> Self {
         Self::ALL[Self::Add as usize + operator as usize]
+    }
+}
+
+/// The name of each event as a string of one state.
+///
+/// Invariant: [`EventNames::intern`] succeeds before any name is asked for.
+pub struct EventNames([Cell<Option<Gc<LuaString>>>; Event::ALL.len()]);
+
+impl EventNames {
+    #[allow(clippy::declare_interior_mutable_const, reason = "each state starts with a copy")]
+    pub const UNSET: Self = Self([const { Cell::new(None) }; _]);
+
+    pub fn intern(
+        &self,
+        make: impl Fn(&[u8]) -> Result<Gc<LuaString>, OutOfMemory>,
+    ) -> Result<(), OutOfMemory> {
+        for (event, name) in Event::ALL.iter().zip(&self.0) {
+            name.set(Some(make(event.name().as_bytes())?));
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn get(&self, event: Event) -> Gc<LuaString> {
+        // SAFETY: the type's invariant.
+        unsafe { self.0[event as usize].get().unwrap_unchecked() }
+    }
+
+    pub fn all(&self) -> &[Cell<Option<Gc<LuaString>>>] {
+        &self.0
+    }
+}
+
+impl Gc<Table> {
+    /// The raw field of this metatable that is named after `event`. A miss is remembered.
+    #[inline(always)]
+    pub fn event_field(self, event: Event, names: &EventNames) -> Option<Value> {
+        if self.is_known_to_lack(event) {
+            return None;
+        }
+        let field = self.get_short_string(names.get(event)).present();
+        if field.is_none() {
+            self.absent_events.set(self.absent_events.get() | event.absence_bit());
+        }
+        field
     }
 }

@@ -14,6 +14,7 @@ mod slot;
 mod status;
 mod string;
 mod string_table;
+mod string_writer;
 mod table;
 mod thread;
 mod ticket;
@@ -22,7 +23,7 @@ mod value;
 mod weak;
 
 pub use closure::{LuaClosure, NativeClosure, Upvalue};
-pub use event::Event;
+pub use event::{Event, EventNames};
 pub use frame::{CallRecord, ContinuationKind, Destination, Frame, FrameFlags, Wanted};
 pub use header::{Collectable, Color, Gc, GrayLink, Header, Nursery, Object};
 pub use prototype::{Capture, LocalVariable, Op, Prototype};
@@ -30,6 +31,7 @@ pub use slot::{Slot, Storage, keep_apart};
 pub use status::Status;
 pub use string::{LONGEST_SHORT_STRING, Label, LuaString, copy_bytes};
 pub use string_table::StringTable;
+pub use string_writer::StringWriter;
 pub use table::{
     ArrayView, Element, Key, Node, Nodes, Place, Table, TableRef, Template, UnknownKey,
 };

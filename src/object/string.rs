@@ -9,7 +9,7 @@ use core::ptr::NonNull;
 use core::slice;
 
 use super::hash::{fixed_hash, hash_bytes, last_words};
-use super::{Collectable, Gc, Header, Nursery, Tag};
+use super::{Collectable, Gc, Header, Nursery, StringWriter, Tag};
 use crate::dialect::DIALECT;
 use crate::memory::OutOfMemory;
 use crate::text::Message;
@@ -89,13 +89,13 @@ impl Nursery<'_> {
         Ok(string)
     }
 
-    /// A long string whose bytes `fill` writes, all of them, without allocating. It is not interned.
+    /// A long string whose bytes `fill` writes, without allocating. It is not interned.
     #[inline]
     pub(super) fn long_string(
         self,
         length: usize,
         seed: u32,
-        fill: impl FnOnce(&mut [u8]),
+        fill: impl FnOnce(&mut StringWriter),
     ) -> Result<Gc<LuaString>, OutOfMemory> {
         debug_assert!(length > LONGEST_SHORT_STRING);
         let string = self.make(Tag::LongString, long_tail_size(length), |header, _| LuaString {
@@ -106,11 +106,11 @@ impl Nursery<'_> {
             extra: Extra { length }.into(),
         })?;
         // SAFETY: the tail has room for the bytes and a zero, and nothing else refers to it yet.
-        // `fill` writes each byte before it reads it.
-        unsafe {
+        let room = unsafe {
             string.tail::<u8>().add(length).write(0);
-            fill(slice::from_raw_parts_mut(string.tail().as_ptr(), length));
-        }
+            slice::from_raw_parts_mut(string.tail().as_ptr(), length)
+        };
+        StringWriter::fill(room, fill);
         if DIALECT.tables.interns_long_strings {
             // SAFETY: the tail has room for the link.
             unsafe { string.place_of_long_link().write(Cell::new(None)) };

@@ -9,7 +9,7 @@ use core::iter;
 use core::ptr::NonNull;
 
 use super::hash::{hash_bytes, hash_sample};
-use super::{Gc, LuaString, Nursery};
+use super::{Gc, LuaString, Nursery, StringWriter};
 use crate::dialect::DIALECT;
 use crate::memory::{Memory, OutOfMemory};
 
@@ -131,14 +131,14 @@ impl StringTable {
         Ok(string)
     }
 
-    /// A long string whose bytes `fill` writes, all of them, without allocating. If the dialect interns
+    /// A long string whose bytes `fill` writes, without allocating. If the dialect interns
     /// it and there is one already, the new one is left to the collector.
     #[inline]
     pub fn long_string(
         &self,
         nursery: Nursery,
         length: usize,
-        fill: impl FnOnce(&mut [u8]),
+        fill: impl FnOnce(&mut StringWriter),
     ) -> Result<Gc<LuaString>, OutOfMemory> {
         if !DIALECT.tables.interns_long_strings {
             return nursery.long_string(length, self.seed, fill);
@@ -153,8 +153,7 @@ impl StringTable {
     /// A long string with these bytes, which are not those of an unanchored object.
     #[inline(never)]
     pub fn long_copy(&self, nursery: Nursery, bytes: &[u8]) -> Result<Gc<LuaString>, OutOfMemory> {
-        let copy =
-            || nursery.long_string(bytes.len(), self.seed, |room| room.copy_from_slice(bytes));
+        let copy = || nursery.long_string(bytes.len(), self.seed, |out| out.write(bytes));
         if !DIALECT.tables.interns_long_strings {
             return copy();
         }

@@ -97,9 +97,11 @@ impl Builtin {
     /// `state` is a live thread, whose newest frame is that of a C function.
     #[inline(never)]
     pub unsafe fn run_for_c(state: *mut RawState, body: Body) -> c_int {
-        // SAFETY: the caller's promise.
-        let lua = unsafe { Lua::from_raw(state) };
-        lua.or_raise(body(lua)).0 as c_int
+        // SAFETY: the caller's promise, and a caller of a C function expects it to jump.
+        unsafe {
+            let lua = Lua::from_raw(state);
+            lua.unwrap_or_raise(body(lua)).0 as c_int
+        }
     }
 }
 

@@ -88,13 +88,9 @@ impl Lua {
         if let Some(whole) = pieces().find(|piece| piece.len() == length) {
             return Ok(Some(whole));
         }
-        let joined = self.heap().string_with(length, |mut room| {
-            for piece in pieces() {
-                room.split_off_mut(..piece.len())
-                    .into_iter()
-                    .for_each(|start| start.copy_from_slice(piece.bytes()));
-            }
-        });
+        let joined = self
+            .heap()
+            .string_with(length, |out| pieces().for_each(|piece| out.write(piece.bytes())));
         self.allocated(joined).map(Some)
     }
 

@@ -45,13 +45,9 @@ impl Lua {
         });
         self.allocated(match text.get(..length) {
             Some(text) => self.heap().string(text),
-            None => self.heap().string_with(length, |mut room| {
-                message.write(&mut |piece| {
-                    room.split_off_mut(..piece.len())
-                        .into_iter()
-                        .for_each(|start| start.copy_from_slice(piece));
-                });
-            }),
+            None => {
+                self.heap().string_with(length, |out| message.write(&mut |piece| out.write(piece)))
+            }
         })
     }
 
@@ -164,8 +160,9 @@ impl Lua {
         let main = self.main_thread();
         if rule != UnprotectedError::ResetsThenExits && main != self && main.is_protected() {
             main.push_error_value(self.top_slot().below(1).get());
-            _ = main.send(status);
-            main.raise();
+            // SAFETY: the main thread is protected, and no frame that can raise an error owns
+            // anything that needs `Drop`.
+            unsafe { main.raise(main.send(status)) };
         }
         if rule == UnprotectedError::TriesMainThread {
             // It finds the error twice: where it was raised, and where a catcher would put it.
@@ -201,18 +198,25 @@ impl Lua {
         thread.allows_hooks.set(true);
     }
 
-    /// Passes on the [`Error`] that the caller holds, when it cannot return one: jumps to the
-    /// innermost gate.
+    /// Passes on an error that cannot be returned, by a jump to this thread's innermost gate.
+    ///
+    /// # Safety
+    /// `error` was raised on this thread and has not been caught since, so the gate of the protected
+    /// call that it is on its way to is still open. No frame between here and that gate owns
+    /// anything that needs `Drop`.
     #[inline]
-    pub fn raise(self) -> ! {
-        // SAFETY: an error is sent only towards a protected call, whose gate is therefore open.
-        // Nothing that needs `Drop` lives across a call.
+    pub unsafe fn raise(self, _error: Error) -> ! {
+        // SAFETY: the caller's promise.
         unsafe { self.thread.gates.jump(&self.shared().foreign_exception, &self.thread.raised) }
     }
 
     /// The value of `outcome`, for a caller that cannot return an error.
+    ///
+    /// # Safety
+    /// As for [`Lua::raise`], if `outcome` is an error.
     #[inline(always)]
-    pub fn or_raise<T>(self, outcome: Result<T>) -> T {
-        outcome.unwrap_or_else(|_| self.raise())
+    pub unsafe fn unwrap_or_raise<T>(self, outcome: Result<T>) -> T {
+        // SAFETY: the caller's promise.
+        outcome.unwrap_or_else(|error| unsafe { self.raise(error) })
     }
 }

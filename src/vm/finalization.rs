@@ -116,7 +116,7 @@ impl Lua {
         // A host may allocate on a suspended thread, and must not find it resumed.
         let own_status = self.thread.status.replace(Status::Ok);
         self.thread.frame().set(FrameFlags::FINALIZING);
-        let status = self.call_protected(1, Wanted::exactly(0), message_handler);
+        let status = self.try_call(1, Wanted::exactly(0), message_handler);
         self.thread.frame().clear(FrameFlags::FINALIZING);
         self.thread.status.set(own_status);
         self.thread.allows_hooks.set(allowed_hooks);

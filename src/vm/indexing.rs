@@ -258,7 +258,9 @@ impl Lua {
         };
         heap.barrier(object, metatable.into());
         if !DIALECT.runtime.finalizes_userdata_once
-            && metatable.is_some_and(|metatable| heap.handler(metatable, Event::Finalize).is_some())
+            && metatable.is_some_and(|metatable| {
+                metatable.event_field(Event::Finalize, &heap.roots.event_names).is_some()
+            })
         {
             self.arrange_finalization(object);
         }

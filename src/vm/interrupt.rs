@@ -103,7 +103,7 @@ impl Lua {
         }
         self.push_spare(handler);
         self.push_spare(message);
-        let status = self.call_protected(1, Wanted::exactly(1), 0);
+        let status = self.try_call(1, Wanted::exactly(1), 0);
         self.discard(1);
         (status == Status::Ok).then(|| self.top_slot().get())
     }

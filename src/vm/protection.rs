@@ -120,7 +120,7 @@ impl Lua {
     /// Runs `body`, which may not yield, with `handler` as the position of the message handler. If
     /// it fails, the stack from position `level` up is replaced by the error.
     #[inline(always)]
-    pub(crate) fn protect(
+    pub(crate) fn with_recovery(
         self,
         level: u32,
         handler: u32,
@@ -178,10 +178,10 @@ impl Lua {
 
     /// `lua_pcall`, with the position of the message handler or zero.
     #[inline(never)]
-    pub(crate) fn call_protected(self, arguments: usize, wanted: Wanted, handler: u32) -> Status {
+    pub(crate) fn try_call(self, arguments: usize, wanted: Wanted, handler: u32) -> Status {
         let function = self.top_slot().below(arguments + 1);
         let floor = self.thread.frame_index() + 1;
-        self.protect(self.thread.position_of(function), handler, || {
+        self.with_recovery(self.thread.position_of(function), handler, || {
             self.thread.native_depth.set(self.thread.native_depth.get() + 1);
             self.catch_for_frames(floor, move || {
                 self.check_new_depth()?;
@@ -224,10 +224,10 @@ impl Lua {
         self.call_yieldably(self.top_slot().below(arguments + 1), wanted)
     }
 
-    /// As [`Lua::call_protected`], but the callee may yield. Where it may, an error too is reported
+    /// As [`Lua::try_call`], but the callee may yield. Where it may, an error too is reported
     /// to `continuation`.
     #[inline(always)]
-    pub(crate) fn call_protected_k(
+    pub(crate) fn try_call_k(
         self,
         arguments: usize,
         wanted: Wanted,
@@ -235,7 +235,7 @@ impl Lua {
         continuation: Continuation,
     ) -> Result<Status> {
         if !self.can_continue(continuation) {
-            return Ok(self.call_protected(arguments, wanted, handler));
+            return Ok(self.try_call(arguments, wanted, handler));
         }
         let function = self.top_slot().below(arguments + 1);
         self.start_protecting(self.thread.frame(), function, handler, continuation);
@@ -244,7 +244,7 @@ impl Lua {
         Ok(Status::Ok)
     }
 
-    /// As [`Lua::call_protected_k`], for the host, whose handler is told of an interrupt.
+    /// As [`Lua::try_call_k`], for the host, whose handler is told of an interrupt.
     #[inline(always)]
     pub(crate) fn call_protected_for_host(
         self,
@@ -258,7 +258,7 @@ impl Lua {
             // An error or a yield does not come back here.
             self.thread.frame().count.set(outer.0);
         }
-        self.call_protected_k(arguments, wanted, handler, continuation)
+        self.try_call_k(arguments, wanted, handler, continuation)
             .inspect(|_| self.end_host_call(outer))
     }
 

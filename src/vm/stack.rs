@@ -46,13 +46,15 @@ impl Lua {
     #[inline(never)]
     fn recover_from_overrun(self) {
         let needed = self.thread.position_of(self.top_slot()) as usize + 1;
-        if needed > MOST_SLOTS {
-            self.or_raise(self.grow_stack(self.top_slot(), 1));
-        }
-        let (memory, size) = (self.memory(), self.grown_size(needed));
-        self.or_raise(
-            self.allocated(memory.without_reclaimer(|| self.thread.resize_stack(memory, size))),
-        );
+        let grow = || {
+            if needed > MOST_SLOTS {
+                self.grow_stack(self.top_slot(), 1)?;
+            }
+            let (memory, size) = (self.memory(), self.grown_size(needed));
+            self.allocated(memory.without_reclaimer(|| self.thread.resize_stack(memory, size)))
+        };
+        // SAFETY: the error is new. Only a host pushes more than it reserved, and it expects a jump.
+        unsafe { self.unwrap_or_raise(grow()) };
     }
 
     /// Removes the top value.

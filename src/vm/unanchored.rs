@@ -257,7 +257,8 @@ impl<'lock> Unanchored<'lock> {
     /// What its metatable has for `event`.
     #[inline(always)]
     pub fn metamethod(self, event: Event) -> Option<Self> {
-        let handler = self.lua.heap().handler(self.metatable()?.open(), event);
+        let handler =
+            self.metatable()?.open().event_field(event, &self.lua.heap().roots.event_names);
         handler.map(|handler| self.beside(handler))
     }
 

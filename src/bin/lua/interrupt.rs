@@ -51,5 +51,6 @@ unsafe extern "C" fn stop(state: *mut RawState, _: *mut HookRecord) {
     // SAFETY: a hook is called with a live thread.
     let lua = unsafe { Lua::from_raw(state) };
     lua.set_hook(None, HookMask::NONE, 0);
-    lua.or_raise(Err(lua.error("interrupted!")))
+    // SAFETY: the error is new, and a hook may leave by a jump.
+    unsafe { lua.raise(lua.error("interrupted!")) }
 }

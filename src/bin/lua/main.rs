@@ -51,7 +51,7 @@ unsafe extern "C" fn main(count: c_int, values: *const *const c_char) -> c_int {
     let lua = state.lua();
     lua.push(&RUN);
     lua.push(Value::light_userdata((&raw const arguments).cast()));
-    let status = lua.protected_call(1, Wanted::exactly(1), None);
+    let status = lua.try_call_for_host(1, Wanted::exactly(1), None);
     let succeeded = Session::new(lua, arguments).report(status) && lua.get(-1).is_truthy();
     // SAFETY: nothing of the state is used again.
     unsafe { lua.close_state() };

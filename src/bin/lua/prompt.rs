@@ -71,7 +71,7 @@ fn print_results(session: Session, base: i32) -> Result<()> {
     let count = (lua.top() - base) as usize;
     lua.push_global("print")?;
     lua.insert(base + 1);
-    if lua.protected_call(count, Wanted::exactly(0), None) != Status::Ok {
+    if lua.try_call_for_host(count, Wanted::exactly(0), None) != Status::Ok {
         let reason = lua.to_string(-1)?;
         let reason = reason.as_ref().map_or(c"(null)", |text| text.c_str());
         session.complain(("error calling 'print' (", reason, ")"));

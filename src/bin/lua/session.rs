@@ -243,7 +243,7 @@ impl<'a> Session<'a> {
         lua.push(&DESCRIBE_ERROR);
         lua.insert(handler);
         let status =
-            interrupt::during(lua, || lua.protected_call(arguments, wanted, Some(handler)));
+            interrupt::during(lua, || lua.try_call_for_host(arguments, wanted, Some(handler)));
         lua.remove(handler);
         status
     }

@@ -23,7 +23,9 @@ static DISPATCHER: Hook = dispatch;
 unsafe extern "C" fn dispatch(state: *mut RawState, record: *mut HookRecord) {
     // SAFETY: the caller's promise.
     let (lua, record) = unsafe { (Lua::from_raw(state), &*record) };
-    lua.or_raise(call_hook(lua, record));
+    let outcome = call_hook(lua, record);
+    // SAFETY: the error is new, and a hook may leave by a jump.
+    unsafe { lua.unwrap_or_raise(outcome) };
 }
 
 /// Pushes the table of functions.

@@ -148,7 +148,7 @@ fn debug(lua: Lua) -> Result<Returns> {
             return Ok(Returns(0));
         }
         if lua.load_buffer(&line[..length], b"=(debug command)", None) != Status::Ok
-            || lua.protected(|| lua.call(0, Wanted::exactly(0))) != Status::Ok
+            || lua.try_run(|| lua.call(0, Wanted::exactly(0))) != Status::Ok
         {
             File::standard_error().report((lua.push_display(lua.get(-1))?.c_str(), "\n"));
         }

@@ -99,9 +99,7 @@ fn char(lua: Lua) -> Result<Returns> {
         lua.set(argument, code);
     }
     lua.push_string_with(count as usize, |out| {
-        for (byte, argument) in out.iter_mut().zip(1..) {
-            *byte = lua.get(argument).to_integer().unwrap_or(0) as u8;
-        }
+        out.extend((1..=count).map(|argument| lua.get(argument).to_integer().unwrap_or(0) as u8));
     })?;
     Ok(Returns(1))
 }
@@ -119,7 +117,7 @@ fn upper(lua: Lua) -> Result<Returns> {
 fn change_case(lua: Lua, map: CaseMap) -> Result<Returns> {
     let text = lua.check_bytes(1)?;
     lua.push_string_with(text.len(), |out| {
-        out.iter_mut().zip(text).for_each(|(out, &byte)| *out = map.apply(byte));
+        out.extend(text.iter().map(|&byte| map.apply(byte)));
     })?;
     Ok(Returns(1))
 }
@@ -128,7 +126,7 @@ fn change_case(lua: Lua, map: CaseMap) -> Result<Returns> {
 fn reverse(lua: Lua) -> Result<Returns> {
     let text = lua.check_bytes(1)?;
     lua.push_string_with(text.len(), |out| {
-        out.iter_mut().zip(text.iter().rev()).for_each(|(out, &byte)| *out = byte);
+        out.extend(text.iter().rev().copied());
     })?;
     Ok(Returns(1))
 }
@@ -142,28 +140,17 @@ fn rep(lua: Lua) -> Result<Returns> {
     match (piece.len() + separator.len()).checked_mul(count).filter(|&total| total <= limit) {
         Some(total) => {
             let length = total.saturating_sub(separator.len());
-            lua.push_string_with(length, |out| fill_repeated(out, piece, separator))?;
+            lua.push_string_with(length, |out| match (piece, separator) {
+                ([byte], []) => out.pad(*byte),
+                _ => {
+                    out.write(piece);
+                    out.write(separator);
+                    out.repeat();
+                }
+            })?;
             Ok(Returns(1))
         }
         None => Err(lua.error("resulting string too large")),
-    }
-}
-
-/// Fills `out` with `piece`, `separator`, `piece` and so on, doubling what is there at each step.
-fn fill_repeated(out: &mut [u8], piece: &[u8], separator: &[u8]) {
-    if let ([byte], []) = (piece, separator) {
-        return out.fill(*byte);
-    }
-    let mut filled = 0;
-    for part in [piece, separator] {
-        let length = part.len().min(out.len() - filled);
-        out[filled..filled + length].copy_from_slice(&part[..length]);
-        filled += length;
-    }
-    while filled < out.len() {
-        let length = filled.min(out.len() - filled);
-        out.copy_within(..length, filled);
-        filled += length;
     }
 }
 

@@ -172,22 +172,12 @@ fn push_joined_strings(
     });
     let Some(total) = total else { return Ok(false) };
     // Making a string runs no finalizer until it is filled, so the array is still as measured.
-    lua.push_string_with(total - separator.len(), |mut out| {
+    lua.push_string_with(total - separator.len(), |out| {
         let Some((array, range)) = list.in_array(first, count) else { return };
         for string in array.values(range).filter_map(Unanchored::as_string) {
-            string.with_bytes(|text| write_part(&mut out, text));
-            write_part(&mut out, separator);
+            string.with_bytes(|text| out.write(text));
+            out.write(separator);
         }
     })?;
     Ok(true)
-}
-
-/// Moves `out` past a copy of `part`, if that fits.
-#[inline(always)]
-fn write_part(out: &mut &mut [u8], part: &[u8]) {
-    match (out.split_off_mut(..part.len()), part) {
-        (None, _) | (_, []) => {}
-        (Some([only]), [byte]) => *only = *byte,
-        (Some(room), _) => room.copy_from_slice(part),
-    }
 }

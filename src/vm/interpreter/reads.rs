@@ -100,7 +100,7 @@ fn inherited(
     mut metatable: Option<Gc<Table>>,
     key: Gc<LuaString>,
 ) -> Exit {
-    let index = machine.lua.heap().event_name(Event::Index);
+    let index = machine.lua.heap().roots.event_names.get(Event::Index);
     for _ in 0..SHORT_CHAIN {
         let Some(owner) = metatable else { return machine.give(Value::NIL) };
         let handler = owner.nodes().probe_short_string(index).map_or(Value::NIL, Node::value);

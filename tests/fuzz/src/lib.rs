@@ -44,7 +44,7 @@ fn set_deadline(deadline: Option<Deadline>) {
 /// `bounded(function, ...)`: whether it succeeded, and its first result or its error.
 static BOUNDED: Builtin = builtin!(|lua: Lua| -> Result<Returns> {
     set_deadline(Some(Deadline(lua.main_thread(), Instant::now() + TIME_LIMIT)));
-    let status = lua.protected_call(lua.argument_count() - 1, Wanted::exactly(1), None);
+    let status = lua.try_call_for_host(lua.argument_count() - 1, Wanted::exactly(1), None);
     set_deadline(None);
     lua.clear_interrupt();
     lua.push(status == Status::Ok);
@@ -83,7 +83,7 @@ impl Checker {
 
     fn must(&self, action: impl FnOnce(Lua) -> Result<()>) {
         let lua = self.0;
-        if !matches!(lua.protected(|| action(lua)), Status::Ok | Status::Memory) {
+        if !matches!(lua.try_run(|| action(lua)), Status::Ok | Status::Memory) {
             let error = lua.get(-1);
             let message = error.as_bytes().unwrap_or(b"the check failed");
             panic!("{}", message.escape_ascii());
