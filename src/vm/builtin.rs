@@ -35,6 +35,7 @@ pub struct Builtin {
     /// What a call instruction jumps to.
     pub(super) routine: Routine,
     pub(super) intrinsic: Option<Intrinsic>,
+    has_shortcut: bool,
     releases_resource: bool,
     body: Body,
     entry: CFunction,
@@ -56,6 +57,7 @@ impl Builtin {
         Self {
             routine: call_builtin_in_frame,
             intrinsic: None,
+            has_shortcut: false,
             releases_resource: false,
             body: D::BODY,
             entry: entry::<D>,
@@ -63,7 +65,12 @@ impl Builtin {
     }
 
     pub const fn with_shortcut<S: Shortcut>(self) -> Self {
-        Self { routine: try_shortcut::<S>, ..self }
+        Self { routine: try_shortcut::<S>, has_shortcut: true, ..self }
+    }
+
+    /// Whether it was made [`Builtin::with_shortcut`], for the test that compares the two ways.
+    pub fn has_shortcut(&self) -> bool {
+        self.has_shortcut
     }
 
     /// Declares that it is a finalizer that gives something back to the system, which even the
