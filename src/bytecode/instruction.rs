@@ -1,17 +1,6 @@
-//! The fields of an instruction, in each of the two layouts.
-//!
-//! ```text
-//!  Lua 5.4                                    legacy: Lua 5.3 and 5.1
-//!  31      24 23      16 15 14       7 6  0    31 30    23 22 21    14 13     6 5  0
-//! |    C     |    B     |k |    A     | op |  |kB|   B    |k |   C    |   A    | op |
-//! |        Bx or sBx       |    A     | op |  |     Bx, sBx or sJ     |   A    | op |
-//! |             Ax or sJ              | op |  |               Ax               | op |
-//! ```
-//!
-//! Signed fields (`sB`, `sC`, `sBx`, `sJ`) are stored with a bias of half their range. Where C may
-//! be a register or a constant, `k` says which, and `kB` does the same for B.
+//! Reading and writing the fields of an instruction, wherever the dialect puts them.
 
-use super::{IS_LEGACY, Opcode};
+use super::{ENCODING, Field, IS_LEGACY, Opcode};
 
 /// One packed instruction, in the dialect's own encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,31 +29,17 @@ impl Operand {
     }
 }
 
-/// A run of bits in an instruction.
-#[derive(Clone, Copy)]
-pub(super) struct Field {
-    shift: u32,
-    greatest: u32,
-}
-
 impl Field {
-    pub const OPCODE: Self = Self::either((0, 7), (0, 6));
-    pub const A: Self = Self::either((7, 8), (6, 8));
-    pub const B: Self = Self::either((16, 8), (23, 8));
-    pub const C: Self = Self::either((24, 8), (14, 8));
-    pub const K: Self = Self::either((15, 1), (22, 1));
-    pub const KB: Self = Self::either((0, 0), (31, 1));
-    /// C together with the flag above it, where that is a ninth bit.
-    pub const WHOLE_C: Self = Self::either((24, 8), (14, 9));
-    pub const BX: Self = Self::either((15, 17), (14, 18));
-    pub const AX: Self = Self::either((7, 25), (6, 26));
-    pub const SJ: Self = Self::either((7, 25), (14, 18));
-
-    /// The field with this position and width in Lua 5.4, or with the other in a legacy set.
-    const fn either(current: (u32, u32), legacy: (u32, u32)) -> Self {
-        let (shift, width) = if IS_LEGACY { legacy } else { current };
-        Self { shift, greatest: (1 << width) - 1 }
-    }
+    pub(super) const OPCODE: Self = ENCODING.fields.opcode;
+    pub(super) const A: Self = ENCODING.fields.a;
+    pub(super) const B: Self = ENCODING.fields.b;
+    pub(super) const C: Self = ENCODING.fields.c;
+    pub(super) const K: Self = ENCODING.fields.k;
+    pub(super) const KB: Self = ENCODING.fields.kb;
+    pub(super) const WHOLE_C: Self = ENCODING.fields.whole_c;
+    pub(super) const BX: Self = ENCODING.fields.bx;
+    pub(super) const AX: Self = ENCODING.fields.ax;
+    pub(super) const SJ: Self = ENCODING.fields.sj;
 
     #[inline(always)]
     pub const fn holds(self, value: u32) -> bool {

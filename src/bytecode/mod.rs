@@ -7,12 +7,13 @@
 #![forbid(unsafe_code)]
 
 pub mod describe;
+mod encoding;
 mod function;
 mod hash;
 mod input;
 mod instruction;
 mod lines;
-mod numbering;
+mod loops;
 mod operation;
 mod spelling;
 mod strings;
@@ -21,20 +22,14 @@ mod verify;
 #[cfg(test)]
 mod tests;
 
+pub use encoding::{ENCODING, Encoding, Field, Fields, IS_LEGACY};
 pub use function::{Chunk, Constant, Function, Local, Upvalue, Varargs, VariableKind};
 pub use hash::ConstantIndices;
 pub use input::{Failure, Input, ReadFailure, Source};
 pub use instruction::{Instruction, Operand};
 pub use lines::{ANCHORED, LineAnchor, Lines, each_line, line_of};
+pub use loops::{GenericSlots, LOOP_SLOTS, LoopSlots, NumericSlots};
 pub use operation::{Opcode, Operation};
 pub use spelling::{LIST_BATCH, TableSize};
 pub use strings::{MAX_SHORT_STRING, StringId, StringPool};
 pub use verify::{Flaw, verify};
-
-use crate::dialect::DIALECT;
-use crate::dialect::syntax::ChunkFormat;
-
-const FORMAT: ChunkFormat = DIALECT.syntax.chunk_format;
-
-/// Whether the instruction set is that of Lua 5.3 or 5.1.
-pub const IS_LEGACY: bool = !matches!(FORMAT, ChunkFormat::Lua54);

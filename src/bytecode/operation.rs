@@ -2,8 +2,8 @@
 //!
 //! `R[n]` is a register, `K[n]` a constant and `U[n]` an upvalue. Each operand is listed with its
 //! type and the accessor of [`Instruction`] that reads it. Jump distances count from the next
-//! instruction. Lua 5.4 has the opcodes that come with a name for listings, and `numbering` says
-//! which the legacy sets of Lua 5.3 and 5.1 have.
+//! instruction. [`Encoding`](super::Encoding) says which opcodes each dialect has, and
+//! [`LoopSlots`](super::LoopSlots) says what each register of a loop holds, counting from its `base`.
 //!
 //! - **Arithmetic** in Lua 5.4 is followed by its fallback (`Metamethod`, `MetamethodImmediate` or
 //!   `MetamethodConstant`). When the operands are fit numbers it stores the result and skips the
@@ -26,7 +26,7 @@ use crate::number::Operator;
 macro_rules! instruction_set {
     ($(
         $(#[$doc:meta])*
-        $name:ident $($listed:literal)? { $($operand:ident: $type:ty = $field:ident),* }
+        $name:ident { $($operand:ident: $type:ty = $field:ident),* }
     )*) => {
         /// What an instruction does, without its operands. [`Operation`] documents each.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,13 +53,6 @@ macro_rules! instruction_set {
                     _ => Self::Invalid,
                 }
             }
-
-            pub(super) const fn name_in_5_4(self) -> &'static str {
-                match self {
-                    $($(Self::$name => $listed,)?)*
-                    _ => "?",
-                }
-            }
         }
 
         impl Instruction {
@@ -76,199 +69,200 @@ macro_rules! instruction_set {
 
 instruction_set! {
     /// `R[to] = R[from]`
-    Move "MOVE" { to: u8 = a, from: u8 = b }
+    Move { to: u8 = a, from: u8 = b }
     /// `R[to] = value`, an integer.
-    LoadInteger "LOADI" { to: u8 = a, value: i32 = sbx }
+    LoadInteger { to: u8 = a, value: i32 = sbx }
     /// `R[to] = value`, as a float.
-    LoadFloat "LOADF" { to: u8 = a, value: i32 = sbx }
+    LoadFloat { to: u8 = a, value: i32 = sbx }
     /// `R[to] = K[constant]`
-    LoadConstant "LOADK" { to: u8 = a, constant: u32 = bx }
+    LoadConstant { to: u8 = a, constant: u32 = bx }
     /// `R[to] = K[the extra argument that follows]`
-    LoadConstantWide "LOADKX" { to: u8 = a }
+    LoadConstantWide { to: u8 = a }
     /// `R[to] = false`
-    LoadFalse "LOADFALSE" { to: u8 = a }
+    LoadFalse { to: u8 = a }
     /// `R[to] = false`, and skips one instruction.
-    LoadFalseSkip "LFALSESKIP" { to: u8 = a }
+    LoadFalseSkip { to: u8 = a }
     /// `R[to] = true`
-    LoadTrue "LOADTRUE" { to: u8 = a }
+    LoadTrue { to: u8 = a }
     /// `R[first ..= first + more] = nil`
-    LoadNil "LOADNIL" { first: u8 = a, more: u8 = further_nils }
+    LoadNil { first: u8 = a, more: u8 = further_nils }
     /// `R[to] = U[upvalue]`
-    GetUpvalue "GETUPVAL" { to: u8 = a, upvalue: u8 = b }
+    GetUpvalue { to: u8 = a, upvalue: u8 = b }
     /// `U[upvalue] = R[from]`
-    SetUpvalue "SETUPVAL" { from: u8 = a, upvalue: u8 = b }
+    SetUpvalue { from: u8 = a, upvalue: u8 = b }
 
     /// `R[to] = U[upvalue][K[key]]`, where the key is a short string.
-    GetUpvalueField "GETTABUP" { to: u8 = a, upvalue: u8 = b, key: u8 = c }
+    GetUpvalueField { to: u8 = a, upvalue: u8 = b, key: u8 = c }
     /// `R[to] = R[table][key]`
-    GetTable "GETTABLE" { to: u8 = a, table: u8 = b, key: Operand = c_operand }
+    GetTable { to: u8 = a, table: u8 = b, key: Operand = c_operand }
     /// `R[to] = R[table][index]`
-    GetIndex "GETI" { to: u8 = a, table: u8 = b, index: u8 = c }
+    GetIndex { to: u8 = a, table: u8 = b, index: u8 = c }
     /// `R[to] = R[table][K[key]]`, where the key is a short string.
-    GetField "GETFIELD" { to: u8 = a, table: u8 = b, key: u8 = c }
+    GetField { to: u8 = a, table: u8 = b, key: u8 = c }
     /// `U[upvalue][K[key]] = value`, where the key is a short string.
-    SetUpvalueField "SETTABUP" { upvalue: u8 = a, key: u8 = b, value: Operand = ck }
+    SetUpvalueField { upvalue: u8 = a, key: u8 = b, value: Operand = ck }
     /// `R[table][key] = value`
-    SetTable "SETTABLE" { table: u8 = a, key: Operand = b_operand, value: Operand = ck }
+    SetTable { table: u8 = a, key: Operand = b_operand, value: Operand = ck }
     /// `R[table][index] = value`
-    SetIndex "SETI" { table: u8 = a, index: u8 = b, value: Operand = ck }
+    SetIndex { table: u8 = a, index: u8 = b, value: Operand = ck }
     /// `R[table][K[key]] = value`, where the key is a short string.
-    SetField "SETFIELD" { table: u8 = a, key: u8 = b, value: Operand = ck }
+    SetField { table: u8 = a, key: u8 = b, value: Operand = ck }
     /// `R[to] = {}`, with parts of [`Instruction::table_size`]. In Lua 5.4 an extra argument follows.
-    NewTable "NEWTABLE" { to: u8 = a }
+    NewTable { to: u8 = a }
     /// `R[to + 1] = R[object]; R[to] = R[object][key]`. A constant key is a string, which may be
     /// long. A register may hold anything, and may be `to + 1`: it is read first.
-    GetMethod "SELF" { to: u8 = a, object: u8 = b, key: Operand = ck }
+    GetMethod { to: u8 = a, object: u8 = b, key: Operand = ck }
 
     /// `R[to] = R[left] + value`. Its fallback may name subtraction, with the value negated.
-    AddImmediate "ADDI" { to: u8 = a, left: u8 = b, value: i16 = sc }
+    AddImmediate { to: u8 = a, left: u8 = b, value: i16 = sc }
     /// `R[to] = R[left] + K[constant]`, a number.
-    AddConstant "ADDK" { to: u8 = a, left: u8 = b, constant: u8 = c }
+    AddConstant { to: u8 = a, left: u8 = b, constant: u8 = c }
     /// `R[to] = R[left] - K[constant]`, a number.
-    SubtractConstant "SUBK" { to: u8 = a, left: u8 = b, constant: u8 = c }
+    SubtractConstant { to: u8 = a, left: u8 = b, constant: u8 = c }
     /// `R[to] = R[left] * K[constant]`, a number.
-    MultiplyConstant "MULK" { to: u8 = a, left: u8 = b, constant: u8 = c }
+    MultiplyConstant { to: u8 = a, left: u8 = b, constant: u8 = c }
     /// `R[to] = R[left] % K[constant]`, a number, which may be zero.
-    ModuloConstant "MODK" { to: u8 = a, left: u8 = b, constant: u8 = c }
+    ModuloConstant { to: u8 = a, left: u8 = b, constant: u8 = c }
     /// `R[to] = R[left] ^ K[constant]`, a number.
-    PowerConstant "POWK" { to: u8 = a, left: u8 = b, constant: u8 = c }
+    PowerConstant { to: u8 = a, left: u8 = b, constant: u8 = c }
     /// `R[to] = R[left] / K[constant]`, a number.
-    DivideConstant "DIVK" { to: u8 = a, left: u8 = b, constant: u8 = c }
+    DivideConstant { to: u8 = a, left: u8 = b, constant: u8 = c }
     /// `R[to] = R[left] // K[constant]`, a number, which may be zero.
-    FloorDivideConstant "IDIVK" { to: u8 = a, left: u8 = b, constant: u8 = c }
+    FloorDivideConstant { to: u8 = a, left: u8 = b, constant: u8 = c }
     /// `R[to] = R[left] & K[constant]`, an integer.
-    BitAndConstant "BANDK" { to: u8 = a, left: u8 = b, constant: u8 = c }
+    BitAndConstant { to: u8 = a, left: u8 = b, constant: u8 = c }
     /// `R[to] = R[left] | K[constant]`, an integer.
-    BitOrConstant "BORK" { to: u8 = a, left: u8 = b, constant: u8 = c }
+    BitOrConstant { to: u8 = a, left: u8 = b, constant: u8 = c }
     /// `R[to] = R[left] ~ K[constant]`, an integer.
-    BitXorConstant "BXORK" { to: u8 = a, left: u8 = b, constant: u8 = c }
+    BitXorConstant { to: u8 = a, left: u8 = b, constant: u8 = c }
     /// `R[to] = R[left] >> value`. Its fallback may name a left shift, with the value negated.
-    ShiftRightImmediate "SHRI" { to: u8 = a, left: u8 = b, value: i16 = sc }
+    ShiftRightImmediate { to: u8 = a, left: u8 = b, value: i16 = sc }
     /// `R[to] = value << R[right]`
-    ShiftLeftImmediate "SHLI" { to: u8 = a, right: u8 = b, value: i16 = sc }
+    ShiftLeftImmediate { to: u8 = a, right: u8 = b, value: i16 = sc }
 
     /// `R[to] = left + right`
-    Add "ADD" { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
+    Add { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
     /// `R[to] = left - right`
-    Subtract "SUB" { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
+    Subtract { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
     /// `R[to] = left * right`
-    Multiply "MUL" { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
+    Multiply { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
     /// `R[to] = left % right`
-    Modulo "MOD" { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
+    Modulo { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
     /// `R[to] = left ^ right`
-    Power "POW" { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
+    Power { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
     /// `R[to] = left / right`
-    Divide "DIV" { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
+    Divide { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
     /// `R[to] = left // right`
-    FloorDivide "IDIV" { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
+    FloorDivide { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
     /// `R[to] = left & right`
-    BitAnd "BAND" { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
+    BitAnd { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
     /// `R[to] = left | right`
-    BitOr "BOR" { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
+    BitOr { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
     /// `R[to] = left ~ right`
-    BitXor "BXOR" { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
+    BitXor { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
     /// `R[to] = left << right`
-    ShiftLeft "SHL" { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
+    ShiftLeft { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
     /// `R[to] = left >> right`
-    ShiftRight "SHR" { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
+    ShiftRight { to: u8 = a, left: Operand = b_operand, right: Operand = c_operand }
 
     /// Applies a metamethod to `R[left]` and `R[right]`, for the `to` of the previous instruction.
     /// `event` is [`Opcode::FIRST_EVENT`] plus the operator's `LUA_OP*` number.
-    Metamethod "MMBIN" { left: u8 = a, right: u8 = b, event: u8 = c }
+    Metamethod { left: u8 = a, right: u8 = b, event: u8 = c }
     /// As `Metamethod`, on `R[register]` and the integer `value`; if `flipped`, the other way round.
-    MetamethodImmediate "MMBINI" { register: u8 = a, value: i16 = sb, event: u8 = c, flipped: bool = k }
+    MetamethodImmediate { register: u8 = a, value: i16 = sb, event: u8 = c, flipped: bool = k }
     /// As `Metamethod`, on `R[register]` and `K[constant]`; if `flipped`, the other way round.
-    MetamethodConstant "MMBINK" { register: u8 = a, constant: u8 = b, event: u8 = c, flipped: bool = k }
+    MetamethodConstant { register: u8 = a, constant: u8 = b, event: u8 = c, flipped: bool = k }
 
     /// `R[to] = -R[from]`. No fallback follows a unary operation.
-    Negate "UNM" { to: u8 = a, from: u8 = b }
+    Negate { to: u8 = a, from: u8 = b }
     /// `R[to] = ~R[from]`
-    BitNot "BNOT" { to: u8 = a, from: u8 = b }
+    BitNot { to: u8 = a, from: u8 = b }
     /// `R[to] = not R[from]`
-    Not "NOT" { to: u8 = a, from: u8 = b }
+    Not { to: u8 = a, from: u8 = b }
     /// `R[to] = #R[from]`
-    Length "LEN" { to: u8 = a, from: u8 = b }
+    Length { to: u8 = a, from: u8 = b }
     /// `R[to] = R[first] .. … .. R[first + count - 1]`, with `count` at least 2. The registers
     /// above `first` are dead afterwards.
-    Concatenate "CONCAT" { to: u8 = a, first: u8 = first_joined, count: u8 = joined_count }
+    Concatenate { to: u8 = a, first: u8 = first_joined, count: u8 = joined_count }
 
     /// Closes the upvalues and to-be-closed slots from `R[first]` up.
-    Close "CLOSE" { first: u8 = a }
+    Close { first: u8 = a }
     /// Marks `R[slot]` as to be closed.
-    MarkToClose "TBC" { slot: u8 = a }
+    MarkToClose { slot: u8 = a }
     /// Jumps by `offset`, after closing the upvalues from `R[closed]` up if there is that.
-    Jump "JMP" { offset: i32 = sj, closed: Option<u8> = first_closed }
+    Jump { offset: i32 = sj, closed: Option<u8> = first_closed }
 
     /// Tests `left == right`.
-    Equal "EQ" { left: Operand = left_compared, right: Operand = right_compared, expected: bool = expected }
+    Equal { left: Operand = left_compared, right: Operand = right_compared, expected: bool = expected }
     /// Tests `left < right`.
-    Less "LT" { left: Operand = left_compared, right: Operand = right_compared, expected: bool = expected }
+    Less { left: Operand = left_compared, right: Operand = right_compared, expected: bool = expected }
     /// Tests `left <= right`.
-    LessEqual "LE" { left: Operand = left_compared, right: Operand = right_compared, expected: bool = expected }
+    LessEqual { left: Operand = left_compared, right: Operand = right_compared, expected: bool = expected }
     /// Tests `R[left] == K[constant]`, a constant of any type.
-    EqualConstant "EQK" { left: u8 = a, constant: u8 = b, expected: bool = expected }
+    EqualConstant { left: u8 = a, constant: u8 = b, expected: bool = expected }
     /// Tests `R[left] == value`.
-    EqualImmediate "EQI" { left: u8 = a, value: i16 = sb, is_float: bool = c_flag, expected: bool = expected }
+    EqualImmediate { left: u8 = a, value: i16 = sb, is_float: bool = c_flag, expected: bool = expected }
     /// Tests `R[left] < value`. A metamethod receives the value as a float if `is_float`.
-    LessImmediate "LTI" { left: u8 = a, value: i16 = sb, is_float: bool = c_flag, expected: bool = expected }
+    LessImmediate { left: u8 = a, value: i16 = sb, is_float: bool = c_flag, expected: bool = expected }
     /// Tests `R[left] <= value`.
-    LessEqualImmediate "LEI" { left: u8 = a, value: i16 = sb, is_float: bool = c_flag, expected: bool = expected }
+    LessEqualImmediate { left: u8 = a, value: i16 = sb, is_float: bool = c_flag, expected: bool = expected }
     /// Tests `value < R[left]`.
-    GreaterImmediate "GTI" { left: u8 = a, value: i16 = sb, is_float: bool = c_flag, expected: bool = expected }
+    GreaterImmediate { left: u8 = a, value: i16 = sb, is_float: bool = c_flag, expected: bool = expected }
     /// Tests `value <= R[left]`.
-    GreaterEqualImmediate "GEI" { left: u8 = a, value: i16 = sb, is_float: bool = c_flag, expected: bool = expected }
+    GreaterEqualImmediate { left: u8 = a, value: i16 = sb, is_float: bool = c_flag, expected: bool = expected }
     /// Tests whether `R[register]` is truthy.
-    Test "TEST" { register: u8 = a, expected: bool = expected }
+    Test { register: u8 = a, expected: bool = expected }
     /// Tests whether `R[from]` is truthy, and sets `R[to] = R[from]` if the jump is taken.
-    TestSet "TESTSET" { to: u8 = a, from: u8 = b, expected: bool = expected }
+    TestSet { to: u8 = a, from: u8 = b, expected: bool = expected }
 
     /// Calls `R[function]` with the `arguments` above it, and puts `results` from `R[function]` up.
     /// The registers above the results are dead afterwards.
-    Call "CALL" { function: u8 = a, arguments: Option<u8> = b_count, results: Option<u8> = c_count }
+    Call { function: u8 = a, arguments: Option<u8> = b_count, results: Option<u8> = c_count }
     /// `return R[function](arguments)`. A `Return` of the open top from `function` follows.
     /// `closes` and field C are as in `Return`, but no to-be-closed slot is pending.
-    TailCall "TAILCALL" {
+    TailCall {
         function: u8 = a, arguments: Option<u8> = b_count, closes: bool = may_close
     }
     /// Returns `count` values from `R[first]` up. If `closes`, it first closes the frame's upvalues
     /// and to-be-closed slots. In a vararg function of Lua 5.4, field C counts the fixed parameters.
-    Return "RETURN" { first: u8 = a, count: Option<u8> = b_count, closes: bool = may_close }
+    Return { first: u8 = a, count: Option<u8> = b_count, closes: bool = may_close }
     /// Returns nothing, from a function with no varargs and nothing to close. `first` is the number
     /// of registers that locals hold, at most the frame's size.
-    ReturnNothing "RETURN0" { first: u8 = a }
+    ReturnNothing { first: u8 = a }
     /// Returns `R[from]`, from a function with no varargs and nothing to close.
-    ReturnOne "RETURN1" { from: u8 = a }
+    ReturnOne { from: u8 = a }
 
-    /// Ends a turn of a numeric loop. If another is due, advances `R[base]`, copies it to
-    /// `R[base + 3]` and jumps `back`.
-    ForLoop "FORLOOP" { base: u8 = a, back: u32 = bx }
-    /// Starts a numeric loop from `R[base]` to `R[base + 1]` by `R[base + 2]`, which never wraps.
-    /// Sets `R[base + 3]`, or if there is no turn jumps by `skip + 1`, just past its `ForLoop`.
-    /// For integers the limit is replaced by the number of turns left.
-    ForPrepare "FORPREP" { base: u8 = a, skip: u32 = bx }
-    /// Starts a generic loop: marks `R[base + 3]` as to be closed, and jumps `forward` to the
+    /// Ends a turn of a numeric loop. If another is due, advances the counter, copies it to the
+    /// variable and jumps `back`.
+    ForLoop { base: u8 = a, back: u32 = bx }
+    /// Starts a numeric loop, whose counter never wraps. Sets the variable, or if there is no turn
+    /// jumps by `skip + 1`, just past its `ForLoop`. The limit of an integer loop is replaced by the
+    /// value that the counter has in the last turn, so `ForLoop` only tests the two for equality.
+    ForPrepare { base: u8 = a, skip: u32 = bx }
+    /// Starts a generic loop: marks its closing value as to be closed, and jumps `forward` to the
     /// `IteratorCall` with the same base.
-    IteratorPrepare "TFORPREP" { base: u8 = a, forward: u32 = bx }
-    /// `R[base + 4 ..][.. results] = R[base](R[base + 1], R[base + 2])`. The call may use
-    /// `R[base + 4 ..= base + 6]`. The `IteratorLoop` with the same base follows.
-    IteratorCall "TFORCALL" { base: u8 = a, results: u8 = c }
-    /// Unless `R[base + 4]` is nil, copies it to `R[base + 2]` and jumps `back`.
-    IteratorLoop "TFORLOOP" { base: u8 = a, back: u32 = bx }
+    IteratorPrepare { base: u8 = a, forward: u32 = bx }
+    /// Calls the iterator with the state and the control value, and puts `results` values in the
+    /// loop's variables. The call may use three registers from the first variable up. The
+    /// `IteratorLoop` with the same base follows.
+    IteratorCall { base: u8 = a, results: u8 = c }
+    /// Unless the first variable is nil, makes it the control value and jumps `back`.
+    IteratorLoop { base: u8 = a, back: u32 = bx }
 
     /// `R[table][offset + i] = R[table + i]` for `i` in `1 ..= count`, or up to the open top if
     /// `count` is zero. The offset is [`Instruction::list_offset`], and an extra argument follows
     /// only if `extended`. An array part that is too short grows to exactly the last index.
-    SetList "SETLIST" { table: u8 = a, count: u8 = b, extended: bool = is_extended }
+    SetList { table: u8 = a, count: u8 = b, extended: bool = is_extended }
     /// `R[to]` = a closure of the function's `child`. In Lua 5.1 a `Capture` follows for each of its
     /// upvalues.
-    Closure "CLOSURE" { to: u8 = a, child: u32 = bx }
+    Closure { to: u8 = a, child: u32 = bx }
     /// Copies `count` extra arguments to `R[first]` and up, padding with nil.
-    Vararg "VARARG" { first: u8 = a, count: Option<u8> = vararg_count }
+    Vararg { first: u8 = a, count: Option<u8> = vararg_count }
     /// Sets the extra arguments aside. The first instruction of every vararg function of Lua 5.4,
     /// and found nowhere else. It fires no line event, and its line is not an active one.
-    VarargPrepare "VARARGPREP" { parameters: u8 = a }
+    VarargPrepare { parameters: u8 = a }
     /// An operand of the previous instruction. It is never executed.
-    ExtraArgument "EXTRAARG" { value: u32 = ax }
+    ExtraArgument { value: u32 = ax }
 
     /// `R[to] = value`, and if `skips` skips one instruction.
     LoadBoolean { to: u8 = a, value: bool = b_flag, skips: bool = c_flag }
@@ -282,20 +276,19 @@ instruction_set! {
     SetGlobal { from: u8 = a, key: u32 = bx }
     /// Lua 5.1: repeats where the `Closure` before it finds one upvalue. It is never executed.
     Capture { index: u8 = b, in_stack: bool = c_flag }
-    /// Starts a numeric loop of Lua 5.3 or 5.1. Converts `R[base ..= base + 2]` to all integers (if
-    /// start and step are; the limit is clipped) or else all floats, taking strings too. Then
-    /// subtracts the step from `R[base]` and jumps on by `offset`, to its `StepLoop` or a jump there.
-    /// A step of zero is no error.
+    /// Starts a numeric loop of Lua 5.3 or 5.1. Converts the counter, the limit and the step to all
+    /// integers (if counter and step are; the limit is clipped) or else all floats, taking strings
+    /// too. Then subtracts the step from the counter and jumps on by `offset`, to its `StepLoop` or
+    /// a jump there. A step of zero is no error.
     StepPrepare { base: u8 = a, offset: i32 = sbx }
-    /// Computes `next = R[base] + R[base + 2]`, which may wrap. If `next <= R[base + 1]` for a
-    /// positive step, or `R[base + 1] <= next` for any other, stores it in `R[base]` and
-    /// `R[base + 3]` and jumps back by `offset`.
+    /// Computes `next = counter + step`, which may wrap. If `next <= limit` for a positive step, or
+    /// `limit <= next` for any other, stores it in the counter and the variable and jumps back by
+    /// `offset`.
     StepLoop { base: u8 = a, offset: i32 = sbx }
-    /// The generic loop of Lua 5.3 and 5.1, which has no closing value and is entered by a `Jump`:
-    /// `R[base + 3 ..][.. results] = R[base](R[base + 1], R[base + 2])`. The call may use
-    /// `R[base + 3 ..= base + 5]`. The `GeneratorLoop` with the same base follows.
+    /// As `IteratorCall`, for the generic loop of Lua 5.3 and 5.1, which has no closing value and is
+    /// entered by a `Jump`. The `GeneratorLoop` with the same base follows.
     GeneratorCall { base: u8 = a, results: u8 = c }
-    /// Unless `R[base + 3]` is nil, copies it to `R[base + 2]` and jumps back by `offset`.
+    /// Unless the first variable is nil, makes it the control value and jumps back by `offset`.
     GeneratorLoop { base: u8 = generator_base, offset: i32 = sbx }
 }
 

@@ -1,13 +1,9 @@
 //! The operations that the instruction sets spell differently: how to write each, and to read it.
 
-use super::instruction::Field;
-use super::{FORMAT, IS_LEGACY, Instruction, Opcode, Operand};
-use crate::dialect::syntax::ChunkFormat::{Lua51, Lua53, Lua54};
+use super::{ENCODING, Field, IS_LEGACY, Instruction, LOOP_SLOTS, Opcode, Operand};
 
 /// How many list items one `SetList` stores, except the last of a constructor.
 pub const LIST_BATCH: u8 = 50;
-
-const IS_5_1: bool = matches!(FORMAT, Lua51);
 
 /// Loads.
 impl Instruction {
@@ -22,13 +18,18 @@ impl Instruction {
     }
 
     pub const fn load_nil(first: u8, last: u8) -> Self {
-        Self::abc(Opcode::LoadNil, first, if IS_5_1 { last } else { last - first }, 0)
+        Self::abc(
+            Opcode::LoadNil,
+            first,
+            if ENCODING.nil_loads_name_last { last } else { last - first },
+            0,
+        )
     }
 
     /// For `LoadNil`: how many registers follow the first.
     #[inline(always)]
     pub const fn further_nils(self) -> u8 {
-        if IS_5_1 { self.b().wrapping_sub(self.a()) } else { self.b() }
+        if ENCODING.nil_loads_name_last { self.b().wrapping_sub(self.a()) } else { self.b() }
     }
 
     /// A `Vararg` that gives `count` values, or all.
@@ -109,10 +110,10 @@ impl Instruction {
         self.with_signed(Field::SJ, offset)
     }
 
-    /// For `Jump`: the first register whose upvalue it closes. Only Lua 5.3's can.
+    /// For `Jump`: the first register whose upvalue it closes, where jumps can close.
     #[inline(always)]
     pub const fn first_closed(self) -> Option<u8> {
-        if matches!(FORMAT, Lua53) { self.a().checked_sub(1) } else { None }
+        if ENCODING.jumps_close { self.a().checked_sub(1) } else { None }
     }
 
     #[must_use]
@@ -123,7 +124,7 @@ impl Instruction {
     /// For `GeneratorLoop`, which names the loop's control value: the loop's first register.
     #[inline(always)]
     pub const fn generator_base(self) -> u8 {
-        self.a().wrapping_sub(2)
+        self.a().wrapping_sub(LOOP_SLOTS.generic.control)
     }
 
     /// Where this instruction, standing at `pc`, may jump.
@@ -264,7 +265,7 @@ impl Instruction {
 /// Lengths.
 impl Instruction {
     /// The number of words in a binary operation and its fallback.
-    pub const ARITHMETIC_WIDTH: usize = if matches!(FORMAT, Lua54) { 2 } else { 1 };
+    pub const ARITHMETIC_WIDTH: usize = if IS_LEGACY { 1 } else { 2 };
 
     /// The number of words in this instruction and its extra argument or fallback.
     #[inline]

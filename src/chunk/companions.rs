@@ -4,7 +4,7 @@
 //! a generic loop has a jump, and a long list has a bare number. In memory each of those has an
 //! opcode of its own, so that any word can be understood without reading up to it from the start.
 
-use crate::bytecode::{Function, Instruction, Opcode, Operation};
+use crate::bytecode::{Function, Instruction, LOOP_SLOTS, Opcode, Operation};
 
 const COMPANIONS: [Opcode; 3] = [Opcode::Capture, Opcode::GeneratorLoop, Opcode::ExtraArgument];
 
@@ -23,7 +23,8 @@ pub fn mark(function: &mut Function) -> Option<()> {
             }
             Operation::GeneratorCall { base, .. } => {
                 let jump = words.next().filter(|word| word.is(Opcode::Jump))?;
-                *jump = jump.with_opcode(Opcode::GeneratorLoop).with_a(base.checked_add(2)?);
+                let control = base.checked_add(LOOP_SLOTS.generic.control)?;
+                *jump = jump.with_opcode(Opcode::GeneratorLoop).with_a(control);
             }
             Operation::SetList { extended: true, .. } => {
                 let batch = words.next().filter(|word| word.0 <= Instruction::MAX_AX)?;

@@ -4,11 +4,11 @@
 //! returned, so neither may hold a register that is still to be closed.
 //!
 //! The facts at each jump target only grow, by at least one of 512 bits at a time, which bounds how
-//! often any instruction is visited. Code from a compiler settles in two or three visits.
+//! often any instruction is visited. Code from a compiler needs two or three visits.
 
 use super::operands::falls_through;
 use super::{Flaw, Verdict, require};
-use crate::bytecode::{Function, Instruction, Opcode, Operation};
+use crate::bytecode::{Function, Instruction, LOOP_SLOTS, Opcode, Operation};
 use crate::memory::{Memory, OutOfMemory, Vector};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -50,13 +50,16 @@ impl Facts {
         match instruction.decode() {
             Closure { child, .. } => self.open = self.open.union(captures[child as usize]),
             MarkToClose { slot } => self.mark(slot)?,
-            IteratorPrepare { base, .. } => self.mark(base + 3)?,
+            IteratorPrepare { base, .. } => {
+                LOOP_SLOTS.generic.closing.map_or(Ok(()), |closing| self.mark(base + closing))?
+            }
             Close { first } | Jump { closed: Some(first), .. } => self.close(first),
             Call { function: first, .. } | Concatenate { first, .. } => {
                 self.open.require_below(first)?
             }
-            IteratorCall { base, .. } => self.open.require_below(base + 4)?,
-            GeneratorCall { base, .. } => self.open.require_below(base + 3)?,
+            IteratorCall { base, .. } | GeneratorCall { base, .. } => {
+                self.open.require_below(base + LOOP_SLOTS.generic.hidden())?
+            }
             TailCall { function, closes: true, .. } => {
                 self.pending.require_below(0).and(self.open.require_below(function))?;
                 self.close(0);

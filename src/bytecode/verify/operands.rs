@@ -2,7 +2,8 @@
 
 use super::{Flaw, Verdict, require};
 use crate::bytecode::{
-    Constant, Function, IS_LEGACY, Instruction, Opcode, Operand, Operation, StringPool,
+    Constant, Function, GenericSlots, IS_LEGACY, Instruction, LOOP_SLOTS, Opcode, Operand,
+    Operation, StringPool,
 };
 use crate::number::Operator;
 
@@ -113,6 +114,18 @@ impl Checker<'_, '_> {
         registers.into_iter().try_for_each(|register| self.range(register, 1u8))
     }
 
+    /// The frame holds a numeric loop's hidden locals and its variable.
+    fn numeric_loop(&self, base: u8) -> Verdict {
+        self.range(base, LOOP_SLOTS.numeric.hidden() + 1)
+    }
+
+    /// The frame holds a generic loop's hidden locals, the call of its iterator and the results.
+    fn iterator_call(&self, base: u8, results: u8) -> Verdict {
+        require(results > 0, Flaw::Register)?;
+        let above = results.max(GenericSlots::CALL_REGISTERS);
+        self.range(base, usize::from(LOOP_SLOTS.generic.hidden()) + usize::from(above))
+    }
+
     fn upvalue(&self, index: u8) -> Verdict {
         require(usize::from(index) < self.function.upvalues.len(), Flaw::Upvalue)
     }
@@ -154,7 +167,8 @@ impl Checker<'_, '_> {
         require(slots < u32::MAX && u64::from(slots) <= most, Flaw::TableSize)
     }
 
-    /// What a way out of the function says of its varargs is true.
+    /// A return or a tail call must say truly whether the function takes varargs, and after how
+    /// many parameters.
     fn exit(&self, vararg_parameters: Option<u8>) -> Verdict {
         let actual = self.function.varargs.are_taken().then_some(self.function.parameters);
         require(IS_LEGACY || vararg_parameters == actual, Flaw::Vararg)
@@ -270,25 +284,23 @@ impl Checker<'_, '_> {
             }
 
             ForPrepare { base, skip } => {
-                self.range(base, 4u8)?;
+                self.numeric_loop(base)?;
                 self.partner(here + 1 + skip as isize, Opcode::ForLoop, base)?;
             }
-            ForLoop { base, .. } => self.range(base, 4u8)?,
+            ForLoop { base, .. } => self.numeric_loop(base)?,
             StepPrepare { base, offset } => {
-                self.range(base, 4u8).and(require(offset >= 0, Flaw::Jump))?
+                self.numeric_loop(base).and(require(offset >= 0, Flaw::Jump))?
             }
-            StepLoop { base, .. } => self.range(base, 4u8)?,
+            StepLoop { base, .. } => self.numeric_loop(base)?,
             IteratorPrepare { base, forward } => {
                 self.partner(here + 1 + forward as isize, Opcode::IteratorCall, base)?;
             }
             IteratorCall { base, results } => {
-                require(results > 0, Flaw::Register)?;
-                self.range(base, 4 + usize::from(results.max(3)))?;
+                self.iterator_call(base, results)?;
                 self.partner(here + 1, Opcode::IteratorLoop, base)?;
             }
             GeneratorCall { base, results } => {
-                require(results > 0, Flaw::Register)?;
-                self.range(base, 3 + usize::from(results.max(3)))?;
+                self.iterator_call(base, results)?;
                 self.partner(here + 1, Opcode::GeneratorLoop, base)?;
             }
             IteratorLoop { base, .. } => self.partner(here - 1, Opcode::IteratorCall, base)?,
