@@ -1,7 +1,9 @@
-//! What differs between Lua versions, as one constant record.
+//! What differs between Lua versions.
 //!
-//! Fields are named for behaviour and tested with a plain `if`, so every arm is type-checked in
-//! every build and the dead ones fold away. A new version is a new value of each record.
+//! A feature or a setting is a field of the constant [`DIALECT`], and each field means one thing. A
+//! quirk that belongs to no feature, such as the wording of one message, is a test of the version
+//! with [`since`] or [`before`] at the place where it matters. Both are tested with a plain `if`, so
+//! every arm is type-checked in every build and the dead ones fold away.
 
 pub mod command;
 pub mod library;

@@ -1,8 +1,7 @@
 //! The arithmetic and bitwise operators. Integers wrap, and division rounds toward minus infinity.
 
 use super::Number;
-use crate::dialect::DIALECT;
-use crate::dialect::library::FloatModulo;
+use crate::dialect::{Lua53, Lua54, before, since};
 use crate::sys::math;
 
 /// In the order of the `LUA_OP*` constants.
@@ -138,7 +137,8 @@ pub fn shift_left(value: i64, count: i64) -> i64 {
 /// From this magnitude on, every float is an integer.
 const ALL_INTEGRAL: f64 = (1u64 << 52) as f64;
 
-/// C's `fmod`, which takes a step for each bit of the quotient, so integral operands avoid it.
+/// What C's `fmod` gives. That takes a step for each bit of the quotient, so integral operands use
+/// integer division instead.
 #[inline]
 pub fn float_remainder(left: f64, right: f64) -> f64 {
     let (dividend, divisor) = (math::truncate(left.abs()), math::truncate(right.abs()));
@@ -149,17 +149,17 @@ pub fn float_remainder(left: f64, right: f64) -> f64 {
     }
 }
 
-/// `left % right` for floats.
+/// `left % right` for floats. The versions' formulas differ for huge, tiny and infinite operands.
 #[inline]
 pub fn float_modulo(left: f64, right: f64) -> f64 {
-    let rule = DIALECT.library.float_modulo;
-    if rule == FloatModulo::ByFloor {
+    if before(Lua53) {
         return left - floor(left / right) * right;
     }
     let remainder = float_remainder(left, right);
-    let signs_differ = match rule {
-        FloatModulo::ByProduct => remainder * right < 0.0,
-        _ => (remainder > 0.0 && right < 0.0) || (remainder < 0.0 && right > 0.0),
+    let signs_differ = if since(Lua54) {
+        (remainder > 0.0 && right < 0.0) || (remainder < 0.0 && right > 0.0)
+    } else {
+        remainder * right < 0.0
     };
     if signs_differ { remainder + right } else { remainder }
 }

@@ -29,7 +29,7 @@ impl Text {
     }
 
     /// As [`Text::of`], but an integral float gets no `.0`.
-    pub fn unmarked(number: Number) -> Self {
+    pub fn without_float_mark(number: Number) -> Self {
         match number {
             Number::Integer(integer) => Self::of_integer(integer),
             Number::Float(float) => Self::of_float(float, false),
@@ -114,7 +114,7 @@ pub(super) fn shift_right_rounded(value: u128, count: u32) -> u128 {
     (value + below_half + (value >> count & 1)) >> count
 }
 
-/// `magnitude * 10^places`, correctly rounded, if that is within reach.
+/// `magnitude * 10^places`, correctly rounded, unless the arithmetic would overflow.
 fn scale(magnitude: f64, places: u32) -> Option<u64> {
     if magnitude == 0.0 {
         return POWERS_OF_TEN.get(places as usize).map(|_| 0);

@@ -1,9 +1,13 @@
 //! Numerals, as `tonumber` and the lexer read them. Floats are rounded correctly.
 
 use super::Number;
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua52, before};
 use crate::sys::{locale, math};
 use crate::text::{Decimal, until_zero};
+
+/// 5.1 converts a string as `strtod` does: `inf` and `nan` are numerals, a zero byte ends the text,
+/// and the only decimal point is the locale's.
+const IS_LIKE_STRTOD: bool = before(Lua52);
 
 /// White space in the C locale. Unlike `u8::is_ascii_whitespace`, it has the vertical tab.
 #[inline]
@@ -11,23 +15,24 @@ pub fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
 }
 
-/// The number that a string converts to. `strtod` knows no point but the locale's.
+/// The number that a string converts to.
 pub fn parse(text: &[u8]) -> Option<Number> {
     let has_foreign_point = || until_zero(text).contains(&b'.') && locale::decimal_point() != b'.';
-    parse_numeral(text).filter(|_| !(DIALECT.library.converts_like_strtod && has_foreign_point()))
+    parse_numeral(text).filter(|_| !(IS_LIKE_STRTOD && has_foreign_point()))
 }
 
 /// The value of a numeral with an optional sign and space around it. Its point is a dot or the
 /// locale's.
 pub fn parse_numeral(text: &[u8]) -> Option<Number> {
-    let like_strtod = DIALECT.library.converts_like_strtod;
-    let text = if like_strtod { until_zero(text) } else { text };
+    let text = if IS_LIKE_STRTOD { until_zero(text) } else { text };
     let start = text.iter().position(|&byte| !is_space(byte))?;
     let end = text.iter().rposition(|&byte| !is_space(byte))?;
     let (negative, text) = split_sign(&text[start..=end]);
     let magnitude = match text {
         [b'0', b'x' | b'X', digits @ ..] => hexadecimal(digits),
-        [b'i' | b'I' | b'n' | b'N', ..] if like_strtod => named(text).map(Number::Float),
+        [b'i' | b'I' | b'n' | b'N', ..] if IS_LIKE_STRTOD => {
+            infinity_or_nan(text).map(Number::Float)
+        }
         _ => decimal(text, negative),
     }?;
     Some(match magnitude {
@@ -45,7 +50,7 @@ fn split_sign(text: &[u8]) -> (bool, &[u8]) {
     }
 }
 
-fn named(text: &[u8]) -> Option<f64> {
+fn infinity_or_nan(text: &[u8]) -> Option<f64> {
     let (name, rest) = text.split_at_checked(3)?;
     if name.eq_ignore_ascii_case(b"inf") {
         return (rest.is_empty() || rest.eq_ignore_ascii_case(b"inity")).then_some(f64::INFINITY);
@@ -136,7 +141,7 @@ fn decimal(text: &[u8], negative: bool) -> Option<Number> {
 /// No value halfway between two floats has more significant digits than this.
 const DECIDING_DIGITS: usize = 768;
 
-/// Respells the numeral without a point and in bounded room, for `core` to convert.
+/// Converts with `core`, after rewriting the numeral with no point and a bounded number of digits.
 #[inline(never)]
 fn long_decimal(numeral: &Numeral, mut exponent: i64) -> Option<f64> {
     let mut text = [b'0'; DECIDING_DIGITS + 24];

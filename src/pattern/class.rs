@@ -1,13 +1,14 @@
 //! The parts of a pattern that match one byte: literals, `.`, `%a` and `[sets]`.
 
 use super::PatternError;
-use crate::dialect::DIALECT;
+use crate::dialect::{Lua52, since};
 use crate::sys::bytes::find_byte;
 use crate::sys::locale::{Classes, class};
 
 /// The locale's class for each letter that can follow `%`, in either case; otherwise zero.
 static CLASS_OF_LETTER: [u16; 128] = {
-    let visible = if DIALECT.library.patterns.has_visible_class { class::VISIBLE } else { 0 };
+    // `%g` is new in 5.2.
+    let visible = if since(Lua52) { class::VISIBLE } else { 0 };
     let letters = [
         (b'a', class::LETTER),
         (b'c', class::CONTROL),

@@ -7,7 +7,7 @@ use super::backtrack::{self, Guide};
 use super::class::Class;
 use super::lookahead::first_bytes;
 use super::{MAX_CAPTURES, PatternError};
-use crate::dialect::DIALECT;
+use crate::dialect::library::LIBRARY;
 use crate::sys::locale::Classes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,11 +43,7 @@ impl Progress {
     #[inline]
     fn deepen(&mut self) -> Result<(), PatternError> {
         self.depth += 1;
-        if self.depth < DIALECT.library.patterns.max_depth {
-            Ok(())
-        } else {
-            Err(PatternError::TooComplex)
-        }
+        if self.depth < LIBRARY.max_pattern_depth { Ok(()) } else { Err(PatternError::TooComplex) }
     }
 }
 

@@ -19,7 +19,7 @@ mod tests;
 
 pub use matcher::{Capture, Matcher};
 
-use crate::dialect::DIALECT;
+use crate::dialect::{Lua52, before, since};
 use crate::text::Message;
 
 pub const MAX_CAPTURES: usize = 32;
@@ -41,7 +41,8 @@ pub enum PatternError {
 
 impl Message for PatternError {
     fn write(&self, out: &mut dyn FnMut(&[u8])) {
-        let is_detailed = DIALECT.library.patterns.has_detailed_errors;
+        // 5.1 does not say which capture or argument is at fault.
+        let is_detailed = since(Lua52);
         let text = match *self {
             Self::EndsWithEscape => "malformed pattern (ends with '%')",
             Self::UnclosedSet => "malformed pattern (missing ']')",
@@ -64,10 +65,10 @@ impl Message for PatternError {
     }
 }
 
-/// The bytes that are read as a pattern.
+/// The bytes that are read as a pattern. In 5.1 a zero byte ends it.
 #[inline]
 fn effective(pattern: &[u8]) -> &[u8] {
-    if DIALECT.library.patterns.end_at_zero { crate::text::until_zero(pattern) } else { pattern }
+    if before(Lua52) { crate::text::until_zero(pattern) } else { pattern }
 }
 
 /// Whether `find` takes `pattern` as plain text.

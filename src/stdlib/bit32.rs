@@ -2,30 +2,28 @@
 
 #![forbid(unsafe_code)]
 
-use super::{Functions, push_library};
+use super::contents::{Fields, fields, push_library};
 use crate::api::{Lua, Result, Returns};
 use crate::builtin;
 use crate::number::shift_left;
 
-const FUNCTIONS: Functions = &[
-    ("arshift", &builtin!(arshift)),
-    ("band", &builtin!(|lua| give(lua, conjunction(lua)?))),
-    ("bnot", &builtin!(|lua| give(lua, !bits(lua, 1)?))),
-    ("bor", &builtin!(|lua| give(lua, fold(lua, 0, |left, right| left | right)?))),
-    ("btest", &builtin!(|lua| lua.give(conjunction(lua)? != 0))),
-    ("bxor", &builtin!(|lua| give(lua, fold(lua, 0, |left, right| left ^ right)?))),
-    ("extract", &builtin!(extract)),
-    ("lrotate", &builtin!(|lua| rotate(lua, u32::rotate_left))),
-    ("lshift", &builtin!(|lua| shift(lua, 1))),
-    ("replace", &builtin!(replace)),
-    ("rrotate", &builtin!(|lua| rotate(lua, u32::rotate_right))),
-    ("rshift", &builtin!(|lua| shift(lua, -1))),
+pub(super) static FIELDS: Fields = fields![
+    "arshift" => Function(&builtin!(arshift)),
+    "band" => Function(&builtin!(|lua| give(lua, conjunction(lua)?))),
+    "bnot" => Function(&builtin!(|lua| give(lua, !bits(lua, 1)?))),
+    "bor" => Function(&builtin!(|lua| give(lua, fold(lua, 0, |left, right| left | right)?))),
+    "btest" => Function(&builtin!(|lua| lua.give(conjunction(lua)? != 0))),
+    "bxor" => Function(&builtin!(|lua| give(lua, fold(lua, 0, |left, right| left ^ right)?))),
+    "extract" => Function(&builtin!(extract)),
+    "lrotate" => Function(&builtin!(|lua| rotate(lua, u32::rotate_left))),
+    "lshift" => Function(&builtin!(|lua| shift(lua, 1))),
+    "replace" => Function(&builtin!(replace)),
+    "rrotate" => Function(&builtin!(|lua| rotate(lua, u32::rotate_right))),
+    "rshift" => Function(&builtin!(|lua| shift(lua, -1))),
 ];
 
-pub(super) static GROUPS: &[Functions] = &[FUNCTIONS];
-
 pub fn open(lua: Lua) -> Result<Returns> {
-    push_library(lua, "bit32", GROUPS, 0)?;
+    push_library(lua, "bit32", FIELDS, 0)?;
     Ok(Returns(1))
 }
 

@@ -2,39 +2,31 @@
 
 #![forbid(unsafe_code)]
 
-use super::{Functions, only_if, push_library};
+use super::contents::{Fields, fields, push_library};
 use crate::api::{Builtin, Lua, Result, Returns, Status, Type, Value};
 use crate::builtin;
-use crate::dialect::DIALECT;
-use crate::dialect::runtime::Coroutines;
+use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, before, since};
 
-const RULES: Coroutines = DIALECT.runtime.coroutines;
-
-const COMMON: Functions = &[
-    ("create", &builtin!(create)),
-    ("resume", &builtin!(resume)),
-    ("running", &builtin!(running)),
-    ("status", &builtin!(status)),
-    ("wrap", &builtin!(wrap)),
-    ("yield", &builtin!(suspend)),
-];
-const YIELDABLE: Functions = &[("isyieldable", &builtin!(isyieldable))];
-const CLOSE: Functions = &[("close", &builtin!(close))];
-
-pub(super) static GROUPS: &[Functions] = &[
-    COMMON,
-    only_if(DIALECT.runtime.has_continuations, YIELDABLE),
-    only_if(RULES.can_be_closed, CLOSE),
+pub(super) static FIELDS: Fields = fields![
+    "close" if since(Lua54) => Function(&builtin!(close)),
+    "create" => Function(&builtin!(create)),
+    "isyieldable" if since(Lua53) => Function(&builtin!(isyieldable)),
+    "resume" => Function(&builtin!(resume)),
+    "running" => Function(&builtin!(running)),
+    "status" => Function(&builtin!(status)),
+    "wrap" => Function(&builtin!(wrap)),
+    "yield" => Function(&builtin!(suspend)),
 ];
 
 static RESUME_WRAPPED: Builtin = builtin!(resume_wrapped);
 
 pub fn open(lua: Lua) -> Result<Returns> {
-    push_library(lua, "coroutine", GROUPS, 0).map(|_| Returns(1))
+    push_library(lua, "coroutine", FIELDS, 0).map(|_| Returns(1))
 }
 
+/// What `coroutine.status` reports.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Life {
+enum Phase {
     Running,
     Suspended,
     /// It has resumed another.
@@ -42,7 +34,7 @@ enum Life {
     Dead,
 }
 
-impl Life {
+impl Phase {
     fn of(coroutine: Lua, asker: Lua) -> Self {
         match coroutine.status() {
             _ if coroutine == asker => Self::Running,
@@ -65,11 +57,13 @@ impl Life {
 
 #[inline]
 fn check_coroutine(lua: Lua) -> Result<Lua> {
-    lua.get(1).as_thread().ok_or_else(|| lua.choice_error(1, RULES.type_word))
+    let expected = if since(Lua53) { "thread" } else { "coroutine" };
+    lua.get(1).as_thread().ok_or_else(|| lua.choice_error(1, expected))
 }
 
 fn push_coroutine(lua: Lua) -> Result<()> {
-    if RULES.is_strict {
+    // In 5.1 a C function cannot be the body.
+    if before(Lua52) {
         lua.check_argument(lua.get(1).is_lua_function(), 1, "Lua function expected")?;
     }
     let body = lua.check_type(1, Type::Function)?;
@@ -92,8 +86,9 @@ fn wrap(lua: Lua) -> Result<Returns> {
 /// gives, whose number is the result, or else by an error.
 #[inline(always)]
 fn transfer(lua: Lua, coroutine: Lua, arguments: usize) -> Result<Option<usize>> {
-    if RULES.is_strict && Life::of(coroutine, lua) != Life::Suspended {
-        return refuse(lua, ("cannot resume ", Life::of(coroutine, lua).word(), " coroutine"));
+    // 5.1 names the status in its refusal.
+    if before(Lua52) && Phase::of(coroutine, lua) != Phase::Suspended {
+        return refuse(lua, ("cannot resume ", Phase::of(coroutine, lua).word(), " coroutine"));
     }
     if !coroutine.make_room(arguments) {
         return refuse(lua, "too many arguments to resume");
@@ -130,7 +125,8 @@ fn resume(lua: Lua) -> Result<Returns> {
 
 /// The function that `coroutine.wrap` gives.
 fn resume_wrapped(mut lua: Lua) -> Result<Returns> {
-    // The coroutine may replace the upvalue, so it goes below the arguments, which are to be moved.
+    // The coroutine could replace the upvalue as it runs, so a stack slot anchors it. That slot goes
+    // below the arguments, which `transfer` takes from the top.
     let coroutine = lua.own_upvalue(1).push().as_thread();
     let coroutine = coroutine.ok_or_else(|| lua.error("cannot resume dead coroutine"))?;
     lua.insert(1);
@@ -138,12 +134,14 @@ fn resume_wrapped(mut lua: Lua) -> Result<Returns> {
         return Ok(Returns(count));
     }
     let mut status = coroutine.status();
-    if RULES.can_be_closed && status.is_error() {
+    // Since 5.4 a coroutine that fails has its pending variables closed.
+    if since(Lua54) && status.is_error() {
         status = coroutine.close_thread(Some(lua));
         coroutine.move_to(lua, 1);
     }
+    // Before 5.3 a number gets a position too.
     let is_text = lua.get(-1).type_of() == Type::String
-        || (RULES.is_strict && lua.get(-1).type_of() == Type::Number);
+        || (before(Lua53) && lua.get(-1).type_of() == Type::Number);
     if is_text && !(status == Status::Memory && DIALECT.runtime.recognizes_memory_error) {
         lua.push_position(1)?;
         lua.insert(-2);
@@ -159,12 +157,13 @@ fn suspend(lua: Lua) -> Result<Returns> {
 
 /// `coroutine.status(co)`
 fn status(lua: Lua) -> Result<Returns> {
-    lua.push_name(Life::of(check_coroutine(lua)?, lua).word()).map(|_| Returns(1))
+    lua.push_name(Phase::of(check_coroutine(lua)?, lua).word()).map(|_| Returns(1))
 }
 
 /// `coroutine.running()`
 fn running(lua: Lua) -> Result<Returns> {
-    if RULES.is_strict {
+    // In 5.1 the main thread does not count as a coroutine.
+    if before(Lua52) {
         return lua.give(if lua.is_main_thread() { Value::NIL } else { lua.into() });
     }
     lua.push(lua);
@@ -174,16 +173,17 @@ fn running(lua: Lua) -> Result<Returns> {
 
 /// `coroutine.isyieldable([co])`
 fn isyieldable(lua: Lua) -> Result<Returns> {
-    let coroutine = if RULES.can_be_closed && lua.top() > 0 { check_coroutine(lua)? } else { lua };
+    // The argument is new in 5.4.
+    let coroutine = if since(Lua54) && lua.top() > 0 { check_coroutine(lua)? } else { lua };
     lua.give(coroutine.is_yieldable())
 }
 
 /// `coroutine.close(co)`
 fn close(lua: Lua) -> Result<Returns> {
     let coroutine = check_coroutine(lua)?;
-    let life = Life::of(coroutine, lua);
-    if !matches!(life, Life::Dead | Life::Suspended) {
-        return Err(lua.error(("cannot close a ", life.word(), " coroutine")));
+    let phase = Phase::of(coroutine, lua);
+    if !matches!(phase, Phase::Dead | Phase::Suspended) {
+        return Err(lua.error(("cannot close a ", phase.word(), " coroutine")));
     }
     if coroutine.close_thread(Some(lua)) == Status::Ok {
         return lua.give(true);

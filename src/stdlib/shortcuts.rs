@@ -1,8 +1,10 @@
 //! The usual cases of the most used library functions, which the interpreter runs with no frame.
 //!
 //! Each gives what its body would give, or declines and has changed nothing.
-//! `tests/lua/language/shortcuts.lua` compares the two. A shortcut ends in a jump to the next
-//! instruction, so whatever needs the address of a local stands in a function of its own.
+//! `tests/lua/language/shortcuts.lua` compares the two for every function that has a shortcut.
+//!
+//! A shortcut is inlined into a handler, which must end in a jump to the next one. Taking the address
+//! of a local would turn that jump into a call, so such work belongs in a separate function.
 
 #![forbid(unsafe_code)]
 

@@ -2,37 +2,43 @@
 
 #![forbid(unsafe_code)]
 
-use super::{Functions, absolute_position, push_library};
-use crate::api::{Buffer, Builtin, Lua, Result, Returns, Value};
+use super::absolute_position;
+use super::contents::{Fields, fields, push_library};
+use crate::api::{Buffer, Builtin, Lua, Result, Returns, TableRef, Value};
 use crate::builtin;
-use crate::dialect::library::{LIBRARY, Utf8};
+use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua54, since};
 use crate::text::Character;
 
-const FUNCTIONS: Functions = &[
-    ("char", &builtin!(char)),
-    ("codepoint", &builtin!(codepoint)),
-    ("codes", &builtin!(codes)),
-    ("len", &builtin!(len)),
-    ("offset", &builtin!(offset)),
+pub(super) static FIELDS: Fields = fields![
+    "char" => Function(&builtin!(char)),
+    "charpattern" => Data(push_character_pattern),
+    "codepoint" => Function(&builtin!(codepoint)),
+    "codes" => Function(&builtin!(codes)),
+    "len" => Function(&builtin!(len)),
+    "offset" => Function(&builtin!(offset)),
 ];
 
 static STRICT_STEP: Builtin = builtin!(|lua| step(lua, false));
 static LAX_STEP: Builtin = builtin!(|lua| step(lua, true));
 
-const HAS_LAX_MODE: bool = matches!(LIBRARY.utf8, Some(Utf8::Lax));
 const LAST_OF_UNICODE: u32 = 0x10_FFFF;
 const INVALID: &str = "invalid UTF-8 code";
-const OUTSIDE: &str = if HAS_LAX_MODE { "out of bounds" } else { "out of range" };
+const OUTSIDE: &str = if since(Lua54) { "out of bounds" } else { "out of range" };
 
-pub(super) static GROUPS: &[Functions] = &[FUNCTIONS];
-pub(super) static ITERATORS: &[Functions] = &[&[("strict", &STRICT_STEP), ("lax", &LAX_STEP)]];
+pub(super) static ITERATORS: Fields = fields![
+    "strict" => Function(&STRICT_STEP),
+    "lax" if LIBRARY.has_lax_utf8 => Function(&LAX_STEP),
+];
 
 pub fn open(lua: Lua) -> Result<Returns> {
-    let library = push_library(lua, "utf8", GROUPS, 1)?;
-    let last_lead = if HAS_LAX_MODE { b"\xFD" } else { b"\xF4" };
-    lua.push_message((b"[\0-\x7F\xC2-", last_lead, b"][\x80-\xBF]*"))?;
-    lua.pop_into(library, "charpattern")?;
+    push_library(lua, "utf8", FIELDS, 0)?;
     Ok(Returns(1))
+}
+
+fn push_character_pattern(lua: Lua, _: TableRef) -> Result<()> {
+    let last_lead = if LIBRARY.has_lax_utf8 { b"\xFD" } else { b"\xF4" };
+    lua.push_message((b"[\0-\x7F\xC2-", last_lead, b"][\x80-\xBF]*")).map(drop)
 }
 
 /// Whether the byte at `offset` continues a character. The end of the text does not.
@@ -56,18 +62,18 @@ fn decode(text: &[u8], is_lax: bool) -> Option<(u32, usize)> {
         text.get(1..length)?.iter().try_fold(u32::from(lead & 0x7F >> length), |code, byte| {
             (byte & 0xC0 == 0x80).then_some(code << 6 | u32::from(byte & 0x3F))
         })?;
-    let is_refused_surrogate = HAS_LAX_MODE && (0xD800..=0xDFFF).contains(&code);
+    let is_refused_surrogate = LIBRARY.has_lax_utf8 && (0xD800..=0xDFFF).contains(&code);
     let is_allowed = is_lax || (code <= LAST_OF_UNICODE && !is_refused_surrogate);
     (code >= least && is_allowed).then_some((code, length))
 }
 
 fn is_lax(lua: Lua, argument: i32) -> bool {
-    HAS_LAX_MODE && lua.get(argument).is_truthy()
+    LIBRARY.has_lax_utf8 && lua.get(argument).is_truthy()
 }
 
 /// `utf8.char(...)`
 fn char(lua: Lua) -> Result<Returns> {
-    let greatest = if HAS_LAX_MODE { i32::MAX as u32 } else { LAST_OF_UNICODE };
+    let greatest = if LIBRARY.has_lax_utf8 { i32::MAX as u32 } else { LAST_OF_UNICODE };
     let arguments = 1..=lua.top();
     let mut out = Buffer::new(lua);
     for argument in lua.each_argument(arguments) {
@@ -107,7 +113,7 @@ fn len(lua: Lua) -> Result<Returns> {
     let mut offset = absolute_position(lua.opt_integer(2, 1)?, text.len()).wrapping_sub(1);
     let end = absolute_position(lua.opt_integer(3, -1)?, text.len());
     let is_lax = is_lax(lua, 4);
-    let outside = if HAS_LAX_MODE { OUTSIDE } else { "out of string" };
+    let outside = if since(Lua54) { OUTSIDE } else { "out of string" };
     lua.check_argument(offset <= text.len(), 2, ("initial position ", outside))?;
     lua.check_argument(end <= text.len(), 3, ("final position ", outside))?;
     let mut count = 0i64;
@@ -146,7 +152,8 @@ fn offset(lua: Lua) -> Result<Returns> {
 /// `utf8.codes(s [, lax])`
 fn codes(lua: Lua) -> Result<Returns> {
     let text = lua.check_bytes(1)?;
-    lua.check_argument(!(HAS_LAX_MODE && continues(text, 0)), 1, INVALID)?;
+    // 5.3 notices a bad first byte only at the first step.
+    lua.check_argument(!(since(Lua54) && continues(text, 0)), 1, INVALID)?;
     lua.push(if is_lax(lua, 2) { &LAX_STEP } else { &STRICT_STEP });
     lua.push(lua.get(1));
     lua.push(0i64);
@@ -157,7 +164,8 @@ fn codes(lua: Lua) -> Result<Returns> {
 fn step(lua: Lua, is_lax: bool) -> Result<Returns> {
     let text = lua.check_bytes(1)?;
     let previous = lua.get(2).to_integer().unwrap_or(0);
-    let mut offset = if HAS_LAX_MODE { previous } else { previous.max(0) } as usize;
+    // A negative position ends the loop since 5.4, and in 5.3 starts it again.
+    let mut offset = if since(Lua54) { previous } else { previous.max(0) } as usize;
     while offset > 0 && continues(text, offset) {
         offset += 1;
     }

@@ -2,21 +2,46 @@
 
 use core::ffi::c_int;
 
+bitflags::bitflags! {
+    /// The flags of a conversion.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Flags: u8 {
+        const LEFT_ALIGNED = 1;
+        const PLUS_SIGN = 1 << 1;
+        const SPACE_FOR_SIGN = 1 << 2;
+        const ALTERNATE = 1 << 3;
+        const ZERO_PADDED = 1 << 4;
+    }
+}
+
+impl Flags {
+    /// The flag that `byte` stands for in a format.
+    #[inline]
+    pub fn written_as(byte: u8) -> Option<Self> {
+        match byte {
+            b'-' => Some(Self::LEFT_ALIGNED),
+            b'+' => Some(Self::PLUS_SIGN),
+            b' ' => Some(Self::SPACE_FOR_SIGN),
+            b'#' => Some(Self::ALTERNATE),
+            b'0' => Some(Self::ZERO_PADDED),
+            _ => None,
+        }
+    }
+}
+
 /// What stands between `%` and the conversion's letter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
-    /// `-`
-    pub left_aligned: bool,
-    /// `+`
-    pub plus_sign: bool,
-    /// A space.
-    pub space_for_sign: bool,
-    /// `#`
-    pub alternate: bool,
-    /// `0`
-    pub zero_padded: bool,
+    pub flags: Flags,
     pub width: u8,
     pub precision: Option<u8>,
+}
+
+impl Layout {
+    #[inline]
+    pub fn has(self, flag: Flags) -> bool {
+        self.flags.contains(flag)
+    }
 }
 
 /// The conversions that take a `double`.
@@ -32,15 +57,9 @@ pub enum Notation {
 /// Formats `value` with `snprintf`, and gives the length of the text. Text that does not fit in
 /// `out` with a final zero is cut.
 pub fn float(out: &mut [u8], value: f64, layout: Layout, notation: Notation, upper: bool) -> usize {
-    let flags = [
-        (layout.left_aligned, b'-'),
-        (layout.plus_sign, b'+'),
-        (layout.space_for_sign, b' '),
-        (layout.alternate, b'#'),
-        (layout.zero_padded, b'0'),
-    ];
     let letter = if upper { (notation as u8).to_ascii_uppercase() } else { notation as u8 };
-    let flags = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag));
+    let is_set = |&byte: &u8| Flags::written_as(byte).is_some_and(|flag| layout.has(flag));
+    let flags = b"-+ #0".iter().copied().filter(is_set);
     let mut format = [0; 12];
     format[0] = b'%';
     for (slot, byte) in format[1..].iter_mut().zip(flags.chain([b'*', b'.', b'*', letter])) {

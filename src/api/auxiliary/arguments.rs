@@ -7,6 +7,7 @@ use core::ops::RangeInclusive;
 
 use crate::api::{Error, Event, Gc, Key, Label, Lua, LuaString, Result, TableRef, Type, Value};
 use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua53, Lua54, since};
 use crate::text::{Message, until_zero};
 
 impl Lua {
@@ -58,18 +59,17 @@ impl Lua {
         let actual = match (self.push_custom_type_name(value.into()), value.map(Value::type_of)) {
             (Some(name), _) => Label::String(name),
             (None, None) => Label::Fixed(c"no value"),
-            (None, Some(Type::LightUserdata)) if LIBRARY.names_by_module => {
-                Label::Fixed(c"light userdata")
-            }
+            // Before 5.3 both kinds are just "userdata".
+            (None, Some(Type::LightUserdata)) if since(Lua53) => Label::Fixed(c"light userdata"),
             (None, Some(kind)) => Label::Fixed(kind.name()),
         };
         self.argument_error(argument, (expected, " expected, got ", actual))
     }
 
-    /// The error for an argument that has none of several types.
+    /// The error for an argument that has none of several types. Since 5.4 it names the actual type.
     #[cold]
     pub fn choice_error(self, argument: i32, expected: &str) -> Error {
-        if LIBRARY.lists_got_type {
+        if since(Lua54) {
             self.type_error(argument, expected)
         } else {
             self.argument_error(argument, (expected, " expected"))
@@ -78,7 +78,7 @@ impl Lua {
 
     /// Pushes the `__name` of a value, if it has one.
     pub(super) fn push_custom_type_name(mut self, value: Value) -> Option<Gc<LuaString>> {
-        let name = self.metamethod(value, Event::Name).filter(|_| LIBRARY.names_by_module);
+        let name = self.metamethod(value, Event::Name).filter(|_| LIBRARY.has_type_names);
         Some(name?.as_string()?.push())
     }
 

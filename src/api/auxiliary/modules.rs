@@ -7,11 +7,12 @@ use core::ffi::CStr;
 
 use crate::api::{Gc, Key, Lua, LuaString, Result, TableRef, Unanchored, Value, Wanted};
 use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua52, before};
 
 /// `LUA_LOADED_TABLE`
 const LOADED: &str = "_LOADED";
 
-/// How many entries of loaded modules are searched for a function's name, whatever happens.
+/// How many entries of loaded modules are searched for a function's name even after an interrupt.
 const VISITS_DESPITE_INTERRUPT: usize = 10_000;
 
 impl Lua {
@@ -37,7 +38,7 @@ impl Lua {
         }
         self.discard(1);
         let metatable = self.push_table(0, fields + 1)?;
-        if LIBRARY.names_by_module {
+        if LIBRARY.has_type_names {
             self.push_c_str(name)?;
             self.pop_into(metatable, "__name")?;
         }
@@ -129,10 +130,10 @@ impl Lua {
         Ok(module)
     }
 
-    /// Pushes the name by which a loaded module offers `function`, such as `string.rep`, if the
-    /// dialect looks for one and there is one.
+    /// Pushes the name by which a loaded module offers `function`, such as `string.rep`, if there
+    /// is one. 5.1 does not look for it.
     pub(super) fn push_loaded_name(mut self, function: Value) -> Result<Option<Gc<LuaString>>> {
-        if !LIBRARY.names_by_module {
+        if before(Lua52) {
             return Ok(None);
         }
         self.check_stack(3, "not enough stack")?;

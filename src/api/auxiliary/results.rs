@@ -5,9 +5,12 @@
 use core::ffi::{CStr, c_int};
 
 use crate::api::{Lua, Result, Returns, Value};
-use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua54, since};
 use crate::sys::errno::Errno;
 use crate::sys::process::Ending;
+
+/// Since 5.4 `errno` is cleared before a system call, so it tells whether and why the call failed.
+const TRUSTS_ERRNO: bool = since(Lua54);
 
 impl Lua {
     #[inline]
@@ -38,7 +41,7 @@ impl Lua {
         let name = name.map(|name| (name, ": "));
         self.push(Value::NIL);
         match errno {
-            Errno(0) if LIBRARY.trusts_errno => self.push_message((name, "(no extra info)")),
+            Errno(0) if TRUSTS_ERRNO => self.push_message((name, "(no extra info)")),
             _ => self.push_message((name, errno)),
         }?;
         self.push(i64::from(errno.0));
@@ -48,8 +51,7 @@ impl Lua {
     /// `luaL_execresult`, for the status that `system` or `pclose` has just given.
     pub fn exec_result(self, status: c_int) -> Result<Returns> {
         let errno = Errno::last();
-        let has_not_run =
-            if LIBRARY.trusts_errno { status != 0 && errno.0 != 0 } else { status == -1 };
+        let has_not_run = if TRUSTS_ERRNO { status != 0 && errno.0 != 0 } else { status == -1 };
         if has_not_run {
             return self.file_result(Err(errno), None);
         }

@@ -6,15 +6,14 @@
 use core::ops::Range;
 
 use crate::api::{Buffer, FrameId, FunctionInfo, FunctionKind, Lua, Result};
-use crate::dialect::library::{LIBRARY, Traceback};
+use crate::dialect::{Lua52, Lua53, Lua54, before, since};
 use crate::text::{ShortSource, until_zero};
 
 /// The levels that a long traceback from `first` leaves out, of `count` in all.
 fn omitted(first: i32, count: i32) -> Option<Range<i32>> {
-    let (start, kept_at_end) = match LIBRARY.traceback {
-        Traceback::Terse => (first.max(12), 10),
-        _ => (first.saturating_add(10), 11),
-    };
+    // 5.1 counts the levels that it shows first from the top of the stack, and not from `first`.
+    let (start, kept_at_end) =
+        if since(Lua52) { (first.saturating_add(10), 11) } else { (first.max(12), 10) };
     // A single level takes no more room than the mark would.
     (count - kept_at_end - 1 > start).then_some(start..count - kept_at_end)
 }
@@ -28,12 +27,9 @@ impl Lua {
         while let Some(frame) = thread.frame_at(level) {
             match &omitted {
                 Some(omitted) if omitted.start == level => {
-                    // The reference counts one level fewer than it skips.
-                    let note = ("\t(skipping ", omitted.len() - 1, " levels)");
-                    out.append((
-                        "\n\t...",
-                        (LIBRARY.traceback == Traceback::Counted).then_some(note),
-                    ))?;
+                    // Since 5.4 there is a count, which on the reference is one too few.
+                    let count = ("\t(skipping ", omitted.len() - 1, " levels)");
+                    out.append(("\n\t...", since(Lua54).then_some(count)))?;
                     level = omitted.end;
                 }
                 _ => {
@@ -46,7 +42,6 @@ impl Lua {
     }
 
     fn write_level(self, thread: Self, frame: FrameId, out: &mut Buffer) -> Result<()> {
-        let is_terse = LIBRARY.traceback == Traceback::Terse;
         let (top, function) = (self.top(), thread.frame_function(frame));
         self.push(function);
         let info = FunctionInfo::of(function);
@@ -55,7 +50,8 @@ impl Lua {
         out.append(("\n\t", &source, ":", line))?;
         match (self.push_loaded_name(function)?, thread.frame_name(frame), info.kind) {
             (Some(name), ..) => out.append((" in function '", name, "'")),
-            (_, Some(name), _) if is_terse => {
+            // Before 5.3 a local, a field and a method are all called "function".
+            (_, Some(name), _) if before(Lua53) => {
                 out.append((" in function '", until_zero(name.text), "'"))
             }
             (_, Some(name), _) => out.append((" in ", name)),
@@ -63,9 +59,10 @@ impl Lua {
             (.., FunctionKind::Lua) => {
                 out.append((" in function <", &source, ":", info.first_line, ">"))
             }
-            _ => out.append(if is_terse { " ?" } else { " in ?" }),
+            _ => out.append(if before(Lua52) { " ?" } else { " in ?" }),
         }?;
-        if !is_terse && thread.frame_is_tail_call(frame) {
+        // In 5.1 each tail call has a level of its own.
+        if since(Lua52) && thread.frame_is_tail_call(frame) {
             out.append("\n\t(...tail calls...)")?;
         }
         self.truncate(top);

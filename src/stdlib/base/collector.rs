@@ -1,15 +1,15 @@
 //! `collectgarbage` and `gcinfo`.
 
 use crate::api::{CollectorRequest as Request, Lua, Result, Returns};
-use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua52, Lua54, since};
 
 #[derive(Clone, Copy)]
 enum Action {
-    Stop,
-    Restart,
-    Collect,
     Count,
     Step,
+    Collect,
+    Stop,
+    Restart,
     SetPause,
     SetStepMultiplier,
     IsRunning,
@@ -17,7 +17,7 @@ enum Action {
     Incremental,
 }
 
-/// Those that newer dialects added come last.
+/// In the order of [`Action`], where the options that later versions added come last.
 const ACTIONS: [(&str, Action); 10] = [
     ("count", Action::Count),
     ("step", Action::Step),
@@ -33,9 +33,14 @@ const ACTIONS: [(&str, Action); 10] = [
 
 /// `collectgarbage([opt [, ...]])`
 pub fn collectgarbage(lua: Lua) -> Result<Returns> {
-    let absent =
-        usize::from(!LIBRARY.tells_if_collecting) + 2 * usize::from(!LIBRARY.has_collector_modes);
-    let action = lua.check_choice(1, Some("collect"), &ACTIONS[..ACTIONS.len() - absent])?;
+    let known = if since(Lua54) {
+        &ACTIONS[..]
+    } else if since(Lua52) {
+        &ACTIONS[..=Action::IsRunning as usize]
+    } else {
+        &ACTIONS[..Action::IsRunning as usize]
+    };
+    let action = lua.check_choice(1, Some("collect"), known)?;
     let parameter = |argument| lua.opt_int(argument, 0);
     let answer = lua.collector_request(match action {
         Action::Stop => Request::Stop,

@@ -1,14 +1,15 @@
 //! `tostring` and `tonumber`.
 
 use crate::api::{Lua, Result, Returns, Type};
-use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua52, Lua53, before, since};
 use crate::number::is_space;
 use crate::text::until_zero;
 
 /// `tostring(v)`
 pub fn tostring(lua: Lua) -> Result<Returns> {
     let value = lua.check_any(1)?;
-    if LIBRARY.checks_tostring_result || !lua.push_custom_display(value)? {
+    // Before 5.3 `__tostring` may give any value.
+    if since(Lua53) || !lua.push_custom_display(value)? {
         lua.push_display(value)?;
     }
     Ok(Returns(1))
@@ -17,18 +18,20 @@ pub fn tostring(lua: Lua) -> Result<Returns> {
 /// `tonumber(e [, base])`
 pub fn tonumber(lua: Lua) -> Result<Returns> {
     let base = lua.optional(2, Lua::check_integer)?;
-    let Some(base) = base.filter(|&base| base != 10 || !LIBRARY.coerces_eagerly) else {
+    // In 5.1 a base of 10 is the same as none.
+    let Some(base) = base.filter(|&base| base != 10 || since(Lua52)) else {
         return lua.give(lua.check_any(1)?.to_number());
     };
-    if !LIBRARY.coerces_eagerly {
+    // Before 5.3 a number is taken as its text.
+    if since(Lua53) {
         lua.check_type(1, Type::String)?;
     }
     let text = lua.check_bytes(1)?;
     lua.check_argument((2..=36).contains(&base), 2, "base out of range")?;
-    if LIBRARY.converts_like_strtod {
-        lua.give(like_strtoul(until_zero(text), base as u32).map(|integer| integer as f64))
+    if before(Lua52) {
+        lua.give(parse_like_strtoul(until_zero(text), base as u32).map(|integer| integer as f64))
     } else {
-        lua.give(wrapping(text, base as u32).map(u64::cast_signed))
+        lua.give(parse_wrapping(text, base as u32).map(u64::cast_signed))
     }
 }
 
@@ -43,7 +46,8 @@ fn split_sign(text: &[u8]) -> Option<(bool, &[u8])> {
     (!digits.is_empty()).then_some((is_negative, digits))
 }
 
-fn wrapping(text: &[u8], base: u32) -> Option<u64> {
+/// The value of an integer numeral, modulo 2^64.
+fn parse_wrapping(text: &[u8], base: u32) -> Option<u64> {
     let (is_negative, digits) = split_sign(text)?;
     let magnitude = digits.iter().try_fold(0u64, |sum, &digit| {
         Some(sum.wrapping_mul(base.into()).wrapping_add(char::from(digit).to_digit(base)?.into()))
@@ -51,8 +55,8 @@ fn wrapping(text: &[u8], base: u32) -> Option<u64> {
     Some(if is_negative { magnitude.wrapping_neg() } else { magnitude })
 }
 
-/// Base 16 may have its prefix, and a numeral that is too large gives the greatest value.
-fn like_strtoul(text: &[u8], base: u32) -> Option<u64> {
+/// How 5.1 reads a numeral. Base 16 may have its prefix, and a numeral that is too large gives the greatest value.
+fn parse_like_strtoul(text: &[u8], base: u32) -> Option<u64> {
     let (is_negative, digits) = split_sign(text)?;
     let digits = match digits {
         [b'0', b'x' | b'X', rest @ ..] if base == 16 && !rest.is_empty() => rest,

@@ -1,13 +1,6 @@
 //! The basic functions that only Lua 5.1 has: environments and proxies.
 
-use crate::api::{Builtin, Lua, Result, Returns, Type, Unanchored, Value};
-use crate::builtin;
-use crate::stdlib::Functions;
-
-pub const FUNCTIONS: Functions =
-    &[("getfenv", &builtin!(getfenv)), ("setfenv", &builtin!(setfenv))];
-
-static NEWPROXY: Builtin = builtin!(newproxy);
+use crate::api::{Lua, Result, Returns, TableRef, Type, Unanchored, Value};
 
 /// The function that argument 1 is, or that runs at the level that it gives.
 fn chosen_function(lua: Lua, default_level: Option<i32>) -> Result<Value> {
@@ -22,7 +15,7 @@ fn chosen_function(lua: Lua, default_level: Option<i32>) -> Result<Value> {
 }
 
 /// `getfenv([f])`
-fn getfenv(mut lua: Lua) -> Result<Returns> {
+pub fn getfenv(mut lua: Lua) -> Result<Returns> {
     let function = chosen_function(lua, Some(1))?;
     if function.is_c_function() {
         lua.globals().push();
@@ -33,7 +26,7 @@ fn getfenv(mut lua: Lua) -> Result<Returns> {
 }
 
 /// `setfenv(f, table)`
-fn setfenv(lua: Lua) -> Result<Returns> {
+pub fn setfenv(lua: Lua) -> Result<Returns> {
     let environment = lua.check_table(2)?;
     let function = chosen_function(lua, None)?;
     if lua.get(1).to_float() == Some(0.0) {
@@ -46,18 +39,17 @@ fn setfenv(lua: Lua) -> Result<Returns> {
     lua.give(function)
 }
 
-/// Pushes `newproxy`, whose upvalue is the weak set of the metatables that it has made.
-pub fn push_newproxy(lua: Lua) -> Result<()> {
+/// Pushes the upvalue of `newproxy`: the weak set of the metatables that it has made.
+pub fn push_proxy_metatables(lua: Lua, _: TableRef) -> Result<()> {
     let metatables = lua.push_table(0, 1)?;
     lua.push_bytes(b"kv")?;
     lua.pop_into(metatables, "__mode")?;
     lua.set_metatable(metatables.into(), Some(metatables));
-    lua.push_builtin_closure(&NEWPROXY, 1)?;
     Ok(())
 }
 
 /// `newproxy([boolean or proxy])`
-fn newproxy(mut lua: Lua) -> Result<Returns> {
+pub fn newproxy(mut lua: Lua) -> Result<Returns> {
     lua.truncate(1);
     let (model, metatables) = (lua.get(1), lua.own_upvalue(1).push().as_table());
     let metatables = metatables.ok_or_else(|| lua.error("the set of proxies has been replaced"))?;

@@ -1,8 +1,8 @@
-//! `load` and its kin.
+//! `load`, `loadstring`, `loadfile` and `dofile`.
 
 use crate::api::{Continuation, Lua, Result, Returns, Status, Type, Value, Wanted};
 use crate::bytecode::{ReadFailure, Source};
-use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua52, before};
 use crate::text::until_zero;
 
 /// The slot, above the arguments of `load`, that anchors a reader's latest piece.
@@ -44,9 +44,10 @@ impl Source for Reader {
     }
 }
 
-/// The optional mode at `argument`, and the index of the environment that may follow it.
+/// The optional mode at `argument`, and the index of the environment that may follow it. In 5.1
+/// there is neither.
 fn options(lua: &Lua, argument: i32) -> Result<(Option<&[u8]>, Option<i32>)> {
-    if LIBRARY.has_loadstring {
+    if before(Lua52) {
         return Ok((None, None));
     }
     let mode = lua.opt_c_str(argument)?.map(|mode| mode.to_bytes());
@@ -65,7 +66,8 @@ fn give_loaded(lua: Lua, status: Status, environment: Option<i32>) -> Result<Ret
 
 /// `load(chunk [, chunkname [, mode [, env]]])`
 pub fn load(lua: Lua) -> Result<Returns> {
-    let code = if LIBRARY.has_loadstring { None } else { lua.to_string(1)? };
+    // In 5.1 the chunk must be a function.
+    let code = if before(Lua52) { None } else { lua.to_string(1)? };
     let code = code.as_ref().map(|code| code.bytes());
     let (mode, environment) = options(&lua, 3)?;
     let name = until_zero(lua.opt_bytes(2, code.unwrap_or(b"=(load)"))?);
@@ -103,7 +105,8 @@ pub fn dofile(lua: Lua) -> Result<Returns> {
     if lua.load_file(path, None)? != Status::Ok {
         return Err(lua.throw());
     }
-    if LIBRARY.has_loadstring {
+    // In 5.1 the chunk cannot yield.
+    if before(Lua52) {
         lua.call(0, Wanted::ALL)?;
     } else {
         lua.call_k(0, Wanted::ALL, Continuation::builtin(finish, 0))?;

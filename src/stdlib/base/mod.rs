@@ -7,89 +7,85 @@ mod convert;
 mod environment;
 mod load;
 
-use super::{Functions, count, fill_library, only_if, shortcuts};
+use super::contents::{Field, Fields, Push, fields, set_fields};
+use super::{shortcuts, table};
 use crate::api::{
     Builtin, Continuation, Event, IPAIRS_STEP, Lua, NEXT, PCALL, Result, Returns, Type, Unanchored,
     Value, Wanted, XPCALL,
 };
 use crate::builtin;
-use crate::dialect::DIALECT;
 use crate::dialect::library::LIBRARY;
+use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, before, since};
 use crate::sys::file::File;
 use crate::text::until_zero;
 
-static PAIRS: Builtin = builtin!(pairs, shortcuts::pairs);
-static IPAIRS: Builtin = builtin!(ipairs, shortcuts::ipairs);
-
-const COMMON: Functions = &[
-    ("assert", &builtin!(assert, shortcuts::assert)),
-    ("collectgarbage", &builtin!(collector::collectgarbage)),
-    ("dofile", &builtin!(load::dofile)),
-    ("error", &builtin!(error)),
-    ("getmetatable", &builtin!(getmetatable, shortcuts::getmetatable)),
-    ("ipairs", &IPAIRS),
-    ("load", &builtin!(load::load)),
-    ("loadfile", &builtin!(load::loadfile)),
-    ("next", &NEXT),
-    ("pairs", &PAIRS),
-    ("pcall", &PCALL),
-    ("print", &builtin!(print)),
-    ("rawequal", &builtin!(rawequal, shortcuts::rawequal)),
-    ("rawget", &builtin!(rawget, shortcuts::rawget)),
-    ("rawset", &builtin!(rawset)),
-    ("select", &builtin!(select, shortcuts::select)),
-    ("setmetatable", &builtin!(setmetatable, shortcuts::setmetatable)),
-    ("tonumber", &builtin!(convert::tonumber, shortcuts::tonumber)),
-    ("tostring", &builtin!(convert::tostring)),
-    ("type", &builtin!(type_name, shortcuts::type_name)),
-    ("xpcall", &XPCALL),
+pub(super) static FIELDS: Fields = fields![
+    "_G" => Data(|lua, globals| lua.give(globals).map(drop)),
+    "assert" => Function(&builtin!(assert, shortcuts::assert)),
+    "collectgarbage" => Function(&builtin!(collector::collectgarbage)),
+    "dofile" => Function(&builtin!(load::dofile)),
+    "error" => Function(&builtin!(error)),
+    "gcinfo" if before(Lua52) => Function(&builtin!(collector::gcinfo)),
+    "getfenv" if before(Lua52) => Function(&builtin!(environment::getfenv)),
+    "getmetatable" => Function(&builtin!(getmetatable, shortcuts::getmetatable)),
+    "loadfile" => Function(&builtin!(load::loadfile)),
+    "load" => Function(&builtin!(load::load)),
+    "loadstring" if before(Lua53) =>
+        if since(Lua52) { Alias("load") } else { Function(&builtin!(load::loadstring)) },
+    "next" => Function(&NEXT),
+    "pcall" => Function(&PCALL),
+    "print" => Function(&builtin!(print)),
+    "rawequal" => Function(&builtin!(rawequal, shortcuts::rawequal)),
+    "rawget" => Function(&builtin!(rawget, shortcuts::rawget)),
+    "rawlen" if since(Lua52) => Function(&builtin!(rawlen)),
+    "rawset" => Function(&builtin!(rawset)),
+    "select" => Function(&builtin!(select, shortcuts::select)),
+    "setfenv" if before(Lua52) => Function(&builtin!(environment::setfenv)),
+    "setmetatable" => Function(&builtin!(setmetatable, shortcuts::setmetatable)),
+    "tonumber" => Function(&builtin!(convert::tonumber, shortcuts::tonumber)),
+    "tostring" => Function(&builtin!(convert::tostring)),
+    "type" => Function(&builtin!(type_name, shortcuts::type_name)),
+    "unpack" if before(Lua53) => Function(&table::UNPACK),
+    "warn" if since(Lua54) => Function(&builtin!(warn)),
+    "xpcall" => Function(&XPCALL),
+    "_VERSION" => Data(|lua, _| lua.push_message(DIALECT.name).map(drop)),
+    "ipairs" => with_iterator(&builtin!(ipairs, shortcuts::ipairs), |lua, _| {
+        lua.push_builtin_closure(&IPAIRS_STEP, 0)
+    }),
+    "pairs" => with_iterator(&builtin!(pairs, shortcuts::pairs), |lua, _| {
+        lua.push_builtin_closure(&NEXT, 0)
+    }),
+    "newproxy" if before(Lua52) =>
+        Closure(&builtin!(environment::newproxy), environment::push_proxy_metatables),
 ];
 
-const LEGACY: Functions = &[
-    ("gcinfo", &builtin!(collector::gcinfo)),
-    ("loadstring", &builtin!(load::loadstring)),
-    ("unpack", &super::table::UNPACK),
-];
+pub(super) static ITERATORS: Fields = fields!["ipairs" => Function(&IPAIRS_STEP),];
 
-pub(super) static GROUPS: &[Functions] = &[
-    COMMON,
-    if LIBRARY.has_loadstring { LEGACY } else { &[("rawlen", &builtin!(rawlen))] },
-    only_if(DIALECT.has_environments, environment::FUNCTIONS),
-    only_if(LIBRARY.has_warnings, &[("warn", &builtin!(warn))]),
-];
+/// A function that gives an iterator. Where functions have environments the iterator must be an
+/// object, so the function keeps one as its upvalue.
+const fn with_iterator(function: &'static Builtin, push_iterator: Push) -> Field {
+    if DIALECT.has_environments {
+        Field::Closure(function, push_iterator)
+    } else {
+        Field::Function(function)
+    }
+}
 
-pub(super) static ITERATORS: &[Functions] = &[&[("ipairs", &IPAIRS_STEP)]];
-
-/// The globals that `luaL_openlibs` sets besides this library's functions.
-const OTHER_GLOBALS: usize = 14;
+/// How many globals the other libraries and the `lua` command set.
+const OTHER_GLOBALS: usize = 12;
 
 pub fn open(mut lua: Lua) -> Result<Returns> {
     lua.globals().push();
     let globals = lua.check_table(lua.top())?;
+    // With a fixed hash the order of the globals shows, and it depends on how the table grew.
     if !DIALECT.tables.has_fixed_string_hash {
-        lua.allocated(globals.reserve_nodes(lua.memory(), count(GROUPS) + OTHER_GLOBALS))?;
+        lua.allocated(globals.reserve_nodes(lua.memory(), FIELDS.len() + OTHER_GLOBALS))?;
     }
-    lua.set_field(globals, "_G", globals)?;
-    fill_library(lua, globals, "_G", GROUPS)?;
-    lua.push_message(DIALECT.name)?;
-    lua.pop_into(globals, "_VERSION")?;
-    if DIALECT.has_environments {
-        for (name, function, iterator) in
-            [("ipairs", &IPAIRS, &IPAIRS_STEP), ("pairs", &PAIRS, &NEXT)]
-        {
-            lua.push_builtin_closure(iterator, 0)?;
-            lua.push_builtin_closure(function, 1)?;
-            lua.pop_into(globals, name)?;
-        }
-    }
-    if LIBRARY.has_loadstring {
-        environment::push_newproxy(lua)?;
-        lua.pop_into(globals, "newproxy")?;
-    }
-    if !LIBRARY.registers_globals {
+    set_fields(lua, globals, FIELDS)?;
+    if since(Lua52) {
         return Ok(Returns(1));
     }
-    // Here the coroutine library has no `luaopen_*` of its own.
+    // In 5.1 the coroutine library has no `luaopen_*` of its own.
     lua.push_module(b"_G", 0)?;
     lua.replace(-2);
     super::coroutine::open(lua)?;
@@ -101,7 +97,8 @@ fn assert(lua: Lua) -> Result<Returns> {
     if lua.check_any(1)?.is_truthy() {
         return Ok(Returns(lua.top() as usize));
     }
-    if LIBRARY.coerces_eagerly || lua.top() < 2 {
+    // Before 5.3 the message must be text.
+    if before(Lua53) || lua.top() < 2 {
         return Err(lua.error(until_zero(lua.opt_bytes(2, b"assertion failed!")?)));
     }
     lua.set(1, lua.get(2));
@@ -115,7 +112,8 @@ fn error(lua: Lua) -> Result<Returns> {
     lua.truncate(1);
     let is_text = match lua.get(1).type_of() {
         Type::String => true,
-        Type::Number => LIBRARY.coerces_eagerly,
+        // Before 5.3 a number gets a position too.
+        Type::Number => before(Lua53),
         _ => false,
     };
     if is_text && level > 0 {
@@ -129,7 +127,7 @@ fn error(lua: Lua) -> Result<Returns> {
 /// `warn(msg1, ...)`
 fn warn(lua: Lua) -> Result<Returns> {
     let last = lua.top();
-    // No piece goes out unless all are valid.
+    // Every argument is checked before the first is written.
     (1..=last.max(1)).try_for_each(|argument| lua.check_string(argument).map(drop))?;
     for argument in 1..=last {
         // An interrupt ends the warning, so that the next does not continue it.
@@ -144,15 +142,17 @@ fn warn(lua: Lua) -> Result<Returns> {
 
 /// `print(...)`
 fn print(lua: Lua) -> Result<Returns> {
+    /// Before 5.4 it converts with whatever the global `tostring` is.
+    const CALLS_TOSTRING: bool = before(Lua54);
     let last = lua.top();
-    if LIBRARY.prints_through_tostring {
+    if CALLS_TOSTRING {
         lua.push_global("tostring")?;
     }
     // As in C, `print` has no way to report a failed write.
     let write = |bytes: &[u8]| _ = File::standard_output().write(bytes);
     for argument in lua.each_argument(1..=last) {
         let argument = argument?;
-        let text = if LIBRARY.prints_through_tostring {
+        let text = if CALLS_TOSTRING {
             lua.push(lua.get(-1));
             lua.push(lua.get(argument));
             lua.call(1, Wanted::exactly(1))?;
@@ -164,11 +164,13 @@ fn print(lua: Lua) -> Result<Returns> {
         if argument > 1 {
             write(b"\t");
         }
-        write(if LIBRARY.uses_c_strings { text.c_str().to_bytes() } else { text.bytes() });
+        // 5.1 stops at a zero byte.
+        write(if before(Lua52) { text.c_str().to_bytes() } else { text.bytes() });
         lua.discard(1);
     }
     write(b"\n");
-    if LIBRARY.flushes_print {
+    // 5.1 leaves the line in the buffer.
+    if since(Lua52) {
         _ = File::standard_output().flush();
     }
     Ok(Returns(0))
@@ -240,17 +242,13 @@ fn rawlen(lua: Lua) -> Result<Returns> {
     }
 }
 
-/// The argument of `pairs` or `ipairs`.
+/// The argument of `pairs` or `ipairs`, which before 5.3 must be a table.
 #[inline]
 fn check_iterable(lua: Lua) -> Result<Value> {
-    if LIBRARY.has_pairs_metamethod {
-        lua.check_any(1)
-    } else {
-        lua.check_table(1).map(Value::from)
-    }
+    if since(Lua53) { lua.check_any(1) } else { lua.check_table(1).map(Value::from) }
 }
 
-/// Gives `iterator`, argument 1 and `start`. Where an iterator must be a closure, it is the upvalue.
+/// Gives `iterator`, argument 1 and `start`. See [`with_iterator`] for the upvalue.
 #[inline]
 fn give_iteration(mut lua: Lua, iterator: &'static Builtin, start: Value) -> Result<Returns> {
     if DIALECT.has_environments {
@@ -266,7 +264,8 @@ fn give_iteration(mut lua: Lua, iterator: &'static Builtin, start: Value) -> Res
 /// Gives the iteration that the metamethod on top of the stack makes for argument 1.
 fn delegate_iteration(lua: Lua) -> Result<Returns> {
     lua.push(lua.get(1));
-    if LIBRARY.pairs_can_yield {
+    // Since 5.4 the metamethod may yield.
+    if since(Lua54) {
         lua.call_k(1, Wanted::exactly(3), Continuation::builtin(|_, _, _| Ok(Returns(3)), 0))?;
     } else {
         lua.call(1, Wanted::exactly(3))?;

@@ -6,8 +6,7 @@ use crate::api::{
     Hook, HookEvent, HookMask, HookRecord, Lua, RawState, Result, Returns, TableRef, Type, Value,
     Wanted,
 };
-use crate::dialect::DIALECT;
-use crate::dialect::library::LIBRARY;
+use crate::dialect::{DIALECT, Lua54, since};
 use crate::stdlib::push_private_table;
 
 const REGISTRY_KEY: &str = "_HOOKKEY";
@@ -15,7 +14,7 @@ const REGISTRY_KEY: &str = "_HOOKKEY";
 const LETTERS: [(u8, HookMask); 3] =
     [(b'c', HookMask::CALL), (b'r', HookMask::RETURN), (b'l', HookMask::LINE)];
 
-/// One address for `gethook` to compare with.
+/// A function may have several addresses, so `gethook` compares with the one that is stored here.
 static DISPATCHER: Hook = dispatch;
 
 /// # Safety
@@ -28,7 +27,7 @@ unsafe extern "C" fn dispatch(state: *mut RawState, record: *mut HookRecord) {
     unsafe { lua.unwrap_or_raise(outcome) };
 }
 
-/// Pushes the table of functions.
+/// Pushes the table that maps each thread to its hook function.
 fn push_functions(lua: Lua) -> Result<TableRef> {
     let (functions, existed) = push_private_table(lua, REGISTRY_KEY, &DISPATCHER)?;
     if !existed {
@@ -83,7 +82,8 @@ pub fn sethook(lua: Lua) -> Result<Returns> {
 pub fn gethook(lua: Lua) -> Result<Returns> {
     let (thread, _) = chosen_thread(lua);
     match thread.hook() {
-        None if LIBRARY.tolerates_absence => return lua.give_nil(),
+        // Since 5.4 no mask and count follow the nil.
+        None if since(Lua54) => return lua.give_nil(),
         None => lua.push(Value::NIL),
         Some(hook) if core::ptr::fn_addr_eq(hook, DISPATCHER) => _ = push_function_of(lua, thread)?,
         Some(_) => _ = lua.push_bytes(b"external hook")?,

@@ -4,8 +4,8 @@
 
 use super::chosen_thread;
 use crate::api::{FrameId, FunctionInfo, Lua, Result, Returns, TableRef, Value};
-use crate::dialect::DIALECT;
 use crate::dialect::library::LIBRARY;
+use crate::dialect::{DIALECT, Lua52, Lua53, before};
 use crate::text::{Message, ShortSource, until_zero};
 
 /// The table that describes a function, and perhaps a frame in which it runs.
@@ -25,7 +25,8 @@ pub fn getinfo(lua: Lua) -> Result<Returns> {
     let subject = lua.get(argument);
     let (function, frame) = if subject.is_function() {
         (subject, None)
-    } else if DIALECT.has_environments && subject.to_number().is_none() {
+    } else if before(Lua53) && subject.to_number().is_none() {
+        // Later versions only ask for a number.
         return Err(lua.argument_error(argument, "function or level expected"));
     } else if let Some(frame) = thread.frame_at(lua.check_int(argument)?) {
         (thread.frame_function(frame), Some((thread, frame)))
@@ -39,7 +40,8 @@ pub fn getinfo(lua: Lua) -> Result<Returns> {
     lua.push(function);
     let is_wanted =
         |option: &&u8| options.map_or(**option != b'L', |options| options.contains(option));
-    // Where the order of the fields is fixed, it is that of a table that has grown from two.
+    // With a fixed hash the order of the fields shows, so the table must grow from two nodes as the
+    // reference's does.
     let fields = if DIALECT.tables.has_fixed_string_hash {
         2
     } else {
@@ -74,7 +76,8 @@ impl Report {
                 let line = self.frame.and_then(|(thread, frame)| thread.frame_line(frame));
                 self.set("currentline", line.map_or(-1, i64::from))
             }
-            b'u' if DIALECT.has_environments => self.set("nups", i64::from(info.upvalues)),
+            // 5.1 says nothing of the parameters.
+            b'u' if before(Lua52) => self.set("nups", i64::from(info.upvalues)),
             b'u' => {
                 self.set("nups", i64::from(info.upvalues))?;
                 self.set("nparams", i64::from(info.parameters))?;

@@ -4,54 +4,37 @@ mod hooks;
 mod info;
 mod variables;
 
-use super::{Functions, only_if, push_library};
+use super::contents::{Fields, fields, push_library};
 use crate::api::{Lua, Result, Returns, Status, Type, Wanted};
 use crate::builtin;
-use crate::dialect::DIALECT;
 use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua52, Lua54, Lua55, before, since};
 use crate::sys::file::File;
 
-const COMMON: Functions = &[
-    ("debug", &builtin!(debug)),
-    ("gethook", &builtin!(hooks::gethook)),
-    ("getinfo", &builtin!(info::getinfo)),
-    ("getlocal", &builtin!(variables::getlocal)),
-    ("getmetatable", &builtin!(getmetatable)),
-    ("getregistry", &builtin!(|lua| lua.give(lua.registry()))),
-    ("getupvalue", &builtin!(variables::getupvalue)),
-    ("sethook", &builtin!(hooks::sethook)),
-    ("setlocal", &builtin!(variables::setlocal)),
-    ("setmetatable", &builtin!(setmetatable)),
-    ("setupvalue", &builtin!(variables::setupvalue)),
-    ("traceback", &builtin!(traceback)),
-];
-
-const FOR_ENVIRONMENTS: Functions = &[
-    (
-        "getfenv",
-        &builtin!(|lua| lua
-            .check_any(1)
-            .map(|value| lua.push_environment(value))
-            .map(|_| Returns(1))),
-    ),
-    ("setfenv", &builtin!(setfenv)),
-];
-
-const IN_THEIR_PLACE: Functions = &[
-    ("getuservalue", &builtin!(getuservalue)),
-    ("setuservalue", &builtin!(setuservalue)),
-    ("upvalueid", &builtin!(variables::upvalueid)),
-    ("upvaluejoin", &builtin!(variables::upvaluejoin)),
-];
-
-pub(super) static GROUPS: &[Functions] = &[
-    COMMON,
-    if DIALECT.has_environments { FOR_ENVIRONMENTS } else { IN_THEIR_PLACE },
-    only_if(LIBRARY.has_numbered_user_values, &[("setcstacklimit", &builtin!(setcstacklimit))]),
+pub(super) static FIELDS: Fields = fields![
+    "debug" => Function(&builtin!(debug)),
+    "getfenv" if before(Lua52) => Function(&builtin!(getfenv)),
+    "gethook" => Function(&builtin!(hooks::gethook)),
+    "getinfo" => Function(&builtin!(info::getinfo)),
+    "getlocal" => Function(&builtin!(variables::getlocal)),
+    "getregistry" => Function(&builtin!(|lua| lua.give(lua.registry()))),
+    "getmetatable" => Function(&builtin!(getmetatable)),
+    "getupvalue" => Function(&builtin!(variables::getupvalue)),
+    "getuservalue" if since(Lua52) => Function(&builtin!(getuservalue)),
+    "setcstacklimit" if since(Lua54) && before(Lua55) => Function(&builtin!(setcstacklimit)),
+    "setfenv" if before(Lua52) => Function(&builtin!(setfenv)),
+    "sethook" => Function(&builtin!(hooks::sethook)),
+    "setlocal" => Function(&builtin!(variables::setlocal)),
+    "setmetatable" => Function(&builtin!(setmetatable)),
+    "setupvalue" => Function(&builtin!(variables::setupvalue)),
+    "setuservalue" if since(Lua52) => Function(&builtin!(setuservalue)),
+    "traceback" => Function(&builtin!(traceback)),
+    "upvalueid" if since(Lua52) => Function(&builtin!(variables::upvalueid)),
+    "upvaluejoin" if since(Lua52) => Function(&builtin!(variables::upvaluejoin)),
 ];
 
 pub fn open(lua: Lua) -> Result<Returns> {
-    push_library(lua, "debug", GROUPS, 0)?;
+    push_library(lua, "debug", FIELDS, 0)?;
     Ok(Returns(1))
 }
 
@@ -71,7 +54,14 @@ fn getmetatable(mut lua: Lua) -> Result<Returns> {
 /// `debug.setmetatable(value, table)`
 fn setmetatable(lua: Lua) -> Result<Returns> {
     lua.set_metatable(lua.get(1), lua.check_table_or_nil(2)?);
-    if DIALECT.has_environments { lua.give(true) } else { lua.give(lua.get(1)) }
+    // 5.1 gives `true`, and later versions the value.
+    if before(Lua52) { lua.give(true) } else { lua.give(lua.get(1)) }
+}
+
+/// `debug.getfenv(object)`
+fn getfenv(lua: Lua) -> Result<Returns> {
+    lua.push_environment(lua.check_any(1)?);
+    Ok(Returns(1))
 }
 
 /// `debug.setfenv(object, table)`
@@ -120,27 +110,29 @@ fn setcstacklimit(lua: Lua) -> Result<Returns> {
 fn traceback(lua: Lua) -> Result<Returns> {
     let (thread, argument) = chosen_thread(lua);
     let message = lua.to_string(argument)?;
-    let is_absent =
-        if LIBRARY.coerces_eagerly { lua.top() < argument } else { lua.get(argument).is_nil() };
+    // 5.1 takes an explicit nil for a message, ignores a bad level, and keeps zero bytes.
+    let is_absent = if before(Lua52) { lua.top() < argument } else { lua.get(argument).is_nil() };
     if message.is_none() && !is_absent {
         return lua.give(lua.get(argument));
     }
     let default = i32::from(thread == lua);
-    let level = if LIBRARY.coerces_eagerly {
+    let level = if before(Lua52) {
         lua.get(argument + 1).to_integer().map_or(default, |level| level as i32)
     } else {
         lua.opt_int(argument + 1, default)?
     };
     let message = message
         .as_ref()
-        .map(|text| if LIBRARY.coerces_eagerly { text.bytes() } else { text.c_str().to_bytes() });
+        .map(|text| if before(Lua52) { text.bytes() } else { text.c_str().to_bytes() });
     lua.traceback(thread, message, level)?;
     Ok(Returns(1))
 }
 
 /// `debug.debug()`
 fn debug(lua: Lua) -> Result<Returns> {
-    let mut line = [0; 249];
+    /// A longer line is run in parts, as on the reference.
+    const LONGEST_COMMAND: usize = 249;
+    let mut line = [0; LONGEST_COMMAND];
     loop {
         File::standard_error().report("lua_debug> ");
         let length = File::standard_input().read_line(&mut line);

@@ -4,8 +4,7 @@
 
 use super::chosen_thread;
 use crate::api::{FrameId, Label, Lua, Result, Returns, Type, Value};
-use crate::dialect::DIALECT;
-use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua52, Lua54, since};
 
 fn check_frame(lua: Lua, thread: Lua, argument: i32) -> Result<FrameId> {
     thread
@@ -28,7 +27,8 @@ fn give_variable(lua: Lua, name: Label) -> Result<Returns> {
 pub fn getlocal(lua: Lua) -> Result<Returns> {
     let (mut thread, argument) = chosen_thread(lua);
     let number = lua.check_int(argument + 1)?;
-    if lua.get(argument).is_function() && !DIALECT.has_environments {
+    // Since 5.2 a function may stand for the level, to ask for the name of a parameter.
+    if lua.get(argument).is_function() && since(Lua52) {
         return give_name(lua, lua.parameter_name(lua.get(argument), number));
     }
     let Some((name, value)) = thread.local(check_frame(lua, thread, argument)?, number) else {
@@ -52,14 +52,14 @@ fn upvalue_at(lua: Lua, argument: i32) -> Result<(Value, i32)> {
 }
 
 /// In 5.1, scripts cannot touch the upvalues of C functions.
-fn is_reachable(function: Value) -> bool {
-    function.is_lua_function() || !DIALECT.has_environments
+fn shows_upvalues(function: Value) -> bool {
+    function.is_lua_function() || since(Lua52)
 }
 
 /// `debug.getupvalue(f, up)`
 pub fn getupvalue(mut lua: Lua) -> Result<Returns> {
     let (function, number) = upvalue_at(lua, 1)?;
-    let Some((name, value)) = lua.upvalue(function, number).filter(|_| is_reachable(function))
+    let Some((name, value)) = lua.upvalue(function, number).filter(|_| shows_upvalues(function))
     else {
         return Ok(Returns(0));
     };
@@ -71,7 +71,7 @@ pub fn getupvalue(mut lua: Lua) -> Result<Returns> {
 pub fn setupvalue(lua: Lua) -> Result<Returns> {
     let value = lua.check_any(3)?;
     let (function, number) = upvalue_at(lua, 1)?;
-    let name = is_reachable(function).then(|| lua.set_upvalue(function, number, value)).flatten();
+    let name = shows_upvalues(function).then(|| lua.set_upvalue(function, number, value)).flatten();
     name.map_or(Ok(Returns(0)), |name| lua.give_bytes(name.c_str().to_bytes()))
 }
 
@@ -87,8 +87,9 @@ fn existing_upvalue_at(lua: Lua, argument: i32) -> Result<(Value, i32)> {
 
 /// `debug.upvalueid(f, n)`
 pub fn upvalueid(lua: Lua) -> Result<Returns> {
+    // Since 5.4 an upvalue that does not exist gives nil, and not an error.
     let (function, number) =
-        if LIBRARY.tolerates_absence { upvalue_at(lua, 1) } else { existing_upvalue_at(lua, 1) }?;
+        if since(Lua54) { upvalue_at(lua, 1) } else { existing_upvalue_at(lua, 1) }?;
     lua.give(lua.upvalue_id(function, number).map(|id| Value::light_userdata(id)))
 }
 

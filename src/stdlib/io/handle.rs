@@ -12,6 +12,7 @@ use crate::api::{
 };
 use crate::builtin;
 use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua52, since};
 use crate::sys::errno::Errno;
 use crate::sys::file::File;
 
@@ -26,7 +27,7 @@ const SIZE: usize =
 pub enum Closer {
     File,
     Pipe,
-    /// It refuses.
+    /// The standard files refuse to be closed.
     Standard,
 }
 
@@ -67,7 +68,8 @@ impl Closer {
                 Errno::clear();
                 // SAFETY: as above, and only `io.popen` chooses this closer.
                 let status = unsafe { file.close_pipe() };
-                if LIBRARY.reports_process_ending {
+                // 5.1 does not say how the command ended.
+                if since(Lua52) {
                     lua.exec_result(status)
                 } else {
                     lua.file_result(Errno::unless(status != -1), None)
@@ -165,9 +167,9 @@ impl Handle {
         let function = match self.closer_field().map(Cell::take) {
             Some(None) => return Err(self.closed_error()),
             Some(Some(function)) => {
-                let is_it =
+                let is_ours =
                     |closer: &Closer| core::ptr::fn_addr_eq(closer.builtin().entry(), function);
-                match Closer::ALL.into_iter().find(is_it) {
+                match Closer::ALL.into_iter().find(is_ours) {
                     Some(closer) => return closer.run(self),
                     None => Value::c_function(function),
                 }

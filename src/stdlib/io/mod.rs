@@ -1,77 +1,76 @@
 //! The `io` library, on C's stdio.
 
 mod handle;
+mod numeral;
 mod read;
 
 use core::ffi::CStr;
 
 use handle::{Closer, Handle};
 
-use super::{Functions, count, only_if, push_library, set_functions};
+use super::contents::{Field, Fields, fields, push_library, set_fields};
 use crate::api::auxiliary::Address;
 use crate::api::{Builtin, Error, Lua, Result, Returns, TableRef, Value};
 use crate::builtin;
 use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua52, Lua53, Lua54, before, since};
 use crate::number::Text;
 use crate::sys::errno::Errno;
 use crate::sys::file::{Buffering, File, Origin};
 
-const FUNCTIONS: Functions = &[
-    ("close", &builtin!(close)),
-    ("flush", &builtin!(|lua| lua.file_result(Current::Output.push(lua)?.file()?.flush(), None))),
-    ("input", &builtin!(|lua| Current::Input.choose(lua))),
-    ("lines", &builtin!(read::lines)),
-    ("open", &builtin!(open_file)),
-    ("output", &builtin!(|lua| Current::Output.choose(lua))),
-    ("popen", &builtin!(popen)),
-    ("read", &builtin!(read::read_current)),
-    ("tmpfile", &builtin!(|lua| give_opened(lua, Closer::File, None, File::open_temporary))),
-    ("type", &builtin!(handle_type)),
-    ("write", &builtin!(write_current)),
+pub(super) static FIELDS: Fields = fields![
+    "close" => Function(&builtin!(close)),
+    "flush" => Function(&builtin!(|lua| flush(lua, Current::Output.push(lua)?))),
+    "input" => Function(&builtin!(|lua| Current::Input.choose(lua))),
+    "lines" => Function(&builtin!(read::lines)),
+    "open" => Function(&builtin!(open_file)),
+    "output" => Function(&builtin!(|lua| Current::Output.choose(lua))),
+    "popen" => Function(&builtin!(popen)),
+    "read" => Function(&builtin!(read::read_current)),
+    "tmpfile" => Function(&builtin!(tmpfile)),
+    "type" => Function(&builtin!(handle_type)),
+    "write" => Function(&builtin!(write_current)),
 ];
 
-const METHODS: Functions = &[
-    ("close", &builtin!(close_method)),
-    ("flush", &builtin!(|lua| lua.file_result(Handle::check(lua, 1)?.file()?.flush(), None))),
-    ("lines", &builtin!(read::lines_method)),
-    ("read", &builtin!(read::read_method)),
-    ("seek", &builtin!(seek)),
-    ("setvbuf", &builtin!(setvbuf)),
-    ("write", &builtin!(write_method)),
+pub(super) static METHODS: Fields = fields![
+    "close" => Function(&builtin!(close_method)),
+    "flush" => Function(&builtin!(|lua| flush(lua, Handle::check(lua, 1)?))),
+    "lines" => Function(&builtin!(read::lines_method)),
+    "read" => Function(&builtin!(read::read_method)),
+    "seek" => Function(&builtin!(seek)),
+    "setvbuf" => Function(&builtin!(setvbuf)),
+    "write" => Function(&builtin!(write_method)),
 ];
 
 static RELEASE: Builtin = builtin!(release).releasing_resource();
 
-const CLOSING: Functions = &[("__close", &RELEASE)];
-
-pub(super) static METHOD_GROUPS: &[Functions] = &[METHODS];
-
-pub(super) static METAMETHODS: &[Functions] = &[
-    &[("__gc", &RELEASE), ("__tostring", &builtin!(describe))],
-    only_if(LIBRARY.has_closing_handles, CLOSING),
+pub(super) static METAMETHODS: Fields = fields![
+    "__gc" => Function(&RELEASE),
+    "__tostring" => Function(&builtin!(describe)),
+    "__close" if LIBRARY.has_closing_handles => Function(&RELEASE),
 ];
 
-pub(super) static GROUPS: &[Functions] = &[FUNCTIONS];
-
-pub fn open(lua: Lua) -> Result<Returns> {
-    lua.new_metatable(
-        handle::TYPE_NAME,
-        count(METAMETHODS) + 1 + if LIBRARY.has_closing_handles { 0 } else { METHODS.len() },
-    )?;
+/// Pushes the metatable of handles. Before 5.4 it holds the methods too, and is its own `__index`.
+fn push_metatable(lua: Lua) -> Result<()> {
+    let own_methods = if since(Lua54) { 0 } else { METHODS.len() };
+    lua.new_metatable(handle::TYPE_NAME, METAMETHODS.len() + 1 + own_methods)?;
     let metatable = lua.check_table(lua.top())?;
-    set_functions(lua, metatable, METAMETHODS)?;
-    if LIBRARY.has_closing_handles {
-        set_functions(lua, lua.push_table(0, METHODS.len())?, METHOD_GROUPS)?;
+    set_fields(lua, metatable, METAMETHODS)?;
+    if since(Lua54) {
+        set_fields(lua, lua.push_table(0, METHODS.len())?, METHODS)?;
     } else {
-        set_functions(lua, metatable, METHOD_GROUPS)?;
+        set_fields(lua, metatable, METHODS)?;
         lua.push(metatable);
     }
-    lua.pop_into(metatable, "__index")?;
+    lua.pop_into(metatable, "__index")
+}
 
-    let library = push_library(lua, "io", GROUPS, 3)?;
+pub fn open(lua: Lua) -> Result<Returns> {
+    push_metatable(lua)?;
+    let library = push_library(lua, "io", FIELDS, 3)?;
     let slot = lua.top();
     let defaults =
-        if LIBRARY.has_streams { lua.registry() } else { give_environments(lua, library)? };
+        if LIBRARY.has_streams { lua.registry() } else { set_environments(lua, library)? };
     let environment = (!LIBRARY.has_streams)
         .then(|| Closer::Standard.push_environment(lua, Some(defaults)))
         .transpose()?;
@@ -94,11 +93,12 @@ pub fn open(lua: Lua) -> Result<Returns> {
     Ok(Returns(1))
 }
 
-/// Gives the functions the environment that 5.1's modules copy to handles of their own. It holds
-/// `__close` and the current files, and stays on the stack.
-fn give_environments(lua: Lua, library: TableRef) -> Result<TableRef> {
+/// Remakes the functions with an environment that holds `__close` and the current files, and pushes
+/// that. C modules for 5.1 copy it to the handles that they make.
+fn set_environments(lua: Lua, library: TableRef) -> Result<TableRef> {
     let shared = Closer::File.push_environment(lua, None)?;
-    for &(name, function) in FUNCTIONS {
+    for &(name, field) in FIELDS {
+        let Field::Function(function) = field else { continue };
         let environment = if name == "popen" {
             Closer::Pipe.push_environment(lua, Some(shared))?
         } else {
@@ -127,26 +127,26 @@ impl Current {
     }
 
     /// Pushes the table that holds the current files.
-    fn push_home(mut lua: Lua) -> TableRef {
+    fn push_holder(mut lua: Lua) -> TableRef {
         let registry = lua.registry();
         let environment = lua.own_environment();
         environment.as_table().unwrap_or(environment.beside(registry)).push()
     }
 
-    /// Pushes whatever is in the file's place.
+    /// Pushes the value that is stored as this file, which the debug library may have made anything.
     fn push_value(self, mut lua: Lua) -> Result<Value> {
         if LIBRARY.has_streams {
             return Ok(lua.raw_field(lua.registry(), self.registry_key())?.push());
         }
-        let home = Self::push_home(lua);
-        Ok(lua.inspect(home).get_integer(self as i64).replace(1))
+        let holder = Self::push_holder(lua);
+        Ok(lua.inspect(holder).get_integer(self as i64).replace(1))
     }
 
-    fn set(self, lua: Lua, home: TableRef, handle: Value) -> Result<()> {
+    fn set(self, lua: Lua, holder: TableRef, handle: Value) -> Result<()> {
         if LIBRARY.has_streams {
-            lua.set_field(home, self.registry_key(), handle)
+            lua.set_field(holder, self.registry_key(), handle)
         } else {
-            lua.raw_set_integer(home, self as i64, handle)
+            lua.raw_set_integer(holder, self as i64, handle)
         }
     }
 
@@ -155,7 +155,8 @@ impl Current {
         self.push_value(lua)?;
         Handle::test(lua, -1)?.filter(|handle| handle.is_open()).ok_or_else(|| {
             let role = self.registry_key().trim_start_matches("_IO_");
-            lua.error((LIBRARY.default_file_adjective, " ", role, " file is closed"))
+            let adjective = if since(Lua54) { "default" } else { "standard" };
+            lua.error((adjective, " ", role, " file is closed"))
         })
     }
 
@@ -167,7 +168,7 @@ impl Current {
                 (Some(name), Self::Output) => push_named(lua, name.c_str(), c"w")?,
                 (None, _) => Handle::check_open(lua, 1)?,
             };
-            self.set(lua, Self::push_home(lua), handle.value())?;
+            self.set(lua, Self::push_holder(lua), handle.value())?;
         }
         self.push_value(lua).map(|_| Returns(1))
     }
@@ -177,7 +178,8 @@ impl Current {
 fn push_named(lua: Lua, name: &CStr, mode: &CStr) -> Result<Handle> {
     let handle = Handle::push(lua)?;
     let complain = |errno: Errno| -> Error {
-        if LIBRARY.has_streams {
+        // 5.1 blames the argument.
+        if since(Lua52) {
             lua.error(("cannot open file '", name, "' (", errno, ")"))
         } else {
             lua.argument_error(1, (name, ": ", errno))
@@ -214,7 +216,8 @@ fn open_file(lua: Lua) -> Result<Returns> {
         }
         _ => false,
     };
-    lua.check_argument(is_valid || !LIBRARY.has_streams, 2, "invalid mode")?;
+    // 5.1 leaves the check to `fopen`.
+    lua.check_argument(is_valid || before(Lua52), 2, "invalid mode")?;
     give_opened(lua, Closer::File, Some(name), || File::open(name, mode))
 }
 
@@ -222,8 +225,19 @@ fn open_file(lua: Lua) -> Result<Returns> {
 fn popen(lua: Lua) -> Result<Returns> {
     let (command, mode) = (lua.check_c_str(1)?, lua.opt_c_str(2)?.unwrap_or(c"r"));
     let is_valid = matches!(mode.to_bytes(), b"r" | b"w");
-    lua.check_argument(is_valid || !LIBRARY.has_streams, 2, "invalid mode")?;
+    // Versions before 5.3 leave the check to `popen`.
+    lua.check_argument(is_valid || before(Lua53), 2, "invalid mode")?;
     give_opened(lua, Closer::Pipe, Some(command), || File::open_pipe(command, mode))
+}
+
+/// `io.tmpfile()`
+fn tmpfile(lua: Lua) -> Result<Returns> {
+    give_opened(lua, Closer::File, None, File::open_temporary)
+}
+
+/// `io.flush()` and `file:flush()`
+fn flush(lua: Lua, handle: Handle) -> Result<Returns> {
+    lua.file_result(handle.file()?.flush(), None)
 }
 
 /// `io.close([file])`
@@ -286,7 +300,9 @@ fn write(lua: Lua, handle: Handle, first: i32, last: i32) -> Result<Returns> {
     for argument in lua.each_argument(first..=last) {
         let argument = argument?;
         outcome = match lua.get(argument).as_number() {
-            Some(number) => outcome.and_then(|()| file.write(Text::unmarked(number).as_bytes())),
+            Some(number) => {
+                outcome.and_then(|()| file.write(Text::without_float_mark(number).as_bytes()))
+            }
             None => {
                 let text = lua.check_bytes(argument)?;
                 outcome.and_then(|()| file.write(text))
@@ -294,7 +310,8 @@ fn write(lua: Lua, handle: Handle, first: i32, last: i32) -> Result<Returns> {
         };
     }
     match outcome {
-        Ok(()) if LIBRARY.has_streams => lua.give(handle.value()),
+        // 5.1 gives `true`, and later versions the file.
+        Ok(()) if since(Lua52) => lua.give(handle.value()),
         _ => lua.file_result(outcome, None),
     }
 }

@@ -5,14 +5,14 @@
 use core::ops::RangeInclusive;
 
 use super::handle::Handle;
-use super::{Current, push_named};
+use super::{Current, numeral, push_named};
 use crate::api::{Buffer, Builtin, Lua, Result, Returns, Value};
 use crate::builtin;
 use crate::dialect::library::LIBRARY;
-use crate::number::{self, Number};
+use crate::dialect::{Lua52, Lua53, before, since};
+use crate::number::Number;
 use crate::sys::errno::Errno;
 use crate::sys::file::File;
-use crate::sys::locale;
 
 #[derive(Clone, Copy)]
 enum Format {
@@ -30,7 +30,8 @@ impl Format {
         if value.as_number().is_some() {
             return Ok(Self::Bytes(lua.check_integer(argument)? as usize));
         }
-        let name = if LIBRARY.has_streams {
+        // Before 5.3 a format must start with `*`.
+        let name = if since(Lua53) {
             let name = lua.check_bytes(argument)?;
             name.strip_prefix(b"*").unwrap_or(name)
         } else {
@@ -40,7 +41,7 @@ impl Format {
         match name.first() {
             Some(b'n') => Ok(Self::Number),
             Some(b'l') => Ok(Self::LINE),
-            Some(b'L') if LIBRARY.has_streams => Ok(Self::Line { keeps_end: true }),
+            Some(b'L') if since(Lua52) => Ok(Self::Line { keeps_end: true }),
             Some(b'a') => Ok(Self::All),
             _ => Err(lua.argument_error(argument, "invalid format")),
         }
@@ -50,7 +51,8 @@ impl Format {
     fn read(self, lua: Lua, file: File) -> Result<Status> {
         file.clear_status();
         let number = match self {
-            Self::Number if LIBRARY.has_streams => read_numeral(lua, file),
+            Self::Number if since(Lua53) => numeral::read(lua, file),
+            // Older versions read whatever `scanf` does.
             Self::Number => file.scan_float().map(Number::Float),
             Self::Line { keeps_end } => return read_line(lua, file, keeps_end),
             Self::All => return read_bytes(lua, file, usize::MAX, true),
@@ -113,62 +115,6 @@ fn read_bytes(lua: Lua, file: File, count: usize, may_be_empty: bool) -> Result<
     Ok(status)
 }
 
-/// Collects the longest prefix of a numeral, looking one byte ahead.
-struct NumeralReader {
-    file: File,
-    next: Option<u8>,
-    text: [u8; 200],
-    length: usize,
-    is_too_long: bool,
-}
-
-impl NumeralReader {
-    fn accept(&mut self, is_wanted: impl Fn(&u8) -> bool) -> bool {
-        let Some(byte) = self.next.filter(is_wanted) else { return false };
-        let Some(slot) = self.text.get_mut(self.length) else {
-            self.is_too_long = true;
-            return false;
-        };
-        *slot = byte;
-        self.length += 1;
-        self.next = self.file.read_byte();
-        true
-    }
-
-    fn accept_any(&mut self, bytes: &[u8]) -> bool {
-        self.accept(|byte| bytes.contains(byte))
-    }
-
-    /// Accepts digits, and says whether there were any.
-    fn accept_digits(&mut self, radix: u32) -> bool {
-        let start = self.length;
-        while self.accept(|&byte| char::from(byte).is_digit(radix)) {}
-        self.length > start
-    }
-}
-
-fn read_numeral(lua: Lua, file: File) -> Option<Number> {
-    let next = core::iter::from_fn(|| file.read_byte())
-        .find(|&byte| !number::is_space(byte) || lua.is_interrupted());
-    let mut reader = NumeralReader { file, next, text: [0; _], length: 0, is_too_long: false };
-    reader.accept_any(b"+-");
-    let has_zero = reader.accept_any(b"0");
-    let is_hexadecimal = has_zero && reader.accept_any(b"xX");
-    let (radix, exponent_marks) = if is_hexadecimal { (16, b"pP") } else { (10, b"eE") };
-    let mut has_digits = reader.accept_digits(radix) || (has_zero && !is_hexadecimal);
-    if reader.accept_any(&[b'.', locale::decimal_point()]) {
-        has_digits |= reader.accept_digits(radix);
-    }
-    if has_digits && reader.accept_any(exponent_marks) {
-        reader.accept_any(b"+-");
-        reader.accept_digits(10);
-    }
-    if let Some(byte) = reader.next {
-        file.unread(byte);
-    }
-    number::parse(&reader.text[..reader.length]).filter(|_| !reader.is_too_long)
-}
-
 /// Reads by the formats at `arguments` until one finds nothing. Gives how many values it pushed.
 fn read_formats(
     lua: Lua,
@@ -222,7 +168,8 @@ static NEXT_LINE: Builtin = builtin!(next_line);
 
 /// Pushes an iterator over the handle at index 1, with the formats above it.
 fn push_iterator(lua: Lua, closes_at_end: bool) -> Result<()> {
-    if !LIBRARY.has_streams {
+    // In 5.1 `lines` takes no formats.
+    if before(Lua52) {
         lua.truncate(1);
     }
     let formats = lua.top() - 1;

@@ -4,89 +4,69 @@ mod random;
 
 use core::f64::consts::PI;
 
-use super::{Functions, only_if, push_library, set_alias, shortcuts};
+use super::contents::{Fields, fields, push_library};
+use super::shortcuts;
 use crate::api::{Lua, Result, Returns, Value};
 use crate::builtin;
-use crate::dialect::DIALECT;
-use crate::dialect::library::LIBRARY;
+use crate::dialect::{DIALECT, Lua52, Lua53, Lua55, before, since};
 use crate::number::{self, Number};
 use crate::sys::math;
 
-const COMMON: Functions = &[
-    ("abs", &builtin!(abs, shortcuts::abs)),
-    ("acos", &builtin!(|lua| unary(lua, |x| math::acos(x)))),
-    ("asin", &builtin!(|lua| unary(lua, |x| math::asin(x)))),
-    ("atan", &builtin!(atan)),
-    ("ceil", &builtin!(ceil, shortcuts::round::<true>)),
-    (
-        "cos",
-        &builtin!(|lua| unary(lua, |x| math::cos(x)), |call| shortcuts::unary(call, |x| {
-            math::cos(x)
-        })),
-    ),
-    ("cosh", &builtin!(|lua| unary(lua, |x| math::cosh(x)))),
-    ("deg", &builtin!(|lua| unary(lua, degrees))),
-    (
-        "exp",
-        &builtin!(|lua| unary(lua, |x| math::exp(x)), |call| shortcuts::unary(call, |x| {
-            math::exp(x)
-        })),
-    ),
-    ("floor", &builtin!(floor, shortcuts::round::<false>)),
-    ("fmod", &builtin!(fmod)),
-    ("frexp", &builtin!(frexp)),
-    ("ldexp", &builtin!(ldexp)),
-    ("log", &builtin!(log)),
-    ("log10", &builtin!(|lua| unary(lua, |x| math::log10(x)))),
-    ("max", &builtin!(extreme::<true>, shortcuts::extreme::<true>)),
-    ("min", &builtin!(extreme::<false>, shortcuts::extreme::<false>)),
-    ("modf", &builtin!(modf)),
-    ("pow", &builtin!(pow)),
-    ("rad", &builtin!(|lua| unary(lua, |x| x * (PI / 180.0)))),
-    (
-        "sin",
-        &builtin!(|lua| unary(lua, |x| math::sin(x)), |call| shortcuts::unary(call, |x| {
-            math::sin(x)
-        })),
-    ),
-    ("sinh", &builtin!(|lua| unary(lua, |x| math::sinh(x)))),
-    (
-        "sqrt",
-        &builtin!(|lua| unary(lua, |x| math::sqrt(x)), |call| shortcuts::unary(call, |x| {
-            math::sqrt(x)
-        })),
-    ),
-    ("tan", &builtin!(|lua| unary(lua, |x| math::tan(x)))),
-    ("tanh", &builtin!(|lua| unary(lua, |x| math::tanh(x)))),
+/// A function from one float to another, and optionally its shortcut.
+macro_rules! float_function {
+    ($function:expr) => {
+        Function(&builtin!(|lua| unary(lua, |x| $function(x))))
+    };
+    ($function:expr, with_shortcut) => {
+        Function(&builtin!(|lua| unary(lua, |x| $function(x)), |call| {
+            shortcuts::unary(call, |x| $function(x))
+        }))
+    };
+}
+
+// What ends before 5.5 was deprecated in 5.3, and is kept by Debian's compatibility options.
+pub(super) static FIELDS: Fields = fields![
+    "abs" => Function(&builtin!(abs, shortcuts::abs)),
+    "acos" => float_function!(math::acos),
+    "asin" => float_function!(math::asin),
+    "atan2" if before(Lua55) =>
+        if since(Lua53) { Alias("atan") } else { Function(&builtin!(atan2)) },
+    "atan" => Function(&builtin!(atan)),
+    "ceil" => Function(&builtin!(ceil, shortcuts::round::<true>)),
+    "cosh" if before(Lua55) => float_function!(math::cosh),
+    "cos" => float_function!(math::cos, with_shortcut),
+    "deg" => float_function!(degrees),
+    "exp" => float_function!(math::exp, with_shortcut),
+    "floor" => Function(&builtin!(floor, shortcuts::round::<false>)),
+    "fmod" => Function(&builtin!(fmod)),
+    "frexp" => Function(&builtin!(frexp)),
+    "ldexp" => Function(&builtin!(ldexp)),
+    "log10" if before(Lua55) => float_function!(math::log10),
+    "log" => Function(&builtin!(log)),
+    "max" => Function(&builtin!(extreme::<true>, shortcuts::extreme::<true>)),
+    "min" => Function(&builtin!(extreme::<false>, shortcuts::extreme::<false>)),
+    "modf" => Function(&builtin!(modf)),
+    "pow" if before(Lua55) => Function(&builtin!(pow)),
+    "rad" => float_function!(radians),
+    "random" => random::RANDOM,
+    "randomseed" => random::RANDOMSEED,
+    "sinh" if before(Lua55) => float_function!(math::sinh),
+    "sin" => float_function!(math::sin, with_shortcut),
+    "sqrt" => float_function!(math::sqrt, with_shortcut),
+    "tanh" if before(Lua55) => float_function!(math::tanh),
+    "tan" => float_function!(math::tan),
+    "tointeger" if since(Lua53) => Function(&builtin!(tointeger)),
+    "type" if since(Lua53) => Function(&builtin!(subtype)),
+    "ult" if since(Lua53) => Function(&builtin!(ult)),
+    "pi" => Data(|lua, _| lua.give(PI).map(drop)),
+    "huge" => Data(|lua, _| lua.give(f64::INFINITY).map(drop)),
+    "maxinteger" if since(Lua53) => Data(|lua, _| lua.give(i64::MAX).map(drop)),
+    "mininteger" if since(Lua53) => Data(|lua, _| lua.give(i64::MIN).map(drop)),
+    "mod" if before(Lua52) => Alias("fmod"),
 ];
-
-const FOR_INTEGERS: Functions =
-    &[("tointeger", &builtin!(tointeger)), ("type", &builtin!(subtype)), ("ult", &builtin!(ult))];
-
-pub(super) static GROUPS: &[Functions] = &[
-    COMMON,
-    random::LIGHT_FUNCTIONS,
-    only_if(DIALECT.has_integers, FOR_INTEGERS),
-    only_if(LIBRARY.has_old_names, &[("atan2", &builtin!(atan2))]),
-];
-
-/// Constants, an old name, and the random functions where they have an upvalue.
-const OTHER_FIELDS: usize = if DIALECT.has_integers { 7 } else { 3 };
 
 pub fn open(lua: Lua) -> Result<Returns> {
-    let library = push_library(lua, "math", GROUPS, OTHER_FIELDS)?;
-    lua.set_field(library, "pi", PI)?;
-    lua.set_field(library, "huge", f64::INFINITY)?;
-    if DIALECT.has_integers {
-        lua.set_field(library, "maxinteger", i64::MAX)?;
-        lua.set_field(library, "mininteger", i64::MIN)?;
-    }
-    if LIBRARY.has_old_names {
-        set_alias(lua, library, "mod", "fmod")?;
-    } else {
-        set_alias(lua, library, "atan2", "atan")?;
-    }
-    random::install(lua, library)?;
+    push_library(lua, "math", FIELDS, 0)?;
     Ok(Returns(1))
 }
 
@@ -95,7 +75,8 @@ fn unary(lua: Lua, function: impl FnOnce(f64) -> f64) -> Result<Returns> {
     lua.give(function(lua.check_float(1)?))
 }
 
-/// Which of two bad arguments is blamed differs from function to function in the reference.
+/// A function of two floats. When both arguments are bad the reference blames the one that its C
+/// compiler evaluated first, which differs between functions and between versions.
 fn binary(
     lua: Lua,
     blames_second: bool,
@@ -108,13 +89,17 @@ fn binary(
 }
 
 fn degrees(radians: f64) -> f64 {
-    // The two round differently.
-    if LIBRARY.has_old_names { radians / (PI / 180.0) } else { radians * (180.0 / PI) }
+    // Versions before 5.3 divide, which rounds differently.
+    if before(Lua53) { radians / (PI / 180.0) } else { radians * (180.0 / PI) }
+}
+
+fn radians(degrees: f64) -> f64 {
+    degrees * (PI / 180.0)
 }
 
 /// An integral float, as an integer if there is one for it.
 #[inline]
-fn narrowed(float: f64) -> Value {
+fn integer_if_exact(float: f64) -> Value {
     match number::float_to_integer(float) {
         Some(integer) if DIALECT.has_integers => integer.into(),
         _ => float.into(),
@@ -133,7 +118,7 @@ fn abs(lua: Lua) -> Result<Returns> {
 fn floor(lua: Lua) -> Result<Returns> {
     match lua.get(1).as_integer() {
         Some(integer) => lua.give(integer),
-        None => lua.give(narrowed(number::floor(lua.check_float(1)?))),
+        None => lua.give(integer_if_exact(number::floor(lua.check_float(1)?))),
     }
 }
 
@@ -141,7 +126,7 @@ fn floor(lua: Lua) -> Result<Returns> {
 fn ceil(lua: Lua) -> Result<Returns> {
     match lua.get(1).as_integer() {
         Some(integer) => lua.give(integer),
-        None => lua.give(narrowed(number::ceil(lua.check_float(1)?))),
+        None => lua.give(integer_if_exact(number::ceil(lua.check_float(1)?))),
     }
 }
 
@@ -150,7 +135,7 @@ fn modf(lua: Lua) -> Result<Returns> {
     let float = lua.check_float(1)?;
     let whole = number::floor(float.abs()).copysign(float);
     let fraction = if whole == float { 0.0 } else { float - whole };
-    lua.push(lua.get(1).as_integer().map_or(narrowed(whole), Value::from));
+    lua.push(lua.get(1).as_integer().map_or(integer_if_exact(whole), Value::from));
     lua.push(if DIALECT.has_integers { fraction } else { fraction.copysign(float) });
     Ok(Returns(2))
 }
@@ -166,27 +151,28 @@ fn fmod(lua: Lua) -> Result<Returns> {
 
 /// `math.pow(x, y)`
 fn pow(lua: Lua) -> Result<Returns> {
-    binary(lua, LIBRARY.math_checks_backwards, number::power)
+    binary(lua, before(Lua52), number::power)
 }
 
 /// `math.atan(y [, x])`
 fn atan(lua: Lua) -> Result<Returns> {
-    if LIBRARY.math_takes_second_argument { atan2(lua) } else { unary(lua, |x| math::atan(x)) }
+    // The second argument is new in 5.3.
+    if before(Lua53) {
+        return unary(lua, |x| math::atan(x));
+    }
+    lua.give(math::atan2(lua.check_float(1)?, lua.opt_float(2, 1.0)?))
 }
 
 /// `math.atan2(y, x)`
 fn atan2(lua: Lua) -> Result<Returns> {
-    if LIBRARY.math_takes_second_argument {
-        lua.give(math::atan2(lua.check_float(1)?, lua.opt_float(2, 1.0)?))
-    } else {
-        binary(lua, LIBRARY.math_checks_backwards, |y, x| math::atan2(y, x))
-    }
+    binary(lua, true, |y, x| math::atan2(y, x))
 }
 
 /// `math.log(x [, base])`
 fn log(lua: Lua) -> Result<Returns> {
     let x = lua.check_float(1)?;
-    if !LIBRARY.math_takes_second_argument || lua.get(2).is_nil() {
+    // The base is new in 5.2.
+    if before(Lua52) || lua.get(2).is_nil() {
         return lua.give(math::log(x));
     }
     lua.give(match lua.check_float(2)? {
@@ -206,7 +192,8 @@ fn frexp(lua: Lua) -> Result<Returns> {
 
 /// `math.ldexp(m, e)`
 fn ldexp(lua: Lua) -> Result<Returns> {
-    if LIBRARY.math_checks_backwards {
+    // Of two bad arguments, 5.1 blames the second.
+    if before(Lua52) {
         lua.check_int(2)?;
     }
     lua.give(math::ldexp(lua.check_float(1)?, lua.check_int(2)?))
@@ -214,8 +201,9 @@ fn ldexp(lua: Lua) -> Result<Returns> {
 
 /// `math.max(x, ...)` and `math.min(x, ...)`
 fn extreme<const GREATEST: bool>(lua: Lua) -> Result<Returns> {
+    // Before 5.3 a string is converted to a number, and later it is compared as it is.
     let operand = |argument| {
-        if LIBRARY.coerces_eagerly {
+        if before(Lua53) {
             lua.check_float(argument).map(Value::from)
         } else {
             lua.check_any(argument)

@@ -1,36 +1,39 @@
 //! `math.random` and `math.randomseed`. Programs replay seeds, so each dialect gives the
-//! reference's sequence.
+//! reference's sequence, which fixes the generator and how it is seeded.
+//!
+//! Since 5.4 each state has its own generator. Older versions share the C library's with the process.
 
 use core::cell::Cell;
 
-use crate::api::{Builtin, Gc, Lua, Result, Returns, TableRef, Userdata};
+use crate::api::{Gc, Lua, Result, Returns, TableRef, Userdata};
 use crate::builtin;
-use crate::dialect::library::{LIBRARY, Random};
+use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, before, since};
 use crate::number;
-use crate::stdlib::{Functions, only_if};
+use crate::stdlib::contents::Field;
 use crate::sys::{self, math};
 
-const HAS_OWN_GENERATOR: bool = matches!(LIBRARY.random, Random::Xoshiro);
+pub const RANDOM: Field = if since(Lua54) {
+    Field::Closure(&builtin!(random), push_new_generator)
+} else {
+    Field::Function(&builtin!(c_random))
+};
 
-/// Those that use the C library's generator, and so need no upvalue.
-pub const LIGHT_FUNCTIONS: Functions = only_if(
-    !HAS_OWN_GENERATOR,
-    &[("random", &builtin!(c_random)), ("randomseed", &builtin!(c_randomseed))],
-);
+/// It must be listed after [`RANDOM`], whose generator it shares.
+pub const RANDOMSEED: Field = if since(Lua54) {
+    Field::Closure(&builtin!(randomseed), push_generator_of_random)
+} else {
+    Field::Function(&builtin!(c_randomseed))
+};
 
-static RANDOM: Builtin = builtin!(random);
-static RANDOMSEED: Builtin = builtin!(randomseed);
-
-/// Adds the functions that share a generator, in the dialect that has one.
-pub fn install(lua: Lua, library: TableRef) -> Result<()> {
-    if !HAS_OWN_GENERATOR {
-        return Ok(());
-    }
+fn push_new_generator(lua: Lua, _: TableRef) -> Result<()> {
     Generator(lua.push_userdata(size_of::<Words>(), 0)?).seed(unpredictable_seed(lua));
-    lua.push(lua.get(-1));
-    for (name, function) in [("random", &RANDOM), ("randomseed", &RANDOMSEED)] {
-        lua.push_builtin_closure(function, 1)?;
-        lua.pop_into(library, name)?;
+    Ok(())
+}
+
+fn push_generator_of_random(mut lua: Lua, library: TableRef) -> Result<()> {
+    let random = lua.push_field(library, "random")?;
+    if let Some((_, generator)) = lua.upvalue(random, 1) {
+        generator.replace(1);
     }
     Ok(())
 }
@@ -57,7 +60,7 @@ impl Generator {
 
     fn seed(&self, [first, second]: [i64; 2]) {
         self.words().set([first as u64, 0xFF, second as u64, 0]);
-        // The first outputs are too like the seed.
+        // The first outputs resemble the seed, so the sequence starts after them.
         (0..16).for_each(|_| _ = self.next());
     }
 
@@ -69,7 +72,8 @@ impl Generator {
         b.wrapping_mul(5).rotate_left(7).wrapping_mul(9)
     }
 
-    /// An even choice from 0 to `most`, which begins with `bits` and draws again while too great.
+    /// A uniform choice from 0 to `most`. It uses the low part of `bits`, and draws new bits for as
+    /// long as that is too great.
     #[inline]
     fn up_to(&self, most: u64, mut bits: u64) -> u64 {
         let mask = u64::MAX.unbounded_shr(most.leading_zeros());
@@ -125,12 +129,14 @@ fn randomseed(lua: Lua) -> Result<Returns> {
 /// `math.random([m [, n]])`, on the generator that the process shares.
 fn c_random(lua: Lua) -> Result<Returns> {
     const GREATEST: i64 = i32::MAX as i64;
-    let fraction = match LIBRARY.random {
-        Random::Iso => (math::random() % GREATEST) as f64 / GREATEST as f64,
-        _ => math::random() as f64 / (GREATEST + 1) as f64,
+    // Versions before 5.3 scale the bits a little differently.
+    let fraction = if before(Lua53) {
+        (math::random() % GREATEST) as f64 / GREATEST as f64
+    } else {
+        math::random() as f64 / (GREATEST + 1) as f64
     };
     let Some((low, high)) = bounds(lua, lua.top())? else { return lua.give(fraction) };
-    if LIBRARY.random == Random::Iso {
+    if !DIALECT.has_integers {
         lua.check_argument(low <= high, lua.top(), "interval is empty")?;
         return lua.give(number::floor(fraction * (high.abs_diff(low) as f64 + 1.0)) + low as f64);
     }
@@ -142,7 +148,8 @@ fn c_random(lua: Lua) -> Result<Returns> {
 /// `math.randomseed(x)`, on the generator that the process shares.
 fn c_randomseed(lua: Lua) -> Result<Returns> {
     math::srandom(math::truncate(lua.check_float(1)?) as u32);
-    if LIBRARY.random == Random::Posix {
+    // Since 5.2 the first number after a seed is discarded.
+    if since(Lua52) {
         math::random();
     }
     Ok(Returns(0))

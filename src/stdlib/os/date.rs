@@ -3,11 +3,18 @@
 #![forbid(unsafe_code)]
 
 use crate::api::{Buffer, Lua, Result, Returns, Value};
-use crate::dialect::library::{DateRules, LIBRARY};
+use crate::dialect::{Lua52, Lua53, Lua54, before, since};
 use crate::sys::time::{self, Date, Moment};
 use crate::text::until_zero;
 
-const IS_CHECKED: bool = !matches!(LIBRARY.date_rules, DateRules::Unchecked);
+/// Before 5.3 a field may hold anything, and a date that cannot be represented gives nil.
+const IS_CHECKED: bool = since(Lua53);
+
+/// 5.1 hands any conversion to `strftime`.
+const CHECKS_CONVERSIONS: bool = since(Lua52);
+
+/// Since 5.4 fields are read and written from the year down, and before that from the second up.
+const STARTS_WITH_YEAR: bool = since(Lua54);
 
 /// A numeric field of a date table.
 struct Field {
@@ -41,20 +48,18 @@ impl Field {
             return self.default.ok_or_else(|| complain("missing in date table"));
         };
         let unbiased = integer.saturating_sub(self.bias);
-        let fits = match LIBRARY.date_rules {
-            DateRules::Wide => i32::try_from(unbiased).is_ok(),
-            DateRules::Narrow => integer.unsigned_abs() <= i32::MAX as u64 / 2,
-            DateRules::Unchecked => true,
+        // A field may fill a C `int` since 5.4, and half of one in 5.3.
+        let fits = if since(Lua54) {
+            i32::try_from(unbiased).is_ok()
+        } else {
+            !IS_CHECKED || integer.unsigned_abs() <= i32::MAX as u64 / 2
         };
         if fits { Ok(unbiased as i32) } else { Err(complain("is out-of-bound")) }
     }
 }
 
 fn write_fields(lua: Lua, table: Value, mut date: Date) -> Result<()> {
-    let order = match LIBRARY.date_rules {
-        DateRules::Wide => [0, 1, 2, 3, 4, 5, 6, 7],
-        _ => [5, 4, 3, 2, 1, 0, 7, 6],
-    };
+    let order = if STARTS_WITH_YEAR { [0, 1, 2, 3, 4, 5, 6, 7] } else { [5, 4, 3, 2, 1, 0, 7, 6] };
     for field in order.map(|index| &FIELDS[index]) {
         lua.set_field(table, field.name, i64::from(*(field.place)(&mut date)) + field.bias)?;
     }
@@ -79,13 +84,15 @@ pub fn time(lua: Lua) -> Result<Returns> {
     let mut fields = FIELDS[..6].iter();
     let read =
         |field: &Field| field.read(lua, table).map(|value| *(field.place)(&mut date) = value);
-    match LIBRARY.date_rules {
-        DateRules::Wide => fields.try_for_each(read)?,
-        _ => fields.rev().try_for_each(read)?,
+    if STARTS_WITH_YEAR {
+        fields.try_for_each(read)?;
+    } else {
+        fields.rev().try_for_each(read)?;
     }
     date.is_summer_time = lua.push_field(table, "isdst")?.present().map(Value::is_truthy);
     let time = date.normalize();
-    if IS_CHECKED {
+    // Since 5.3 the table gets the normalized date.
+    if since(Lua53) {
         write_fields(lua, table, date)?;
     }
     time.map_or_else(|| unrepresentable(lua, "time"), |time| lua.give(time))
@@ -94,7 +101,8 @@ pub fn time(lua: Lua) -> Result<Returns> {
 /// `os.difftime(t2, t1)`
 pub fn difftime(lua: Lua) -> Result<Returns> {
     let later = lua.check_integer(1)?;
-    let earlier = if IS_CHECKED { lua.check_integer(2)? } else { lua.opt_integer(2, 0)? };
+    // Before 5.3 the second time is optional.
+    let earlier = if since(Lua53) { lua.check_integer(2)? } else { lua.opt_integer(2, 0)? };
     let distance = later.abs_diff(earlier) as f64;
     lua.give(if later < earlier { -distance } else { distance })
 }
@@ -102,18 +110,17 @@ pub fn difftime(lua: Lua) -> Result<Returns> {
 /// `os.date([format [, time]])`
 pub fn date(lua: Lua) -> Result<Returns> {
     let format = lua.opt_bytes(1, b"%c")?;
-    let format = if LIBRARY.uses_c_strings { until_zero(format) } else { format };
+    // Before 5.3 a zero byte ends the format.
+    let format = if before(Lua53) { until_zero(format) } else { format };
     let time = lua.opt_integer(2, time::now())?;
     let in_utc = format.strip_prefix(b"!");
     let mut format = in_utc.unwrap_or(format);
-    if LIBRARY.date_rereads_zone && in_utc.is_none() {
+    // 5.1 notices a change of `TZ`.
+    if before(Lua52) && in_utc.is_none() {
         time::tzset();
     }
     let Some(moment) = Moment::at(time, in_utc.is_some()) else {
-        return unrepresentable(
-            lua,
-            if LIBRARY.date_rules == DateRules::Wide { "date" } else { "time" },
-        );
+        return unrepresentable(lua, if since(Lua54) { "date" } else { "time" });
     };
     if until_zero(format) == b"*t" {
         let table = lua.push_table(0, FIELDS.len() + 1)?;
@@ -122,7 +129,7 @@ pub fn date(lua: Lua) -> Result<Returns> {
     }
     let mut out = Buffer::new(lua);
     while let Some(&byte) = format.split_off_first() {
-        if byte != b'%' || (!IS_CHECKED && format.is_empty()) {
+        if byte != b'%' || (!CHECKS_CONVERSIONS && format.is_empty()) {
             out.push(byte)?;
             continue;
         }
@@ -132,7 +139,7 @@ pub fn date(lua: Lua) -> Result<Returns> {
             let complaint = ("invalid conversion specifier '%", until_zero(format), "'");
             return Err(lua.argument_error(1, complaint));
         };
-        out.extend(moment.format(conversion, &mut [0; 250]))?;
+        out.extend(moment.format(conversion, &mut [0; 256]))?;
         lua.check_interrupt()?;
     }
     out.finish()?;
@@ -142,7 +149,7 @@ pub fn date(lua: Lua) -> Result<Returns> {
 /// The length of the C99 conversion at the start of `format`, after its `%`.
 fn conversion_length(format: &[u8]) -> Option<usize> {
     let (length, letter, letters): (_, _, &[u8]) = match format {
-        _ if !IS_CHECKED => return Some(1),
+        _ if !CHECKS_CONVERSIONS => return Some(1),
         [b'E', letter, ..] => (2, letter, b"cCxXyY"),
         [b'O', letter, ..] => (2, letter, b"deHImMSuUVwWy"),
         _ => (1, format.first()?, b"aAbBcCdDeFgGhHIjmMnprRStTuUVwWxXyYzZ%"),

@@ -2,32 +2,30 @@
 
 mod date;
 
-use super::{Functions, push_library};
+use super::contents::{Fields, fields, push_library};
 use crate::api::{Lua, Result, Returns, Type};
 use crate::builtin;
-use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua52, before, since};
 use crate::sys::errno::Errno;
 use crate::sys::locale::{self, Category};
 use crate::sys::{file, process, time};
 
-const FUNCTIONS: Functions = &[
-    ("clock", &builtin!(|lua| lua.give(time::processor_seconds()))),
-    ("date", &builtin!(date::date)),
-    ("difftime", &builtin!(date::difftime)),
-    ("execute", &builtin!(execute)),
-    ("exit", &builtin!(exit)),
-    ("getenv", &builtin!(getenv)),
-    ("remove", &builtin!(remove)),
-    ("rename", &builtin!(rename)),
-    ("setlocale", &builtin!(setlocale)),
-    ("time", &builtin!(date::time)),
-    ("tmpname", &builtin!(tmpname)),
+pub(super) static FIELDS: Fields = fields![
+    "clock" => Function(&builtin!(|lua| lua.give(time::processor_seconds()))),
+    "date" => Function(&builtin!(date::date)),
+    "difftime" => Function(&builtin!(date::difftime)),
+    "execute" => Function(&builtin!(execute)),
+    "exit" => Function(&builtin!(exit)),
+    "getenv" => Function(&builtin!(getenv)),
+    "remove" => Function(&builtin!(remove)),
+    "rename" => Function(&builtin!(rename)),
+    "setlocale" => Function(&builtin!(setlocale)),
+    "time" => Function(&builtin!(date::time)),
+    "tmpname" => Function(&builtin!(tmpname)),
 ];
 
-pub(super) static GROUPS: &[Functions] = &[FUNCTIONS];
-
 pub fn open(lua: Lua) -> Result<Returns> {
-    push_library(lua, "os", GROUPS, 0)?;
+    push_library(lua, "os", FIELDS, 0)?;
     Ok(Returns(1))
 }
 
@@ -37,20 +35,21 @@ fn execute(lua: Lua) -> Result<Returns> {
     Errno::clear();
     let status = process::run_shell(command);
     match command {
-        _ if !LIBRARY.reports_process_ending => lua.give(i64::from(status)),
+        // 5.1 gives the raw status.
+        _ if before(Lua52) => lua.give(i64::from(status)),
         Some(_) => lua.exec_result(status),
         None => lua.give(status != 0),
     }
 }
 
-/// `os.exit([code [, close]])`
+/// `os.exit([code [, close]])`. In 5.1 it takes only a number.
 fn exit(lua: Lua) -> Result<Returns> {
     let code = lua.get(1);
     let status = match code.type_of() {
-        Type::Boolean if LIBRARY.exit_can_close => i32::from(!code.is_truthy()),
+        Type::Boolean if since(Lua52) => i32::from(!code.is_truthy()),
         _ => lua.opt_int(1, 0)?,
     };
-    if LIBRARY.exit_can_close && lua.get(2).is_truthy() {
+    if since(Lua52) && lua.get(2).is_truthy() {
         // SAFETY: the process ends without returning to any frame that uses the state.
         unsafe { lua.close_state() };
     }
@@ -74,7 +73,8 @@ fn remove(lua: Lua) -> Result<Returns> {
 /// `os.rename(oldname, newname)`
 fn rename(lua: Lua) -> Result<Returns> {
     let (from, to) = (lua.check_c_str(1)?, lua.check_c_str(2)?);
-    lua.file_result(file::rename(from, to), LIBRARY.rename_error_has_name.then_some(from))
+    // Only 5.1 names the file in its message.
+    lua.file_result(file::rename(from, to), before(Lua52).then_some(from))
 }
 
 /// `os.setlocale(locale [, category])`

@@ -7,9 +7,9 @@
 use core::cell::Cell;
 use core::ffi::CStr;
 
-use super::HAS_LOADERS;
 use crate::api::{Builtin, Gc, Lua, Result, Returns, TableRef, Unanchored, Userdata, Value};
 use crate::builtin;
+use crate::dialect::{Lua52, before};
 use crate::stdlib::push_private_table;
 use crate::sys::LentText;
 use crate::sys::dynamic::Library;
@@ -19,13 +19,13 @@ type Opened = core::result::Result<Library, Option<LentText>>;
 
 /// Prepares the registry, and pushes the table that it made there.
 pub fn install(lua: Lua) -> Result<()> {
-    if HAS_LOADERS { Record::push_metatable(lua) } else { List::push(lua).map(drop) }
+    if before(Lua52) { Record::push_metatable(lua) } else { List::push(lua).map(drop) }
 }
 
 /// The library at `path`, which is loaded unless it has been. It pushes the record.
 pub fn load(lua: Lua, path: &CStr, shares_symbols: bool) -> Result<Opened> {
     let open = || Library::open(path, shares_symbols);
-    if HAS_LOADERS {
+    if before(Lua52) {
         Ok(Record::push(lua, path)?.load(open))
     } else {
         List::push(lua)?.load(lua, path, open)

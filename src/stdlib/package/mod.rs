@@ -8,31 +8,37 @@ mod searchers;
 
 use core::ffi::CStr;
 
-use super::{Functions, only_if, push_library};
+use super::contents::{Fields, fields, push_library};
 use crate::api::{Buffer, Builtin, Lua, Result, Returns, TableRef, Value, Wanted};
 use crate::builtin;
-use crate::dialect::DIALECT;
-use crate::dialect::library::{LIBRARY, Search};
+use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, before, since};
 
-const HAS_LOADERS: bool = matches!(LIBRARY.search, Search::Loaders);
-const IS_LISTED: bool = matches!(LIBRARY.search, Search::Listed);
-
-pub(super) static GROUPS: &[Functions] = &[
-    &[("loadlib", &builtin!(native::loadlib))],
-    only_if(!HAS_LOADERS, &[("searchpath", &builtin!(path::searchpath))]),
-    only_if(HAS_LOADERS, &[("seeall", &builtin!(module::seeall))]),
+pub(super) static FIELDS: Fields = fields![
+    "loadlib" => Function(&builtin!(native::loadlib)),
+    "searchpath" if since(Lua52) => Function(&builtin!(path::searchpath)),
+    "seeall" if before(Lua53) => Function(&builtin!(module::seeall)),
 ];
 
 /// The field of `package` that lists the searchers.
-const SEARCHERS: &str = if HAS_LOADERS { "loaders" } else { "searchers" };
+const SEARCHERS: &str = if since(Lua52) { "searchers" } else { "loaders" };
+
+/// What starts a new line in the message that a module was not found.
+const NEW_LINE: &str = "\n\t";
+
+/// Since 5.4 `require` starts a line for each searcher's complaint. Before, the searcher did.
+const REQUIRE_STARTS_LINES: bool = since(Lua54);
+
+/// 5.1 marks a module in `package.loaded` while it loads, and so notices one that requires itself.
+const MARKS_LOADING: bool = before(Lua52);
 
 static REQUIRE: Builtin = builtin!(require);
 static MODULE: Builtin = builtin!(module::module);
 
 pub fn open(mut lua: Lua) -> Result<Returns> {
     libraries::install(lua)?;
-    let below = lua.top() - i32::from(!LIBRARY.opener_leaves_c_libraries);
-    let package = push_library(lua, "package", GROUPS, 6)?;
+    // Since 5.4 the table of C libraries stays on the stack, below the result.
+    let below = lua.top() - i32::from(before(Lua54));
+    let package = push_library(lua, "package", FIELDS, 6)?;
     let push_with_package = move |function| {
         if !DIALECT.has_environments {
             lua.push(package);
@@ -52,11 +58,12 @@ pub fn open(mut lua: Lua) -> Result<Returns> {
     lua.pop_into(package, SEARCHERS)?;
 
     path::set_initial_paths(lua, package)?;
-    lua.push_message(("/\n;\n?\n!\n-", (!HAS_LOADERS).then_some("\n")))?;
+    lua.push_message(("/\n;\n?\n!\n-", since(Lua52).then_some("\n")))?;
     lua.pop_into(package, "config")?;
     lua.push_loaded()?;
     lua.pop_into(package, "loaded")?;
-    if HAS_LOADERS {
+    // Since 5.2 the registry holds this table too.
+    if before(Lua52) {
         lua.push_table(0, 0)?;
     } else {
         lua.sub_table(lua.registry().into(), searchers::PRELOAD)?;
@@ -65,7 +72,7 @@ pub fn open(mut lua: Lua) -> Result<Returns> {
 
     lua.globals().push();
     let globals = lua.check_table(lua.top())?;
-    if HAS_LOADERS {
+    if before(Lua53) {
         push_with_package(&MODULE)?;
         lua.pop_into(globals, "module")?;
     }
@@ -100,7 +107,7 @@ fn require(lua: Lua) -> Result<Returns> {
     lua.truncate(1);
     let loaded = lua.push_loaded()?;
     let module = lua.push_field(loaded, name)?;
-    if HAS_LOADERS && module.raw_equals(loading_mark()) {
+    if MARKS_LOADING && module.raw_equals(loading_mark()) {
         return Err(lua.error(("loop or previous error loading module '", name, "'")));
     }
     if module.is_truthy() {
@@ -111,8 +118,11 @@ fn require(lua: Lua) -> Result<Returns> {
     let (loader, data) = (lua.get(-2), lua.get(-1));
     lua.push(loader);
     lua.push(lua.get(1));
-    if HAS_LOADERS {
+    if MARKS_LOADING {
         lua.set_field(loaded, name, loading_mark())?;
+    }
+    // Since 5.2 the loader also gets what its searcher found.
+    if before(Lua52) {
         lua.call(1, Wanted::exactly(1))?;
     } else {
         lua.push(data);
@@ -124,18 +134,21 @@ fn require(lua: Lua) -> Result<Returns> {
 
     // The loader may have stored the module itself.
     let module = lua.push_field(loaded, name)?;
-    if if HAS_LOADERS { module.raw_equals(loading_mark()) } else { module.is_nil() } {
+    let is_unset = if MARKS_LOADING { module.raw_equals(loading_mark()) } else { module.is_nil() };
+    if is_unset {
         lua.set_field(loaded, name, true)?;
         lua.push(true);
     }
-    if IS_LISTED {
-        lua.push(data);
+    // Since 5.4 what the searcher found is a second result.
+    if before(Lua54) {
+        return Ok(Returns(1));
     }
-    Ok(Returns(1 + usize::from(IS_LISTED)))
+    lua.push(data);
+    Ok(Returns(2))
 }
 
-/// Asks each searcher in turn, and pushes the answer of the first that finds the module. Its
-/// buffer must not stay on the native stack while the module runs.
+/// Asks each searcher in turn, and pushes the answer of the first that finds the module. It is not
+/// inlined, so that its buffer is off the native stack while the module runs and requires others.
 #[inline(never)]
 fn push_loader_and_data(mut lua: Lua, name: &CStr) -> Result<()> {
     let searchers = push_package_table(lua, SEARCHERS)?;
@@ -151,7 +164,7 @@ fn push_loader_and_data(mut lua: Lua, name: &CStr) -> Result<()> {
         }
         lua.discard(1);
         if let Some(complaint) = lua.to_string(-1)? {
-            complaints.append((IS_LISTED.then_some("\n\t"), complaint.bytes()))?;
+            complaints.append((REQUIRE_STARTS_LINES.then_some(NEW_LINE), complaint.bytes()))?;
         }
         lua.discard(1);
         lua.check_interrupt()?;

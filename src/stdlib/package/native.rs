@@ -2,8 +2,9 @@
 
 use core::ffi::{CStr, c_void};
 
-use super::{HAS_LOADERS, libraries};
+use super::libraries;
 use crate::api::{CFunction, Lua, Result, Returns};
+use crate::dialect::{Lua52, since};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Failure {
@@ -11,11 +12,11 @@ pub enum Failure {
     NoFunction,
 }
 
-/// Pushes the C function `symbol` of the library at `path`, or else the loader's complaint. The
-/// symbol `*` only loads the library, for others to link to, and pushes `true`.
+/// Pushes the C function `symbol` of the library at `path`, or else the loader's complaint. Since
+/// 5.2 the symbol `*` only loads the library, for others to link to, and pushes `true`.
 pub fn push_function(lua: Lua, path: &CStr, symbol: &CStr) -> Result<Option<Failure>> {
     let fail = |failure, complaint| lua.push_message(complaint).map(|_| Some(failure));
-    let only_links = !HAS_LOADERS && symbol.to_bytes().starts_with(b"*");
+    let only_links = since(Lua52) && symbol.to_bytes().starts_with(b"*");
     let library = match libraries::load(lua, path, only_links)? {
         Ok(library) => library,
         Err(complaint) => return fail(Failure::NoLibrary, complaint),

@@ -2,10 +2,11 @@
 
 #![forbid(unsafe_code)]
 
-use super::{HAS_LOADERS, IS_LISTED};
+use super::{NEW_LINE, REQUIRE_STARTS_LINES};
 use crate::api::auxiliary::Replaced;
 use crate::api::{Buffer, Gc, Lua, LuaString, Result, Returns, TableRef};
 use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua52, Lua54, since};
 use crate::sys::dynamic::MULTIARCH;
 use crate::sys::{bytes, file, process};
 use crate::text::{Message, until_zero};
@@ -30,7 +31,7 @@ pub fn set_initial_paths(mut lua: Lua, package: TableRef) -> Result<()> {
     let lua_path = option_env!("PERIGEE_LUA_PATH").unwrap_or(LIBRARY.default_path);
     let c_path = option_env!("PERIGEE_LUA_CPATH").unwrap_or(LIBRARY.default_c_path);
     let ignores_environment =
-        !HAS_LOADERS && lua.raw_field(lua.registry(), "LUA_NOENV")?.is_truthy();
+        since(Lua52) && lua.raw_field(lua.registry(), "LUA_NOENV")?.is_truthy();
     let paths =
         [("path", LIBRARY.path_variables, lua_path), ("cpath", LIBRARY.c_path_variables, c_path)];
     for (field, variables, default) in paths {
@@ -47,7 +48,8 @@ pub fn set_initial_paths(mut lua: Lua, package: TableRef) -> Result<()> {
 /// Pushes `path` with `default` in the place of `;;`.
 fn push_with_default(lua: Lua, path: &[u8], default: &DefaultPath) -> Result<Gc<LuaString>> {
     match bytes::find(path, b";;") {
-        Some(mark) if IS_LISTED => {
+        // Since 5.4 only the first mark counts, and no empty template is left at either end.
+        Some(mark) if since(Lua54) => {
             let (before, after) = (&path[..mark], &path[mark + 2..]);
             let joint = |side: &[u8]| (!side.is_empty()).then_some(";");
             lua.push_message((before, joint(before), default, joint(after), after))
@@ -63,12 +65,13 @@ fn push_with_default(lua: Lua, path: &[u8], default: &DefaultPath) -> Result<Gc<
 /// Pushes and gives the first readable file that the templates of `path` make of `name`. If there
 /// is none, it pushes the list of those that it tried.
 pub fn search(lua: Lua, name: impl Message, path: &[u8]) -> Result<Option<Gc<LuaString>>> {
-    // Spelling the name anew for each of many marks would take quadratic time.
+    // The name is made once. Making it for each `?` of a long path would take quadratic time.
     let name = lua.push_message(name)?;
     let mut tried = Buffer::new(lua);
     let slot = lua.top();
+    // Versions before 5.4 skip an empty template.
     for template in
-        path.split(|&byte| byte == b';').filter(|template| IS_LISTED || !template.is_empty())
+        path.split(|&byte| byte == b';').filter(|template| since(Lua54) || !template.is_empty())
     {
         let candidate = lua.push_message(Replaced {
             text: template,
@@ -79,7 +82,7 @@ pub fn search(lua: Lua, name: impl Message, path: &[u8]) -> Result<Option<Gc<Lua
             lua.replace(slot);
             return Ok(Some(candidate));
         }
-        let line_start = (!IS_LISTED || !tried.is_empty()).then_some("\n\t");
+        let line_start = (!REQUIRE_STARTS_LINES || !tried.is_empty()).then_some(NEW_LINE);
         tried.append((line_start, "no file '", candidate, "'"))?;
         lua.discard(1);
         lua.check_interrupt()?;

@@ -2,16 +2,20 @@
 
 use crate::api::{Lua, Result, Returns, Wanted};
 use crate::builtin;
+use crate::dialect::library::LIBRARY;
 use crate::number::Operator;
-use crate::stdlib::Functions;
+use crate::stdlib::contents::{Fields, fields};
 
 macro_rules! metamethods {
     ($($event:literal => $operator:ident),*) => {
-        &[$(($event, &builtin!(|lua| apply(lua, Operator::$operator, $event)))),*]
+        fields![$(
+            $event if LIBRARY.has_string_arithmetic =>
+                Function(&builtin!(|lua| apply(lua, Operator::$operator, $event))),
+        )*]
     };
 }
 
-pub const METAMETHODS: Functions = metamethods![
+pub static METAMETHODS: Fields = metamethods![
     "__add" => Add,
     "__sub" => Subtract,
     "__mul" => Multiply,

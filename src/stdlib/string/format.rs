@@ -3,15 +3,20 @@
 use super::quote;
 use crate::api::auxiliary::Address;
 use crate::api::{Buffer, Error, Event, Lua, Result, Returns};
-use crate::dialect::library::{Format, LIBRARY};
+use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, before, since};
 use crate::number::{self, FLOAT_ROOM};
 use crate::sys::math::truncate;
-use crate::sys::printf::{Layout, Notation};
+use crate::sys::printf::{Flags, Layout, Notation};
 use crate::text::{Message, until_zero};
 
-const ALL_FLAGS: &[u8] = b"-+ #0";
-/// The most bytes between `%` and the letter, in the strict dialect.
+/// Since 5.4 each conversion takes only the modifiers that mean something for it.
+const IS_STRICT: bool = since(Lua54);
+/// More bytes than this between `%` and the letter are an error, where [`IS_STRICT`].
 const MAX_MODIFIERS: usize = 20;
+/// More flags than this are an error elsewhere, since one of them must be repeated.
+const MAX_FLAGS: usize = Flags::all().bits().count_ones() as usize;
+/// The flags of `%o` and `%x`.
+const UNSIGNED_FLAGS: Flags = Flags::PLUS_SIGN.union(Flags::SPACE_FOR_SIGN).complement();
 
 /// `string.format(formatstring, ...)`
 pub fn format(lua: Lua) -> Result<Returns> {
@@ -71,15 +76,10 @@ impl<'a> Conversion<'a> {
     fn parse(lua: Lua, text: &'a [u8], argument: i32) -> Result<Self> {
         let mut layout = Layout::default();
         let mut rest = text;
-        while let [flag, more @ ..] = rest {
-            match flag {
-                b'-' => layout.left_aligned = true,
-                b'+' => layout.plus_sign = true,
-                b' ' => layout.space_for_sign = true,
-                b'#' => layout.alternate = true,
-                b'0' => layout.zero_padded = true,
-                _ => break,
-            }
+        while let [byte, more @ ..] = rest
+            && let Some(flag) = Flags::written_as(*byte)
+        {
+            layout.flags |= flag;
             rest = more;
         }
         let flags = text.len() - rest.len();
@@ -90,7 +90,7 @@ impl<'a> Conversion<'a> {
         }
         let mut length = text.len() - rest.len();
         let mut is_well_formed = true;
-        if LIBRARY.format == Format::Strict {
+        if IS_STRICT {
             let is_modifier =
                 |byte: &&u8| matches!(byte, b'-' | b'+' | b' ' | b'#' | b'.' | b'0'..=b'9');
             let excess = rest.iter().take_while(is_modifier).count();
@@ -99,7 +99,7 @@ impl<'a> Conversion<'a> {
             if length > MAX_MODIFIERS {
                 return Err(lua.error("invalid format (too long)"));
             }
-        } else if flags > ALL_FLAGS.len() {
+        } else if flags > MAX_FLAGS {
             return Err(lua.error("invalid format (repeated flags)"));
         } else if rest.first().is_some_and(u8::is_ascii_digit) {
             return Err(lua.error("invalid format (width or precision too long)"));
@@ -110,16 +110,12 @@ impl<'a> Conversion<'a> {
 
     /// The layout, if the modifiers are among those that this conversion takes.
     #[inline]
-    fn layout(&self, flags: &[u8], takes_precision: bool) -> Result<Layout> {
+    fn layout(&self, allowed: Flags, takes_precision: bool) -> Result<Layout> {
         let layout = self.layout;
-        let allows = |is_set: bool, flag: u8| !is_set || flags.contains(&flag);
         let is_valid = self.is_well_formed
-            && allows(layout.plus_sign, b'+')
-            && allows(layout.space_for_sign, b' ')
-            && allows(layout.alternate, b'#')
-            && allows(layout.zero_padded, b'0')
+            && allowed.contains(layout.flags)
             && (takes_precision || layout.precision.is_none());
-        if is_valid || LIBRARY.format != Format::Strict {
+        if is_valid || !IS_STRICT {
             return Ok(layout);
         }
         let message = ("invalid conversion specification: '%", self.modifiers, [self.letter], "'");
@@ -133,47 +129,50 @@ impl<'a> Conversion<'a> {
             b's' => self.write_string(out),
             b'd' | b'i' => {
                 let integer = lua.check_integer(argument)?;
-                let layout = self.layout(b"-+ 0", true)?;
-                let sign: &[u8] = match layout {
+                let layout = self.layout(!Flags::ALTERNATE, true)?;
+                let sign: &[u8] = match layout.flags {
                     _ if integer < 0 => b"-",
-                    Layout { plus_sign: true, .. } => b"+",
-                    Layout { space_for_sign: true, .. } => b" ",
+                    flags if flags.contains(Flags::PLUS_SIGN) => b"+",
+                    flags if flags.contains(Flags::SPACE_FOR_SIGN) => b" ",
                     _ => b"",
                 };
                 write_integer::<10>(out, layout, sign, integer.unsigned_abs(), false)
             }
             b'u' => {
                 let integer = self.unsigned()?;
-                write_integer::<10>(out, self.layout(b"-0", true)?, b"", integer, false)
+                let layout = self.layout(Flags::LEFT_ALIGNED | Flags::ZERO_PADDED, true)?;
+                write_integer::<10>(out, layout, b"", integer, false)
             }
             b'o' => {
                 let integer = self.unsigned()?;
-                write_integer::<8>(out, self.layout(b"-#0", true)?, b"", integer, false)
+                write_integer::<8>(out, self.layout(UNSIGNED_FLAGS, true)?, b"", integer, false)
             }
             b'x' | b'X' => {
                 let integer = self.unsigned()?;
-                let layout = self.layout(b"-#0", true)?;
+                let layout = self.layout(UNSIGNED_FLAGS, true)?;
                 let prefix = [b'0', self.letter];
-                let prefix = if layout.alternate && integer != 0 { &prefix[..] } else { b"" };
+                let prefix =
+                    if layout.has(Flags::ALTERNATE) && integer != 0 { &prefix[..] } else { b"" };
                 write_integer::<16>(out, layout, prefix, integer, self.letter == b'X')
             }
             b'f' => self.write_float(out, Notation::Fixed),
             b'g' | b'G' => self.write_float(out, Notation::General),
             b'e' | b'E' => self.write_float(out, Notation::Exponent),
-            b'a' | b'A' if LIBRARY.format != Format::Classic => {
-                self.layout(ALL_FLAGS, true)?;
+            b'a' | b'A' if since(Lua52) => {
+                self.layout(Flags::all(), true)?;
                 self.write_float(out, Notation::Hexadecimal)
             }
             b'c' => self.write_byte(out),
-            b'p' if LIBRARY.format == Format::Strict => {
-                let (layout, address) = (self.layout(b"-", false)?, lua.get(argument).address());
+            b'p' if since(Lua54) => {
+                let (layout, address) =
+                    (self.layout(Flags::LEFT_ALIGNED, false)?, lua.get(argument).address());
                 let text = (
                     address.is_null().then_some("(null)"),
                     (!address.is_null()).then_some(Address(address)),
                 );
                 write_padded(out, layout, text.length(), |out| out.append(&text))
             }
-            b'q' if LIBRARY.format == Format::Strict && !self.modifiers.is_empty() => {
+            b'q' if IS_STRICT && !self.modifiers.is_empty() => {
                 Err(lua.error("specifier '%q' cannot have modifiers"))
             }
             b'q' => quote::write_literal(lua, argument, out),
@@ -182,7 +181,7 @@ impl<'a> Conversion<'a> {
     }
 
     fn unsigned(&self) -> Result<u64> {
-        if LIBRARY.format != Format::Classic {
+        if DIALECT.has_integers {
             return Ok(self.lua.check_integer(self.argument)? as u64);
         }
         // C's cast from `double`, as x86-64 makes it.
@@ -198,35 +197,35 @@ impl<'a> Conversion<'a> {
     #[inline(never)]
     fn write_float(&self, out: &mut Buffer, notation: Notation) -> Result<()> {
         let float = self.lua.check_float(self.argument)?;
-        let (layout, upper) = (self.layout(ALL_FLAGS, true)?, self.letter.is_ascii_uppercase());
+        let (layout, upper) = (self.layout(Flags::all(), true)?, self.letter.is_ascii_uppercase());
         let mut text = [0; FLOAT_ROOM];
         let length = number::format_float(&mut text, float, layout, notation, upper);
         out.extend(&text[..length])
     }
 
     fn write_byte(&self, out: &mut Buffer) -> Result<()> {
-        let layout = self.layout(b"-", false)?;
+        let layout = self.layout(Flags::LEFT_ALIGNED, false)?;
         let byte = self.lua.check_integer(self.argument)? as u8;
+        // In 5.1 a zero byte ends the item, so only the padding before it is written.
         match byte {
-            0 if LIBRARY.uses_c_strings && layout.left_aligned => Ok(()),
-            0 if LIBRARY.uses_c_strings => write_padded(out, layout, 1, |_| Ok(())),
+            0 if before(Lua52) && layout.has(Flags::LEFT_ALIGNED) => Ok(()),
+            0 if before(Lua52) => write_padded(out, layout, 1, |_| Ok(())),
             _ => write_padded(out, layout, 1, |out| out.push(byte)),
         }
     }
 
     fn write_string(&self, out: &mut Buffer) -> Result<()> {
-        /// With C strings, this is the length from which a string keeps its zeros.
+        /// Before 5.3 a zero byte ends the text, unless it is this long and has no precision.
         const COPIED_WHOLE: usize = 100;
         let (lua, value) = (self.lua, self.lua.get(self.argument));
         let string = match value.as_string() {
             Some(string) if !lua.has_metamethod(value, Event::ToString) => string,
-            _ if LIBRARY.checks_tostring_result => {
-                lua.push_display(value).inspect(|_| lua.replace(self.argument))?
-            }
+            // 5.1 takes only strings and numbers.
+            _ if since(Lua52) => lua.push_display(value).inspect(|_| lua.replace(self.argument))?,
             _ => lua.check_string(self.argument)?,
         };
         let mut text = string.bytes();
-        if LIBRARY.uses_c_strings {
+        if before(Lua53) {
             if text.len() < COPIED_WHOLE || self.layout.precision.is_some() {
                 text = until_zero(text);
             }
@@ -235,7 +234,7 @@ impl<'a> Conversion<'a> {
         } else {
             lua.check_argument(!text.contains(&0), self.argument, "string contains zeros")?;
         }
-        let layout = self.layout(b"-", true)?;
+        let layout = self.layout(Flags::LEFT_ALIGNED, true)?;
         let text = layout.precision.and_then(|most| text.get(..most.into())).unwrap_or(text);
         write_padded(out, layout, text.len(), |out| out.extend(text))
     }
@@ -244,19 +243,17 @@ impl<'a> Conversion<'a> {
     fn unknown_letter(&self) -> Error {
         let letter = [self.letter];
         let shown = until_zero(&letter);
-        match LIBRARY.format {
-            Format::Strict => {
-                self.lua.error(("invalid conversion '%", self.modifiers, shown, "' to 'format'"))
-            }
-            Format::Lenient if !matches!(self.letter, b' '..=b'~') => {
-                self.lua.error(("invalid option '%<\\", u32::from(self.letter), ">' to 'format'"))
-            }
-            _ => self.lua.error(("invalid option '%", shown, "' to 'format'")),
+        if since(Lua54) {
+            self.lua.error(("invalid conversion '%", self.modifiers, shown, "' to 'format'"))
+        } else if since(Lua53) && !matches!(self.letter, b' '..=b'~') {
+            self.lua.error(("invalid option '%<\\", u32::from(self.letter), ">' to 'format'"))
+        } else {
+            self.lua.error(("invalid option '%", shown, "' to 'format'"))
         }
     }
 }
 
-/// Has `write` put down `length` bytes, and fills the layout's width with spaces.
+/// Calls `write`, which adds `length` bytes, and pads those with spaces to the layout's width.
 #[inline]
 fn write_padded(
     out: &mut Buffer,
@@ -265,7 +262,7 @@ fn write_padded(
     write: impl FnOnce(&mut Buffer) -> Result<()>,
 ) -> Result<()> {
     let padding = usize::from(layout.width).saturating_sub(length);
-    let (before, after) = if layout.left_aligned { (0, padding) } else { (padding, 0) };
+    let (before, after) = if layout.has(Flags::LEFT_ALIGNED) { (0, padding) } else { (padding, 0) };
     (0..before).try_for_each(|_| out.push(b' '))?;
     write(out)?;
     (0..after).try_for_each(|_| out.push(b' '))
@@ -288,10 +285,10 @@ fn write_integer<const RADIX: u64>(
         text[start] = alphabet[(magnitude % RADIX) as usize];
         magnitude /= RADIX;
     }
-    start -= usize::from(RADIX == 8 && layout.alternate);
+    start -= usize::from(RADIX == 8 && layout.has(Flags::ALTERNATE));
     let least_digits = match layout.precision {
         Some(precision) => precision.into(),
-        None if layout.zero_padded && !layout.left_aligned => {
+        None if layout.has(Flags::ZERO_PADDED) && !layout.has(Flags::LEFT_ALIGNED) => {
             usize::from(layout.width).saturating_sub(prefix.len()).max(1)
         }
         None => 1,

@@ -5,52 +5,50 @@
 mod arithmetic;
 mod format;
 mod pack;
+mod pack_format;
 mod quote;
 mod replace;
 mod search;
 
 use core::ops::ControlFlow;
 
-use super::{
-    Functions, absolute_position, only_if, push_library, set_alias, set_functions, shortcuts,
-};
+use super::contents::{Fields, fields, push_library, set_fields};
+use super::{absolute_position, shortcuts};
 use crate::api::{Buffer, Lua, Result, Returns, Type};
 use crate::builtin;
-use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua52, Lua53, before, since};
 use crate::sys::locale::CaseMap;
 
-const COMMON: Functions = &[
-    ("byte", &builtin!(byte, shortcuts::byte)),
-    ("char", &builtin!(char, shortcuts::char)),
-    ("dump", &builtin!(dump)),
-    ("find", &builtin!(search::find)),
-    ("format", &builtin!(format::format)),
-    ("gmatch", &builtin!(search::gmatch)),
-    ("gsub", &builtin!(replace::gsub)),
-    ("len", &builtin!(len, shortcuts::string_length)),
-    ("lower", &builtin!(lower)),
-    ("match", &builtin!(search::first_match)),
-    ("rep", &builtin!(rep)),
-    ("reverse", &builtin!(reverse)),
-    ("sub", &builtin!(sub, shortcuts::sub)),
-    ("upper", &builtin!(upper)),
+pub(super) use arithmetic::METAMETHODS;
+
+pub(super) static FIELDS: Fields = fields![
+    "byte" => Function(&builtin!(byte, shortcuts::byte)),
+    "char" => Function(&builtin!(char, shortcuts::char)),
+    "dump" => Function(&builtin!(dump)),
+    "find" => Function(&builtin!(search::find)),
+    "format" => Function(&builtin!(format::format)),
+    "gfind" if before(Lua52) => Alias("gmatch"),
+    "gmatch" => Function(&builtin!(search::gmatch)),
+    "gsub" => Function(&builtin!(replace::gsub)),
+    "len" => Function(&builtin!(len, shortcuts::string_length)),
+    "lower" => Function(&builtin!(lower)),
+    "match" => Function(&builtin!(search::first_match)),
+    "pack" if since(Lua53) => Function(&builtin!(pack::pack)),
+    "packsize" if since(Lua53) => Function(&builtin!(pack::packsize)),
+    "rep" => Function(&builtin!(rep)),
+    "reverse" => Function(&builtin!(reverse)),
+    "sub" => Function(&builtin!(sub, shortcuts::sub)),
+    "unpack" if since(Lua53) => Function(&builtin!(pack::unpack)),
+    "upper" => Function(&builtin!(upper)),
 ];
-
-pub(super) static GROUPS: &[Functions] = &[COMMON, only_if(LIBRARY.has_pack, pack::FUNCTIONS)];
-
-pub(super) static METAMETHODS: &[Functions] =
-    &[only_if(LIBRARY.has_string_arithmetic, arithmetic::METAMETHODS)];
 
 /// The longest result of `string.rep`, and the largest size in a format of `string.pack`.
 const MAX_SIZE: usize = i32::MAX as usize;
 
 pub fn open(lua: Lua) -> Result<Returns> {
-    let library = push_library(lua, "string", GROUPS, LIBRARY.has_old_names.into())?;
-    if LIBRARY.has_old_names {
-        set_alias(lua, library, "gfind", "gmatch")?;
-    }
-    let metatable = lua.push_table(0, super::count(METAMETHODS) + 1)?;
-    set_functions(lua, metatable, METAMETHODS)?;
+    let library = push_library(lua, "string", FIELDS, 0)?;
+    let metatable = lua.push_table(0, METAMETHODS.len() + 1)?;
+    set_fields(lua, metatable, METAMETHODS)?;
     lua.set_field(metatable, "__index", library)?;
     let any_string = lua.push_bytes(b"")?;
     lua.set_metatable(any_string.into(), Some(metatable));
@@ -60,7 +58,7 @@ pub fn open(lua: Lua) -> Result<Returns> {
 
 /// The bytes from position `first` to position `last`, clipped to the string.
 #[inline]
-pub fn slice(text: &[u8], first: i64, last: i64) -> &[u8] {
+fn slice(text: &[u8], first: i64, last: i64) -> &[u8] {
     let start = absolute_position(first, text.len()).saturating_sub(1);
     let end = absolute_position(last, text.len()).min(text.len());
     text.get(start..end).unwrap_or_default()
@@ -91,11 +89,12 @@ fn byte(lua: Lua) -> Result<Returns> {
 
 /// `string.char(...)`
 fn char(lua: Lua) -> Result<Returns> {
+    const COMPLAINT: &str = if since(Lua52) { "value out of range" } else { "invalid value" };
     let count = lua.top();
     for argument in lua.each_argument(1..=count) {
         let argument = argument?;
         let code = lua.check_integer(argument)?;
-        lua.check_argument(u8::try_from(code).is_ok(), argument, LIBRARY.byte_range_error)?;
+        lua.check_argument(u8::try_from(code).is_ok(), argument, COMPLAINT)?;
         lua.set(argument, code);
     }
     lua.push_string_with(count as usize, |out| {
@@ -135,8 +134,9 @@ fn reverse(lua: Lua) -> Result<Returns> {
 fn rep(lua: Lua) -> Result<Returns> {
     let piece = lua.check_bytes(1)?;
     let count = usize::try_from(lua.check_integer(2)?).unwrap_or(0);
-    let separator = if LIBRARY.has_pack { lua.opt_bytes(3, b"")? } else { b"" };
-    let limit = if LIBRARY.has_pack { MAX_SIZE } else { isize::MAX as usize };
+    // The separator is new in 5.2, and the limit of 2 GiB in 5.3.
+    let separator = if since(Lua52) { lua.opt_bytes(3, b"")? } else { b"" };
+    let limit = if since(Lua53) { MAX_SIZE } else { isize::MAX as usize };
     match (piece.len() + separator.len()).checked_mul(count).filter(|&total| total <= limit) {
         Some(total) => {
             let length = total.saturating_sub(separator.len());
@@ -157,7 +157,8 @@ fn rep(lua: Lua) -> Result<Returns> {
 /// `string.dump(function [, strip])`
 fn dump(lua: Lua) -> Result<Returns> {
     let function = lua.check_type(1, Type::Function)?;
-    let strip = LIBRARY.has_pack && lua.get(2).is_truthy();
+    // The second argument is new in 5.3.
+    let strip = since(Lua53) && lua.get(2).is_truthy();
     let mut buffer = Buffer::new(lua);
     let mut outcome = Ok(());
     let is_dumped = lua.dump(function, strip, &mut |piece| {

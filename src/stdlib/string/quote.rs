@@ -1,14 +1,15 @@
 //! `%q`: a value as source text that reads back as the same value.
 
 use crate::api::{Buffer, Lua, Result, Type};
-use crate::dialect::library::{Format, LIBRARY};
+use crate::dialect::{Lua52, Lua53, Lua54, before, since};
 use crate::number::Number;
 use crate::sys::locale::{self, Classes, class};
 use crate::sys::printf::{self, Layout, Notation};
 
 pub fn write_literal(lua: Lua, argument: i32, out: &mut Buffer) -> Result<()> {
     let value = lua.get(argument);
-    if LIBRARY.coerces_eagerly || value.as_string().is_some() {
+    // Before 5.3 only strings are quoted, and a number counts as one.
+    if before(Lua53) || value.as_string().is_some() {
         return write_string(lua.check_bytes(argument)?, out);
     }
     match (value.as_number(), value.type_of()) {
@@ -23,7 +24,8 @@ pub fn write_literal(lua: Lua, argument: i32, out: &mut Buffer) -> Result<()> {
 }
 
 fn write_float(float: f64, out: &mut Buffer) -> Result<()> {
-    if LIBRARY.format == Format::Strict && !float.is_finite() {
+    // 5.3 writes `inf` and `nan`, which do not read back.
+    if since(Lua54) && !float.is_finite() {
         return out.append(match float {
             f64::INFINITY => "1e9999",
             f64::NEG_INFINITY => "-1e9999",
@@ -38,14 +40,15 @@ fn write_float(float: f64, out: &mut Buffer) -> Result<()> {
 
 fn write_string(text: &[u8], out: &mut Buffer) -> Result<()> {
     let classes = Classes::current();
-    let is_classic = LIBRARY.format == Format::Classic;
+    // 5.1 escapes only the control characters that it could not read back.
+    let escapes_little = before(Lua52);
     out.push(b'"')?;
     for (index, &byte) in text.iter().enumerate() {
         match byte {
             b'"' | b'\\' | b'\n' => out.extend(&[b'\\', byte]),
-            b'\r' if is_classic => out.extend(b"\\r"),
-            0 if is_classic => out.extend(b"\\000"),
-            _ if is_classic || classes.of(byte) & class::CONTROL == 0 => out.push(byte),
+            b'\r' if escapes_little => out.extend(b"\\r"),
+            0 if escapes_little => out.extend(b"\\000"),
+            _ if escapes_little || classes.of(byte) & class::CONTROL == 0 => out.push(byte),
             // A digit that follows must not join the escape.
             _ if text.get(index + 1).is_some_and(u8::is_ascii_digit) => {
                 out.extend(&[b'\\', b'0' + byte / 100, b'0' + byte / 10 % 10, b'0' + byte % 10])

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::search::{Cursor, capture, push_captures, search};
 use crate::api::{Buffer, Lua, Result, Returns, Type, Value, Wanted};
-use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua52, before};
 use crate::pattern::{self, Capture, Matcher};
 use crate::text::Decimal;
 
@@ -127,7 +127,8 @@ fn expand(
                 Capture::Text(text) => out.extend(text),
                 Capture::Position(offset) => out.extend(Decimal::of(offset as i64 + 1).as_bytes()),
             },
-            byte if byte == b'%' || !LIBRARY.checks_replacement_escapes => out.push(byte),
+            // In 5.1 any other byte stands for itself.
+            byte if byte == b'%' || before(Lua52) => out.push(byte),
             _ => Err(lua.error("invalid use of '%' in replacement string")),
         }?;
         template = template.get(escape + 2..).unwrap_or_default();

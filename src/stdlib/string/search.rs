@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use crate::api::{Builtin, Error, Lua, Result, Returns};
 use crate::builtin;
-use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua52, Lua53, Lua54, before, since};
 use crate::pattern::{self, Capture, Matcher, PatternError};
 use crate::stdlib::absolute_position;
 use crate::sys::bytes;
@@ -26,7 +26,8 @@ pub fn pattern_error(lua: Lua, error: PatternError) -> Error {
 #[inline]
 fn start_offset(lua: Lua, argument: i32, subject: &[u8]) -> Result<usize> {
     let start = absolute_position(lua.opt_integer(argument, 1)?, subject.len()).saturating_sub(1);
-    Ok(if LIBRARY.matches_empty_after_match { start.min(subject.len()) } else { start })
+    // In 5.1 a search that starts past the end starts at the end.
+    Ok(if before(Lua52) { start.min(subject.len()) } else { start })
 }
 
 /// The first match at `start`, or unless `is_anchored`, after it.
@@ -57,7 +58,8 @@ impl Cursor {
             found = search(lua, matcher, self.offset + 1, false)?;
         }
         if let Some(found) = &found {
-            let is_after_match = found.is_empty() || !LIBRARY.matches_empty_after_match;
+            // Before 5.3 an empty match may follow directly on one that is not empty.
+            let is_after_match = found.is_empty() || since(Lua53);
             *self = Self { offset: found.end, is_after_match };
         }
         Ok(found)
@@ -155,7 +157,8 @@ const IS_AFTER_MATCH: i32 = 4;
 pub fn gmatch(lua: Lua) -> Result<Returns> {
     let subject = lua.check_bytes(1)?;
     lua.check_bytes(2)?;
-    let start = if LIBRARY.gmatch_takes_start { start_offset(lua, 3, subject)? } else { 0 };
+    // The third argument is new in 5.4.
+    let start = if since(Lua54) { start_offset(lua, 3, subject)? } else { 0 };
     lua.truncate(2);
     lua.push(start as i64);
     lua.push(false);

@@ -1,16 +1,6 @@
-//! The table functions that only Lua 5.1 has.
+//! The table functions that later versions dropped.
 
 use crate::api::{Lua, Result, Returns, Type, Value, Wanted};
-use crate::builtin;
-use crate::stdlib::Functions;
-
-pub const FUNCTIONS: Functions = &[
-    ("foreach", &builtin!(foreach)),
-    ("foreachi", &builtin!(foreachi)),
-    ("getn", &builtin!(getn)),
-    ("maxn", &builtin!(maxn)),
-    ("setn", &builtin!(setn)),
-];
 
 /// Calls argument 2 with the key and the value that it pops. A result other than nil stays on the stack.
 fn visit(lua: Lua) -> Result<bool> {
@@ -26,7 +16,7 @@ fn visit(lua: Lua) -> Result<bool> {
 }
 
 /// `table.foreach(table, f)`
-fn foreach(lua: Lua) -> Result<Returns> {
+pub fn foreach(lua: Lua) -> Result<Returns> {
     let table = lua.check_table(1)?;
     lua.check_type(2, Type::Function)?;
     lua.push(Value::NIL);
@@ -41,7 +31,7 @@ fn foreach(lua: Lua) -> Result<Returns> {
 }
 
 /// `table.foreachi(table, f)`
-fn foreachi(mut lua: Lua) -> Result<Returns> {
+pub fn foreachi(mut lua: Lua) -> Result<Returns> {
     let table = lua.check_table(1)?;
     lua.check_type(2, Type::Function)?;
     for index in 1..=table.length() {
@@ -55,18 +45,18 @@ fn foreachi(mut lua: Lua) -> Result<Returns> {
 }
 
 /// `table.getn(table)`
-fn getn(lua: Lua) -> Result<Returns> {
+pub fn getn(lua: Lua) -> Result<Returns> {
     lua.give(lua.check_table(1)?.length())
 }
 
 /// `table.setn(table, n)`
-fn setn(lua: Lua) -> Result<Returns> {
+pub fn setn(lua: Lua) -> Result<Returns> {
     lua.check_table(1)?;
     Err(lua.error("'setn' is obsolete"))
 }
 
 /// `table.maxn(table)`
-fn maxn(mut lua: Lua) -> Result<Returns> {
+pub fn maxn(mut lua: Lua) -> Result<Returns> {
     let table = lua.check_table(1)?;
     let keys = lua.inspect(table).entries().filter_map(|(key, _)| key.as_number());
     let greatest = keys.fold(0.0f64, |greatest, key| greatest.max(key.to_float()));

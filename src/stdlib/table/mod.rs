@@ -1,6 +1,6 @@
 //! The `table` library.
 //!
-//! Each function is defined by reads and writes of a [`Sequence`], and takes a shortcut through
+//! Each function is defined by reads and writes of a [`Sequence`], and works directly on
 //! the array part when the table has no metatable and the range lies inside that part.
 
 mod legacy;
@@ -9,29 +9,32 @@ mod sort;
 
 use sequence::{Access, Sequence};
 
-use super::{Functions, push_library, shortcuts};
+use super::contents::{Fields, fields, push_library};
+use super::shortcuts;
 use crate::api::{Buffer, Builtin, Lua, Result, Returns, Unanchored, Value};
 use crate::builtin;
-use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua52, Lua53, Lua54, before, since};
 use crate::number::Text;
 
 pub static UNPACK: Builtin = builtin!(unpack);
 
-const COMMON: Functions = &[
-    ("concat", &builtin!(concat)),
-    ("insert", &builtin!(insert, shortcuts::append)),
-    ("remove", &builtin!(remove, shortcuts::remove_last)),
-    ("sort", &builtin!(sort::sort)),
+pub(super) static FIELDS: Fields = fields![
+    "concat" => Function(&builtin!(concat)),
+    "foreach" if before(Lua52) => Function(&builtin!(legacy::foreach)),
+    "foreachi" if before(Lua52) => Function(&builtin!(legacy::foreachi)),
+    "getn" if before(Lua52) => Function(&builtin!(legacy::getn)),
+    "maxn" if before(Lua53) => Function(&builtin!(legacy::maxn)),
+    "insert" => Function(&builtin!(insert, shortcuts::append)),
+    "move" if since(Lua53) => Function(&builtin!(move_elements)),
+    "pack" if since(Lua52) => Function(&builtin!(pack)),
+    "remove" => Function(&builtin!(remove, shortcuts::remove_last)),
+    "setn" if before(Lua52) => Function(&builtin!(legacy::setn)),
+    "sort" => Function(&builtin!(sort::sort)),
+    "unpack" if since(Lua52) => Function(&UNPACK),
 ];
 
-const MODERN: Functions =
-    &[("move", &builtin!(move_elements)), ("pack", &builtin!(pack)), ("unpack", &UNPACK)];
-
-pub(super) static GROUPS: &[Functions] =
-    &[COMMON, if LIBRARY.has_old_names { legacy::FUNCTIONS } else { MODERN }];
-
 pub fn open(lua: Lua) -> Result<Returns> {
-    push_library(lua, "table", GROUPS, 0)?;
+    push_library(lua, "table", FIELDS, 0)?;
     Ok(Returns(1))
 }
 
@@ -44,7 +47,8 @@ fn insert(lua: Lua) -> Result<Returns> {
         3 => {
             let position = lua.check_integer(2)?;
             let is_inside = (position as u64).wrapping_sub(1) < end as u64;
-            lua.check_argument(is_inside || LIBRARY.tables_are_raw, 2, "position out of bounds")?;
+            // 5.1 takes any position.
+            lua.check_argument(is_inside || before(Lua52), 2, "position out of bounds")?;
             if position < end {
                 list.shift_up(position, end)?;
             }
@@ -61,11 +65,13 @@ fn remove(lua: Lua) -> Result<Returns> {
     let list = Sequence::check(lua, 1, Access::ALL)?;
     let length = list.length()?;
     let position = lua.opt_integer(2, length)?;
-    if LIBRARY.tables_are_raw && !(1..=length).contains(&position) {
+    // In 5.1 a position outside the list removes nothing.
+    if before(Lua52) && !(1..=length).contains(&position) {
         return Ok(Returns(0));
     }
     let is_inside = position == length || (position as u64).wrapping_sub(1) <= length as u64;
-    lua.check_argument(is_inside, LIBRARY.remove_blames, "position out of bounds")?;
+    // Versions before 5.4 blame the list.
+    lua.check_argument(is_inside, if since(Lua54) { 2 } else { 1 }, "position out of bounds")?;
     list.push(position)?;
     if position < length {
         list.copy(position + 1, length.wrapping_sub(position), list, position, false)?;
@@ -125,7 +131,8 @@ fn unpack(lua: Lua) -> Result<Returns> {
 
 /// `table.concat(list [, sep [, i [, j]]])`
 fn concat(lua: Lua) -> Result<Returns> {
-    if LIBRARY.concat_checks_separator_first {
+    // Before 5.3 a bad separator is noticed before a bad list.
+    if before(Lua53) {
         lua.opt_bytes(2, b"")?;
     }
     let list = Sequence::check(lua, 1, Access::READ_ALL)?;

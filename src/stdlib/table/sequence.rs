@@ -3,7 +3,10 @@
 use core::ops::Range;
 
 use crate::api::{ArrayView, Event, Lua, Result, TableRef, Unanchored, Value};
-use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua53, before};
+
+/// Before 5.3 the library takes only real tables, and ignores `__index` and `__newindex`.
+const IS_RAW: bool = before(Lua53);
 
 type Array<'lock> = Unanchored<'lock, ArrayView>;
 
@@ -19,7 +22,7 @@ impl Access {
     pub const ALL: Self = Self(&[Event::Index, Event::NewIndex, Event::Length]);
 }
 
-/// Its value is anchored by an argument slot.
+/// A list that is an argument of the running function, and so is anchored.
 #[derive(Clone, Copy)]
 pub struct Sequence {
     lua: Lua,
@@ -31,7 +34,7 @@ impl Sequence {
     pub fn check(lua: Lua, argument: i32, access: Access) -> Result<Self> {
         let value = lua.get(argument);
         let stands_in = || access.0.iter().all(|&event| lua.has_metamethod(value, event));
-        if value.as_table().is_some() || (!LIBRARY.tables_are_raw && stands_in()) {
+        if value.as_table().is_some() || (!IS_RAW && stands_in()) {
             Ok(Self { lua, value })
         } else {
             Err(lua.type_error(argument, "table"))
@@ -41,7 +44,7 @@ impl Sequence {
     /// The table, if no metamethod can take part.
     #[inline]
     fn raw(self) -> Option<TableRef> {
-        self.value.as_table().filter(|table| LIBRARY.tables_are_raw || !table.has_metatable())
+        self.value.as_table().filter(|table| IS_RAW || !table.has_metatable())
     }
 
     #[inline]

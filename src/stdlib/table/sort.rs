@@ -11,7 +11,7 @@ use core::num::NonZeroU32;
 
 use super::sequence::{Access, Sequence};
 use crate::api::{Error, Lua, Result, Returns, Type, Value, Wanted};
-use crate::dialect::library::LIBRARY;
+use crate::dialect::{Lua52, Lua53, before, since};
 use crate::sys;
 
 /// The slot that anchors the pivot.
@@ -28,7 +28,8 @@ const MOST_STRINGS_HANDED_OVER: i64 = 1 << 18;
 pub fn sort(lua: Lua) -> Result<Returns> {
     let list = Sequence::check(lua, 1, Access::ALL)?;
     let length = list.length()?;
-    if length <= 1 && !LIBRARY.tables_are_raw {
+    // Before 5.3 the comparator is checked even if it will not be called.
+    if length <= 1 && since(Lua53) {
         return Ok(Returns(0));
     }
     lua.check_argument(length < i32::MAX.into(), 1, "array too big")?;
@@ -128,18 +129,23 @@ impl Sorter {
     fn partition(&self, low: i64, middle: i64, high: i64) -> Result<i64> {
         let pivot = self.take_as_pivot(middle)?;
         self.list.swap(middle, high - 1)?;
+        // A scan that does not stop shows that the order is invalid. Versions before 5.3 notice that
+        // later, and 5.1 only once it has compared an element outside the range.
+        let overrun = i64::from(before(Lua52));
+        let too_far_right = if since(Lua53) { high - 1 } else { high + overrun };
+        let too_far_left = |left: i64| if since(Lua53) { left - 1 } else { low - overrun };
         let (mut left, mut right) = (low, high - 1);
         loop {
             left += 1;
             while self.precedes(left, pivot)? {
-                if if LIBRARY.sort_overruns { left > high } else { left == high - 1 } {
+                if left >= too_far_right {
                     return Err(self.invalid_order());
                 }
                 left += 1;
             }
             right -= 1;
             while self.follows(right, pivot)? {
-                if right < if LIBRARY.sort_overruns { low } else { left } {
+                if right <= too_far_left(left) {
                     return Err(self.invalid_order());
                 }
                 right -= 1;
