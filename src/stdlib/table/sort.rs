@@ -4,22 +4,23 @@
 //! is a quicksort that makes the same comparisons as the reference's: the median of the first,
 //! middle and last elements is the pivot, and two scans meet around it.
 //!
-//! Where no comparator watches and ties cannot be told apart, any algorithm gives the same
-//! result, and `core`'s much quicker one takes over.
-
-use core::num::NonZeroU32;
+//! Some inputs make that quicksort take quadratic time, because split after split sets almost nothing
+//! aside. Such *wasted* splits are counted, and a range that has had log n of them is finished by
+//! heapsort. So no input, and no comparator that adapts to the pivots, takes more than O(n log n)
+//! comparisons, and the result is the same in every run.
+//!
+//! Where there is no comparator and ties cannot be told apart, any algorithm gives the same result,
+//! so `core`'s much quicker sort takes over.
 
 use super::sequence::{Access, Sequence};
 use crate::api::{Error, Lua, Result, Returns, Type, Value, Wanted};
 use crate::dialect::{Lua52, Lua53, before, since};
-use crate::sys;
 
 /// The slot that anchors the pivot.
 const PIVOT: i32 = 3;
-/// Shorter ranges always take their middle element as a candidate for the pivot.
-const LEAST_RANDOMIZED: i64 = 100;
-/// A split is suspect when one side is this many times the other.
-const IMBALANCE: i64 = 128;
+/// A split is wasted if its shorter side has less than one in this many of the elements. The reference
+/// turns to random pivots at milder splits than that, so there is no order left to be matched.
+const WASTEFUL_RATIO: i64 = 300;
 /// The longest ranges of numbers and of strings handed to `core`, which cannot be interrupted.
 const MOST_NUMBERS_HANDED_OVER: i64 = 1 << 20;
 const MOST_STRINGS_HANDED_OVER: i64 = 1 << 18;
@@ -36,7 +37,11 @@ pub fn sort(lua: Lua) -> Result<Returns> {
     let comparator =
         if lua.get(2).is_nil() { Value::NIL } else { lua.check_type(2, Type::Function)? };
     lua.truncate(PIVOT);
-    Sorter { lua, list, comparator, randomness: None }.sort(1, length, comparator.is_nil())?;
+    let allowance = Allowance {
+        wasted_splits: length.max(1).ilog2() as u8,
+        may_hand_over: comparator.is_nil(),
+    };
+    Sorter { lua, list, comparator }.sort(1, length, allowance)?;
     Ok(Returns(0))
 }
 
@@ -45,25 +50,31 @@ struct Sorter {
     list: Sequence,
     /// Nil for the order of `<`.
     comparator: Value,
-    /// Set after a lopsided split, so that no fixed input takes quadratic time.
-    randomness: Option<NonZeroU32>,
+}
+
+/// What the sort of a range may still do. Each half of a split inherits it.
+#[derive(Clone, Copy)]
+struct Allowance {
+    wasted_splits: u8,
+    /// It is cleared once `core` has refused a range, so that the parts are not examined again.
+    may_hand_over: bool,
 }
 
 impl Sorter {
     /// Sorts the elements from `low` to `high`. Recursion takes the shorter side, so it is shallow.
-    fn sort(&mut self, mut low: i64, mut high: i64, mut may_hand_over: bool) -> Result<()> {
+    fn sort(&mut self, mut low: i64, mut high: i64, mut allowance: Allowance) -> Result<()> {
         while low < high {
-            if may_hand_over && high - low < self.longest_handed_over(low) {
+            if allowance.may_hand_over && high - low < self.longest_handed_over(low) {
                 if self.hand_over(low, high) {
                     return self.lua.check_interrupt();
                 }
-                may_hand_over = false;
+                allowance.may_hand_over = false;
             }
             self.order(low, high)?;
             if high - low == 1 {
                 break;
             }
-            let middle = self.middle(low, high);
+            let middle = (low + high) / 2;
             if !self.order(low, middle)? {
                 self.order(middle, high)?;
             }
@@ -71,20 +82,49 @@ impl Sorter {
                 break;
             }
             let split = self.partition(low, middle, high)?;
-            let shorter = (split - low).min(high - split);
+            if (split - low).min(high - split) < (high - low) / WASTEFUL_RATIO {
+                let Some(fewer) = allowance.wasted_splits.checked_sub(1) else {
+                    return self.heapsort(low, high);
+                };
+                allowance.wasted_splits = fewer;
+            }
             if split - low < high - split {
-                self.sort(low, split - 1, may_hand_over)?;
+                self.sort(low, split - 1, allowance)?;
                 low = split + 1;
             } else {
-                self.sort(split + 1, high, may_hand_over)?;
+                self.sort(split + 1, high, allowance)?;
                 high = split - 1;
-            }
-            if (high - low) / IMBALANCE > shorter {
-                let earlier = self.randomness.map_or(0, NonZeroU32::get);
-                self.randomness = NonZeroU32::new(sys::random_seed(earlier as usize) as u32);
             }
         }
         Ok(())
+    }
+
+    /// Sorts the elements from `low` to `high` as a heap that has its greatest element at `low`.
+    #[cold]
+    #[inline(never)]
+    fn heapsort(&self, low: i64, high: i64) -> Result<()> {
+        for parent in (low..=(low + high) / 2).rev() {
+            self.sift_down(low, parent, high)?;
+        }
+        for last in (low..high).rev() {
+            self.list.swap(low, last + 1)?;
+            self.sift_down(low, low, last)?;
+        }
+        Ok(())
+    }
+
+    /// Moves the element at `parent` down the heap from `root` to `last`, until no child is greater.
+    fn sift_down(&self, root: i64, mut parent: i64, last: i64) -> Result<()> {
+        loop {
+            let mut child = root + 2 * (parent - root) + 1;
+            if child < last && self.precedes(child, self.take_as_pivot(child + 1)?)? {
+                child += 1;
+            }
+            if child > last || !self.order(child, parent)? {
+                return Ok(());
+            }
+            parent = child;
+        }
     }
 
     #[inline(never)]
@@ -95,21 +135,12 @@ impl Sorter {
         if has_numbers { MOST_NUMBERS_HANDED_OVER } else { MOST_STRINGS_HANDED_OVER }
     }
 
+    /// Has `core` sort the range if its values allow that, and says whether they did.
     #[inline(never)]
     fn hand_over(&mut self, low: i64, high: i64) -> bool {
         self.list
             .in_array(low, high - low + 1)
             .is_some_and(|(array, range)| array.sort_alike(range))
-    }
-
-    fn middle(&self, low: i64, high: i64) -> i64 {
-        match self.randomness {
-            Some(bits) if high - low >= LEAST_RANDOMIZED => {
-                let quarter = (high - low) / 4;
-                low + quarter + i64::from(bits.get()) % (2 * quarter)
-            }
-            _ => (low + high) / 2,
-        }
     }
 
     /// Swaps two elements if the second is the lesser, and says whether it was.
@@ -124,7 +155,7 @@ impl Sorter {
 
     /// Splits the range around the element at `middle`, and gives that element's final place. The
     /// elements at `low` and `high` are on their sides already, and stop the scans.
-    /// Inlined, it would swell each level of the recursion.
+    /// It is not inlined, so that its locals are not on the stack at each level of the recursion.
     #[inline(never)]
     fn partition(&self, low: i64, middle: i64, high: i64) -> Result<i64> {
         let pivot = self.take_as_pivot(middle)?;
@@ -158,6 +189,7 @@ impl Sorter {
         }
     }
 
+    /// Anchors the element at `index`, so that a comparator cannot have it collected.
     fn take_as_pivot(&self, index: i64) -> Result<Value> {
         self.list.push(index).inspect(|_| self.lua.replace(PIVOT))
     }
