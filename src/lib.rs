@@ -1,8 +1,8 @@
 //! Perigee: Lua as a drop-in replacement for `liblua`.
 //!
 //! The modules are layers, listed from the bottom up: each uses only those before it.
-//! `docs/architecture.md` describes them. The stable interface is the C API in `capi`; other
-//! modules are public only for the commands, the tests and the fuzzers.
+//! `docs/architecture.md` describes them. The stable interface is the C API that `capi` exports. The
+//! commands, the tests and the fuzzers come in through `door`.
 
 #![no_std]
 
@@ -38,3 +38,9 @@ pub mod api;
 pub mod stdlib;
 
 pub mod capi;
+
+#[cfg(feature = "std")]
+#[doc(hidden)]
+pub mod door;
+
+use api::builtin;

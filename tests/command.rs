@@ -9,7 +9,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 use std::ptr::{null, null_mut};
 
-use lua::dialect::DIALECT;
+use lua::door::DIALECT;
 use rstest::rstest;
 use support::{compile, names_this_abi, project, read, run, scratch};
 

@@ -174,7 +174,7 @@ fn every_export_is_called_by_a_c_test() {
 
 #[test]
 fn rust_lays_out_the_shared_structs_as_c_does() {
-    use lua::capi::{lua_Debug, luaL_Buffer, luaL_Reg};
+    use lua::door::{lua_Debug, luaL_Buffer, luaL_Reg};
     let mut source = INCLUDES.to_owned();
     macro_rules! check {
         ($type:ident: $($field:ident)*) => {

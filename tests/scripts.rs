@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use libtest_mimic::{Arguments, Trial};
+use lua::door::functions_with_shortcuts;
 use support::library::{self, STRICT};
 use support::{Outcome, directive, files_below, names_this_abi, project, read, run, under_test};
 
@@ -20,10 +21,17 @@ static STRICT_RUNNER: LazyLock<PathBuf> = LazyLock::new(|| {
 /// The values of `PERIGEE_HOSTILE`.
 const HOSTILE_MODES: [&str; 2] = ["weak", "clear"];
 
+/// The value of `PERIGEE_TEST_SHORTCUTS`: Lua expressions for the functions that have a shortcut.
+fn shortcuts() -> String {
+    let expressions = functions_with_shortcuts().map(|(table, name)| format!("({table}).{name}"));
+    expressions.collect::<Vec<_>>().join(" ")
+}
+
 fn run_script(interpreter: &Path, arguments: &[PathBuf], hostility: Option<&str>) -> Outcome {
     let directory = support::scratch();
     let mut command = under_test(interpreter);
     command.env("LUA_PATH", project("tests/lua/support/?.lua;;"));
+    command.env("PERIGEE_TEST_SHORTCUTS", shortcuts());
     command.envs(hostility.map(|mode| ("PERIGEE_HOSTILE", mode)));
     run(command.args(arguments).current_dir(&directory)).map(drop)
 }

@@ -1,9 +1,7 @@
 //! The macro that declares a library function.
 
-/// Makes a [`Builtin`](super::Builtin) from a body, and optionally a shortcut: a function from `Arguments` to an
-/// `Option` of `Results`.
-#[macro_export]
-#[doc(hidden)]
+/// Makes a [`Builtin`](super::Builtin) from a body, and optionally a shortcut: a function from
+/// `Arguments` to an `Option` of `Results`.
 macro_rules! builtin {
     ($body:expr) => {{
         struct Definition;
@@ -23,3 +21,4 @@ macro_rules! builtin {
         const { $crate::builtin!($body).with_shortcut::<Attempt>() }
     }};
 }
+pub(crate) use builtin;

@@ -11,18 +11,21 @@ mod calls;
 mod chunks;
 mod collector;
 mod debug;
-mod fields;
+mod get_field;
 mod intrinsics;
 mod macros;
 mod make;
+mod names;
+mod set_field;
 mod stack;
 mod variables;
 
 pub use buffer::Buffer;
 pub use collector::CollectorRequest;
 pub use debug::{FrameId, FunctionInfo, FunctionKind};
-pub use fields::{CName, Key};
 pub use intrinsics::{IPAIRS_STEP, NEXT, PCALL, XPCALL};
+pub(crate) use macros::builtin;
+pub use names::{CName, Key};
 pub use stack::{ENVIRONMENT_INDEX, GLOBALS_INDEX, REGISTRY_INDEX, upvalue_index};
 
 pub use crate::memory::{AllocFunction, Allocator};

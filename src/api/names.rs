@@ -1,11 +1,14 @@
-//! Fields by name.
+//! Turning the name of a field into a Lua string, without hashing it each time.
+//!
+//! Hosts and libraries pass the same constant names over and over. So the heap remembers the string
+//! that was last made from each address, and a name that still spells that string needs no lookup.
 
 use core::ffi::{CStr, c_char};
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-use super::{Gc, Lua, LuaString, Result, TableRef, Unanchored, Value};
-use crate::object::{self, LONGEST_SHORT_STRING};
+use super::{Gc, Lua, LuaString, Result};
+use crate::object::LONGEST_SHORT_STRING;
 
 /// For a longer name, a call to `strcmp` costs less than a loop over its bytes.
 const LONGEST_COMPARED_IN_LINE: usize = 3;
@@ -94,134 +97,13 @@ impl Key for CName<'_> {
 }
 
 impl Lua {
+    /// Makes the string of `name`, which is not anchored, and remembers it if it is short.
     #[inline(never)]
-    fn remember(self, name: &[u8]) -> Result<Gc<LuaString>> {
+    pub(super) fn remember(self, name: &[u8]) -> Result<Gc<LuaString>> {
         let string = self.allocated(self.heap().string(name))?;
         if name.len() <= LONGEST_SHORT_STRING && name.iter().all(|&byte| byte != 0) {
             self.heap().recent_string(name.as_ptr().addr()).set(Some(string));
         }
         Ok(string)
-    }
-
-    /// Pushes `object[name]`.
-    #[inline(never)]
-    pub fn push_field(mut self, object: impl Into<Value>, name: impl Key) -> Result<Value> {
-        let object = object.into();
-        match name.recall(self).and_then(|key| self.inspect(object).plain_field(key)) {
-            Some(value) => Ok(value.push()),
-            None => self.push_any_field(object, name.name_bytes()),
-        }
-    }
-
-    /// [`Lua::push_field`] without its shortcut.
-    #[inline(never)]
-    pub fn push_any_field(self, object: Value, name: &[u8]) -> Result<Value> {
-        let key = name.to_lua_string(self)?.into();
-        self.push(key);
-        self.push_any_index(object, key).inspect(|_| self.replace(-2))
-    }
-
-    /// Pushes the global `name`.
-    pub fn push_global(mut self, name: impl Key) -> Result<Value> {
-        let globals = self.globals().push();
-        self.push_field(globals, name).inspect(|_| self.replace(-2))
-    }
-
-    /// Pops a value into the global `name`.
-    #[inline(always)]
-    pub fn pop_into_global(mut self, name: impl Key) -> Result<()> {
-        let value = self.get(-1);
-        let globals = self.globals().push_spare();
-        self.set_field_in_line(globals, name, value).map(|()| self.discard(2))
-    }
-
-    /// Pops a value into `object[name]`.
-    #[inline(always)]
-    pub fn pop_into(self, object: impl Into<Value>, name: impl Key) -> Result<()> {
-        self.set_field(object, name, self.get(-1)).map(|()| self.discard(1))
-    }
-
-    /// `object[name] = value`
-    #[inline(always)]
-    pub fn set_field(
-        self,
-        object: impl Into<Value>,
-        name: impl Key,
-        value: impl Into<Value>,
-    ) -> Result<()> {
-        self.set_field_apart(object.into(), name, value.into())
-    }
-
-    #[inline(never)]
-    fn set_field_apart(self, object: Value, name: impl Key, value: Value) -> Result<()> {
-        self.set_field_in_line(object, name, value)
-    }
-
-    /// [`Lua::set_field`], for the few callers whose speed is worth its size.
-    #[inline(always)]
-    pub fn set_field_in_line(self, object: Value, name: impl Key, value: Value) -> Result<()> {
-        match object.as_table().zip(name.recall(self)) {
-            Some((table, key)) => self.set_short_field(table, key, value),
-            None => self.set_named_field(object, name.name_bytes(), value),
-        }
-    }
-
-    #[inline(always)]
-    fn set_short_field(self, table: TableRef, key: Gc<LuaString>, value: Value) -> Result<()> {
-        // SAFETY: nothing that is read from it is kept.
-        let open = unsafe { table.open() };
-        match open.nodes().find_short_string(key) {
-            Some(node) if !node.value().is_nil() => {
-                node.set_value(value);
-                self.heap().table_barrier(open, value);
-                Ok(())
-            }
-            node => self.set_vacant_field(table, key, value, node.is_some()),
-        }
-    }
-
-    #[inline(never)]
-    fn set_vacant_field(
-        self,
-        table: TableRef,
-        key: Gc<LuaString>,
-        value: Value,
-        has_node: bool,
-    ) -> Result<()> {
-        self.push_spare(key);
-        if has_node || table.has_metatable() {
-            self.assign(table.into(), key.into(), value)?;
-        } else {
-            self.add_entry(table, object::Key::string(key), value)?;
-        }
-        self.discard(1);
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn set_named_field(self, object: Value, name: &[u8], value: Value) -> Result<()> {
-        let key = self.remember(name)?;
-        if let Some(table) = object.as_table().filter(|_| key.is_short()) {
-            return self.set_short_field(table, key, value);
-        }
-        self.push_spare(key);
-        self.assign(object, key.into(), value).map(|()| self.discard(1))
-    }
-
-    #[inline(always)]
-    pub fn raw_field(&mut self, table: TableRef, name: impl Key) -> Result<Unanchored<'_>> {
-        match name.recall(*self) {
-            Some(key) => Ok(self.inspect(table).get_short_string(key)),
-            None => self.remember(name.name_bytes()).map(|key| self.inspect(table).get(key)),
-        }
-    }
-
-    /// Pushes the field `name` of the metatable of `value`, unless it is nil.
-    pub fn push_metafield(mut self, value: Value, name: impl Key) -> Result<Option<Value>> {
-        if self.metatable(value).is_none() {
-            return Ok(None);
-        }
-        let key = name.to_lua_string(self)?;
-        Ok(self.metatable(value).and_then(|metatable| Some(metatable.get(key).present()?.push())))
     }
 }

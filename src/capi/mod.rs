@@ -48,4 +48,3 @@ pub use debug::lua_Debug;
 pub use modules::luaL_Reg;
 pub use openers::luaL_openlibs;
 pub use states::luaL_newstate;
-pub use types::State;

@@ -83,7 +83,7 @@ pub extern "C" fn lua_setglobal(state: State, name: Text) {
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_setfield(state: State, index: c_int, name: Text) {
     let lua = enter!(state, values(1), acceptable(index));
-    lua.or_raise(lua.set_field_in_line(lua.get(index), name.name(), lua.get(-1)));
+    lua.or_raise(lua.set_field_inlined(lua.get(index), name.name(), lua.get(-1)));
     lua.discard(1);
 }
 
@@ -143,7 +143,7 @@ pub extern "C" fn luaL_ref(state: State, index: c_int) -> c_int {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn luaL_unref(state: State, index: c_int, reference: c_int) {
-    // Hosts release `LUA_NOREF` with no table at hand.
+    // Hosts release `LUA_NOREF` even when the index names no table.
     if reference >= 0 {
         let lua = enter!(state, table(index));
         lua.or_raise(lua.unreference(table(lua.get(index)), reference));

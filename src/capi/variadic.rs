@@ -10,7 +10,7 @@ use super::types::{State, Text, start_of};
 use crate::api::auxiliary::Address;
 use crate::api::{Lua, Result};
 use crate::number::Number;
-use crate::tail_jump;
+use crate::sys::jump::tail_jump;
 use crate::text::{Character, Message};
 
 /// The arguments of a variadic call. They have the types that its format or its option implies.

@@ -1,4 +1,4 @@
-//! The operating system and the C library. All that is particular to a platform is here.
+//! The operating system and the C library, and the little assembly that the other layers need.
 
 pub mod bytes;
 pub mod dynamic;
@@ -6,7 +6,7 @@ pub mod errno;
 pub mod file;
 pub mod fork;
 pub mod gate;
-mod jump;
+pub mod jump;
 pub mod locale;
 pub mod math;
 pub mod printf;

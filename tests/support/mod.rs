@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use lua::dialect::DIALECT;
+use lua::door::DIALECT;
 
 /// A failure carries the text to show.
 pub type Outcome<T = ()> = Result<T, String>;

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use lua::api::{HookMask, HookRecord, Lua, RawState};
+use lua::door::{HookMask, HookRecord, Lua, RawState};
 
 /// The thread that runs while the handler is installed.
 static RUNNING: AtomicPtr<RawState> = AtomicPtr::new(ptr::null_mut());

@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, stdin};
 
-use lua::sys::file::File;
+use lua::door::File;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
@@ -23,7 +23,7 @@ impl Lines {
         let output = File::standard_output();
         match self {
             Self::Terminal(editor) => {
-                // The editor writes to the terminal directly, behind whatever C has buffered.
+                // The editor writes to the terminal directly, so what C has buffered must go out first.
                 output.report("");
                 match editor.readline(&*String::from_utf8_lossy(prompt)) {
                     Ok(line) => Some(line.into_bytes()),

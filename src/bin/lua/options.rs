@@ -2,7 +2,8 @@
 
 use std::ffi::CStr;
 
-use crate::COMMAND;
+use lua::door::Version::Lua52;
+use lua::door::{DIALECT, before};
 
 /// An option that takes effect in its turn.
 #[derive(Clone, Copy)]
@@ -49,7 +50,8 @@ impl<'a> Options<'a> {
                 [b'-', letter @ (b'e' | b'l'), attached @ ..] => {
                     let value = if attached.is_empty() {
                         let next = rest.next().map(|(_, next)| next);
-                        next.filter(|next| !(COMMAND.names_bad_options && is_option(next)))
+                        // 5.1 takes even another option as the value.
+                        next.filter(|next| before(Lua52) || !is_option(next))
                             .ok_or(Mistake::NeedsArgument(argument))?
                     } else {
                         &argument[2..]
@@ -57,7 +59,7 @@ impl<'a> Options<'a> {
                     let action = if *letter == b'e' { Action::Execute } else { Action::Require };
                     options.actions.push(action(value));
                 }
-                [b'-', flag] if COMMAND.flags.contains(flag) => match flag {
+                [b'-', flag] if DIALECT.command.flags.contains(flag) => match flag {
                     b'W' => options.actions.push(Action::EnableWarnings),
                     b'E' => options.ignores_environment = true,
                     _ => {

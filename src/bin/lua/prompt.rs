@@ -1,11 +1,13 @@
 //! The interactive prompt.
 
-use lua::api::{Lua, Result, Status, Wanted};
-use lua::sys::file::File;
+use lua::door::Version::{Lua52, Lua53, Lua54};
+use lua::door::{File, Lua, Result, Status, Wanted, since};
 
-use crate::COMMAND;
 use crate::lines::Lines;
 use crate::session::Session;
+
+/// How a syntax error ends when the statement is merely incomplete.
+const INCOMPLETE_MARK: &[u8] = if since(Lua52) { b"<eof>" } else { b"'<eof>'" };
 
 pub fn run(session: Session) -> Result<()> {
     let lua = session.lua;
@@ -27,7 +29,8 @@ pub fn run(session: Session) -> Result<()> {
 /// Reads a line after the prompt that the global `name` holds, or else `default`.
 fn read_line(lua: Lua, lines: &mut Lines, name: &str, default: &[u8]) -> Result<Option<Vec<u8>>> {
     let (base, prompt) = (lua.top(), lua.push_global(name)?);
-    let converts = COMMAND.converts_prompts && !prompt.is_nil();
+    // Since 5.4 a prompt may be any value, and is converted as by `tostring`.
+    let converts = since(Lua54) && !prompt.is_nil();
     let text = if converts { Some(lua.push_display(prompt)?) } else { lua.to_string(-1)? };
     let line = lines.read(text.as_ref().map_or(default, |text| text.c_str().to_bytes()));
     lua.truncate(base);
@@ -42,7 +45,8 @@ fn load_statement(lua: Lua, lines: &mut Lines) -> Result<Option<Status>> {
     if source.starts_with(b"=") {
         source.splice(..1, *b"return ");
     }
-    if COMMAND.evaluates_expressions {
+    // Since 5.3 an expression needs no leading `=`.
+    if since(Lua53) {
         if load(&[b"return ", source.as_slice(), b";"].concat()) == Status::Ok {
             lines.remember(&source);
             return Ok(Some(Status::Ok));
@@ -52,12 +56,13 @@ fn load_statement(lua: Lua, lines: &mut Lines) -> Result<Option<Status>> {
     loop {
         let status = load(&source);
         let message = lua.get(-1).as_string().filter(|_| status == Status::Syntax);
-        if !message.is_some_and(|message| message.bytes().ends_with(COMMAND.incomplete_mark)) {
+        if !message.is_some_and(|message| message.bytes().ends_with(INCOMPLETE_MARK)) {
             lines.remember(&source);
             return Ok(Some(status));
         }
         let Some(line) = read_line(lua, lines, "_PROMPT2", b">> ")? else {
-            return Ok(COMMAND.reports_cut_statements.then_some(status));
+            // Before 5.3 a statement that the end of the input cuts short is dropped in silence.
+            return Ok(since(Lua53).then_some(status));
         };
         lua.discard(1);
         source.push(b'\n');

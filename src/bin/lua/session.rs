@@ -1,20 +1,22 @@
-//! Doing what the command line asks for.
+//! Taking the steps of a plan.
 //!
 //! A step gives `Ok(false)` when a script has failed and that has been reported. Scripts run in
 //! protected calls, so no jump passes the frames here that own something.
 
-use std::ffi::CStr;
+use std::env;
+use std::ffi::{CStr, CString, OsStr};
 use std::io::{IsTerminal, stdin};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
-use lua::api::{Builtin, CollectorRequest, Lua, Result, Returns, Status, Type, Wanted};
-use lua::dialect::BANNER;
-use lua::sys::file::File;
-use lua::sys::process::environment_variable;
-use lua::text::Message;
-use lua::{builtin, capi};
+use lua::door::Version::{Lua52, Lua54};
+use lua::door::{
+    self, BANNER, CollectorRequest, DIALECT, File, Lua, Message, Result, Status, Wanted, before,
+    since,
+};
 
-use crate::options::{Action, Mistake, Options, Script};
-use crate::{COMMAND, interrupt, prompt};
+use crate::options::{Action, Mistake, Script};
+use crate::plan::{self, Step};
+use crate::{errors, interrupt, prompt};
 
 #[derive(Clone, Copy)]
 pub struct Session<'a> {
@@ -33,43 +35,12 @@ pub fn complain(program: Option<&CStr>, message: impl Message) {
 }
 
 fn print_version() {
-    let stream = if COMMAND.prints_version_on_stderr {
-        File::standard_error()
-    } else {
-        File::standard_output()
-    };
+    let stream = if since(Lua52) { File::standard_output() } else { File::standard_error() };
     stream.report((BANNER, "\n"));
 }
 
-/// The message handler: turns any error into text, with a traceback.
-static DESCRIBE_ERROR: Builtin = builtin!(describe_error);
-
-fn describe_error(lua: Lua) -> Result<Returns> {
-    let error = lua.get(1);
-    let text = match lua.to_string(1)? {
-        _ if COMMAND.traces_through_debug_library => return call_debug_traceback(lua),
-        Some(text) => text,
-        None if lua.push_custom_display(error)? && lua.get(-1).type_of() == Type::String => {
-            return Ok(Returns(1));
-        }
-        None => lua.push_message(("(error object is a ", error.type_of().name(), " value)"))?,
-    };
-    lua.traceback(lua, Some(text.c_str().to_bytes()), 1)?;
-    Ok(Returns(1))
-}
-
-fn call_debug_traceback(lua: Lua) -> Result<Returns> {
-    let (error, library) = (lua.get(1), lua.push_global("debug")?);
-    if error.as_string().is_none() || library.as_table().is_none() {
-        return lua.give(error);
-    }
-    let traceback = lua.push_field(library, "traceback")?;
-    if !traceback.is_function() {
-        return lua.give(error);
-    }
-    let level_of_the_error = 2_i64;
-    [error, level_of_the_error.into()].into_iter().for_each(|value| lua.push(value));
-    lua.call(2, Wanted::exactly(1)).map(|()| Returns(1))
+fn environment_variable(name: &CStr) -> Option<CString> {
+    CString::new(env::var_os(OsStr::from_bytes(name.to_bytes()))?.into_vec()).ok()
 }
 
 impl<'a> Session<'a> {
@@ -78,72 +49,64 @@ impl<'a> Session<'a> {
     }
 
     pub fn run(self) -> Result<bool> {
-        let lua = self.lua;
-        if !COMMAND.reads_options_first {
-            self.open_libraries()?;
-            if !self.run_init()? {
+        for step in plan::steps(self.arguments) {
+            if !self.take(step)? {
                 return Ok(false);
             }
         }
-        let options = match Options::parse(self.arguments) {
-            Ok(options) => options,
-            Err(mistake) => {
+        Ok(true)
+    }
+
+    fn take(self, step: Step) -> Result<bool> {
+        let lua = self.lua;
+        match step {
+            Step::Refuse(mistake) => {
                 self.print_usage(mistake);
                 return Ok(false);
             }
-        };
-        if options.shows_version {
-            print_version();
-        }
-        if COMMAND.reads_options_first {
-            if options.ignores_environment {
-                lua.set_field(lua.registry(), "LUA_NOENV", true)?;
+            Step::RunInit => return self.run_init(),
+            Step::RunScript(script) => return self.run_script(script),
+            Step::Perform(Action::Require(request)) => return self.require(request.to_bytes()),
+            Step::Perform(Action::Execute(code)) => {
+                return Ok(self.run_loaded(lua.load_buffer(
+                    code.to_bytes(),
+                    b"=(command line)",
+                    None,
+                )));
             }
-            self.open_libraries()?;
-            self.set_arg_table(options.script.map_or(0, |script| script.position))?;
-            if !options.ignores_environment && !self.run_init()? {
-                return Ok(false);
+            Step::Perform(Action::EnableWarnings) => lua.warn(c"@on", false),
+            Step::PrintVersion => print_version(),
+            Step::OpenLibraries { ignores_environment } => {
+                self.open_libraries(ignores_environment)?
             }
-        }
-        self.follow(&options)
-    }
-
-    fn follow(self, options: &Options) -> Result<bool> {
-        for &action in &options.actions {
-            if !self.perform(action)? {
-                return Ok(false);
+            Step::SetArguments { origin } => self.set_arg_table(origin)?,
+            Step::Prompt => prompt::run(Self { program: None, ..self })?,
+            Step::FollowStandardInput if stdin().is_terminal() => {
+                print_version();
+                return self.take(Step::Prompt);
             }
-        }
-        if let Some(script) = options.script
-            && !self.run_script(script)?
-        {
-            return Ok(false);
-        }
-        let at_prompt = Self { program: None, ..self };
-        if options.is_interactive {
-            prompt::run(at_prompt)?;
-        } else if options.asks_for_nothing() && stdin().is_terminal() {
-            print_version();
-            prompt::run(at_prompt)?;
-        } else if options.asks_for_nothing() {
-            // As in the C Lua, an error here does not change the exit status.
-            self.run_loaded(self.lua.load_file(None, None)?);
+            // As on the reference, an error here does not change the exit status.
+            Step::FollowStandardInput => _ = self.run_loaded(lua.load_file(None, None)?),
         }
         Ok(true)
     }
 
     fn print_usage(self, mistake: Mistake) {
         match mistake {
-            _ if !COMMAND.names_bad_options => {}
+            // 5.1 does not say what is wrong.
+            _ if before(Lua52) => {}
             Mistake::Unrecognized(option) => self.complain(("unrecognized option '", option, "'")),
             Mistake::NeedsArgument(option) => self.complain(("'", option, "' needs argument")),
         }
-        File::standard_error().report(("usage: ", self.program, COMMAND.usage));
+        File::standard_error().report(("usage: ", self.program, DIALECT.command.usage));
     }
 
-    fn open_libraries(self) -> Result<()> {
-        capi::luaL_openlibs(self.lua.into());
-        if COMMAND.starts_generational {
+    fn open_libraries(self, ignores_environment: bool) -> Result<()> {
+        if ignores_environment {
+            self.lua.set_field(self.lua.registry(), "LUA_NOENV", true)?;
+        }
+        door::open_libraries(self.lua)?;
+        if DIALECT.command.starts_generational {
             let request =
                 CollectorRequest::Generational { minor_multiplier: 0, major_multiplier: 0 };
             self.lua.collector_request(request)?;
@@ -151,7 +114,6 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Makes the global `arg`, in which the argument at `origin` has the key 0.
     fn set_arg_table(self, origin: usize) -> Result<()> {
         let lua = self.lua;
         let table = lua.push_table(self.arguments.len().saturating_sub(origin + 1), origin + 1)?;
@@ -163,55 +125,40 @@ impl<'a> Session<'a> {
     }
 
     fn run_init(self) -> Result<bool> {
-        let mut variables = COMMAND.init_variables.iter();
+        let mut variables = DIALECT.command.init_variables.iter();
         let Some((name, code)) =
             variables.find_map(|name| Some((name, environment_variable(name)?)))
         else {
             return Ok(true);
         };
         Ok(self.run_loaded(if code.to_bytes().starts_with(b"@") {
-            self.lua.load_file(Some(&code[1..]), None)?
+            self.lua.load_file(Some(&code.as_c_str()[1..]), None)?
         } else {
             self.lua.load_buffer(code.to_bytes(), &[b"=", name.to_bytes()].concat(), None)
         }))
     }
 
-    fn perform(self, action: Action) -> Result<bool> {
-        match action {
-            Action::Execute(code) => {
-                Ok(self.run_loaded(self.lua.load_buffer(code.to_bytes(), b"=(command line)", None)))
-            }
-            Action::Require(request) => self.require(request.to_bytes()),
-            Action::EnableWarnings => {
-                self.lua.warn(c"@on", false);
-                Ok(true)
-            }
-        }
-    }
-
-    /// `request` is `module`, or where the version allows it `global=module`.
+    /// `request` is `module`. Since 5.4 it may be `global=module`, and a version after a hyphen is left
+    /// out of the global's name.
     fn require(self, request: &[u8]) -> Result<bool> {
         let lua = self.lua;
-        let find = |mark| {
-            request.iter().position(|&byte| byte == mark).filter(|_| COMMAND.renames_modules)
-        };
+        let find = |mark| request.iter().position(|&byte| byte == mark).filter(|_| since(Lua54));
         let (global, module) = match find(b'=') {
             Some(at) => (&request[..at], &request[at + 1..]),
             None => (&request[..find(b'-').unwrap_or(request.len())], request),
         };
         lua.push_global("require")?;
         lua.push_bytes(module)?;
-        let status = self.call(1, Wanted::exactly(COMMAND.assigns_modules.into()));
-        if status == Status::Ok && COMMAND.assigns_modules {
+        // 5.1 does not store the module in a global.
+        let assigns = since(Lua52);
+        let status = self.call(1, Wanted::exactly(assigns.into()));
+        if status == Status::Ok && assigns {
             lua.pop_into_global(global)?;
         }
         Ok(self.report(status))
     }
 
     fn run_script(self, script: Script) -> Result<bool> {
-        if !COMMAND.reads_options_first {
-            self.set_arg_table(script.position)?;
-        }
         let mut status = self.lua.load_file(script.path, None)?;
         if status == Status::Ok {
             status = self.call(self.push_script_arguments()?, Wanted::exactly(0));
@@ -240,7 +187,7 @@ impl<'a> Session<'a> {
     pub fn call(self, arguments: usize, wanted: Wanted) -> Status {
         let lua = self.lua;
         let handler = lua.top() - arguments as i32;
-        lua.push(&DESCRIBE_ERROR);
+        lua.push(&errors::HANDLER);
         lua.insert(handler);
         let status =
             interrupt::during(lua, || lua.try_call_for_host(arguments, wanted, Some(handler)));

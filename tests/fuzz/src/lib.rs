@@ -7,9 +7,7 @@ use std::sync::{LazyLock, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use lua::api::{Builtin, Lua, Result, Returns, Status, Wanted};
-use lua::builtin;
-use lua::capi::{luaL_newstate, luaL_openlibs};
+use lua::door::{self, Body, Builtin, Define, Lua, Result, Returns, Status, Wanted};
 
 const MEMORY_LIMIT: usize = 16 << 20;
 const TIME_LIMIT: Duration = Duration::from_millis(10);
@@ -42,7 +40,15 @@ fn set_deadline(deadline: Option<Deadline>) {
 }
 
 /// `bounded(function, ...)`: whether it succeeded, and its first result or its error.
-static BOUNDED: Builtin = builtin!(|lua: Lua| -> Result<Returns> {
+struct Bounded;
+
+impl Define for Bounded {
+    const BODY: Body = bounded;
+}
+
+static BOUNDED: Builtin = Builtin::new::<Bounded>();
+
+fn bounded(lua: Lua) -> Result<Returns> {
     set_deadline(Some(Deadline(lua.main_thread(), Instant::now() + TIME_LIMIT)));
     let status = lua.try_call_for_host(lua.argument_count() - 1, Wanted::exactly(1), None);
     set_deadline(None);
@@ -50,16 +56,17 @@ static BOUNDED: Builtin = builtin!(|lua: Lua| -> Result<Returns> {
     lua.push(status == Status::Ok);
     lua.insert(1);
     Ok(Returns(2))
-});
+}
 
 /// A state with a check loaded. Inputs that are code each need a new one.
 pub struct Checker(Lua);
 
 impl Checker {
     pub fn new(script: &str) -> Self {
-        let state = luaL_newstate().expect("memory for a state");
-        luaL_openlibs(state);
-        let checker = Self(state.lua());
+        // SAFETY: this file keeps the rules of the handle, and uses each value while it is on the
+        // stack.
+        let checker = Self(unsafe { door::new_state() }.expect("memory for a state"));
+        checker.must(door::open_libraries);
         checker.0.set_memory_limit(MEMORY_LIMIT);
         checker.must(|lua| {
             lua.load_buffer(CONFINE.as_bytes(), b"=confine", None);

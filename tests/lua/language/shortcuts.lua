@@ -6,13 +6,14 @@ local expect = check.expect
 
 -- A hook sends a call to the body. So does a call from C, which is what `pcall` makes.
 local SHAPES = { "", "a", "a, b", "'text', a, b", "a, b, 2" }
-local FUNCTIONS = {
-  "assert", "type", "select", "getmetatable", "setmetatable", "rawequal", "rawget", "next", "pairs",
-  "ipairs", "tonumber", "pcall", "math.abs", "math.floor", "math.ceil", "math.sqrt", "math.sin",
-  "math.min", "math.max", "string.len", "string.byte", "string.char", "string.sub", "table.remove",
-}
 
-for _, name in ipairs(FUNCTIONS) do
+-- The runner takes this list from the libraries themselves, so that no shortcut can be left out.
+local shortcuts = assert(os.getenv "PERIGEE_TEST_SHORTCUTS", "run this with `cargo test`")
+assert(shortcuts:find("(math).floor", 1, true), "the list of shortcuts is incomplete")
+
+-- `pcall` has no shortcut, but the interpreter runs it by itself too.
+for name in (shortcuts .. " pcall"):gmatch "%S+" do
+  assert(type(check.run("return " .. name)) == "function", name)
   for _, arguments in ipairs(SHAPES) do
     local call = ("%s(%s)"):format(name, arguments)
     local source = "local a, b = ... local x, y = %s return x, y"
