@@ -82,7 +82,9 @@ impl Sorter {
                 break;
             }
             let split = self.partition(low, middle, high)?;
-            if (split - low).min(high - split) < (high - low) / WASTEFUL_RATIO {
+            // In 5.1 an invalid order can put the split just outside the range.
+            let shorter = (split - low).min(high - split).max(0);
+            if shorter < (high - low) / WASTEFUL_RATIO {
                 let Some(fewer) = allowance.wasted_splits.checked_sub(1) else {
                     return self.heapsort(low, high);
                 };

@@ -17,7 +17,9 @@ for name in (shortcuts .. " pcall"):gmatch "%S+" do
   for _, arguments in ipairs(SHAPES) do
     local call = ("%s(%s)"):format(name, arguments)
     local source = "local a, b = ... local x, y = %s return x, y"
-    agreement.check(call, { assert(check.compile(source:format(call))) })
+    -- 5.1 inserts at any position, and shifts every element from there up, however many that is.
+    local may_not_end = check.version == 501 and call == "(table).insert(a, b, 2)"
+    if not may_not_end then agreement.check(call, { assert(check.compile(source:format(call))) }) end
   end
 end
 agreement.check("table.insert", { function(a, b) table.insert(a, b) table.insert(a, b) return #a end })
