@@ -51,9 +51,10 @@ pub fn read(path: &Path) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// What follows `key` on the first line of `text` that has it.
+/// What follows `key` on the first line of `text` that has it, without the end of a C comment.
 pub fn directive<'t>(text: &'t str, key: &str) -> Option<&'t str> {
-    text.lines().find_map(|line| Some(line.split_once(key)?.1.trim()))
+    text.lines()
+        .find_map(|line| Some(line.split_once(key)?.1.trim().trim_end_matches("*/").trim_end()))
 }
 
 /// Whether a list such as `5.3 5.4` has the ABI under test.
@@ -82,7 +83,8 @@ pub fn run(command: &mut Command) -> Outcome<String> {
 /// caller's Lua settings, and under `PERIGEE_TEST_RUNNER` (valgrind, qemu) if that is set.
 pub fn under_test(program: impl AsRef<Path>) -> Command {
     let mut command = Command::new("timeout");
-    command.arg("300");
+    command.args(["--verbose", "--kill-after=2"]);
+    command.arg(env::var_os("PERIGEE_TEST_SECONDS").unwrap_or("300".into()));
     command.args(env::var("PERIGEE_TEST_RUNNER").unwrap_or_default().split_whitespace());
     command.arg(program.as_ref());
     for (name, _) in env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"LUA_"))

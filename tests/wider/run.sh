@@ -22,6 +22,12 @@ install_perigee() {
 
 exported() { nm -D --defined-only "$1" | awk '$2 != "A" { print $3 }' | sort; }
 
+# cases_built_for_debian ABI FILTER...: the C and Lua cases, built with Debian's headers and library.
+cases_built_for_debian() {
+  PERIGEE_TEST_HEADERS=/usr/include/lua$1 PERIGEE_TEST_LINK_LIBDIR=$system PERIGEE_TEST_SECONDS=20 \
+    cargo_test "$1" --test contract -- --include-ignored "${@:2}"
+}
+
 # Our tests expect what Debian's Lua does, and our headers and exports are Debian's.
 check_reference() {
   local additions
@@ -29,7 +35,7 @@ check_reference() {
     cargo_test "$abi" --test headers -- --ignored
     PERIGEE_TEST_REFERENCE=1 PERIGEE_TEST_LUA=lua$abi cargo_test "$abi" --test scripts
     PERIGEE_TEST_LIBDIR=$system cargo_test "$abi" --test samples -- --include-ignored --skip sandbox
-    ABI=$abi CASES_DIR=tests/api quietly tests/contract/run.sh "$system"
+    PERIGEE_TEST_LIBDIR=$system cases_built_for_debian "$abi" /api/
     for flavour in "" -c++; do
       # Debian's 5.4.4 predates lua_closethread, and C++ gave its 5.1 a private lua_ident.
       additions='@PERIGEE_1$\|^lua_closethread@'
@@ -46,11 +52,9 @@ check_reference() {
 # Binaries built for Debian's library, run on the installed one.
 check_contract() {
   for abi in "${abis[@]}"; do
-    for suite in contract api; do
-      ABI=$abi CASES_DIR=tests/$suite tests/contract/run.sh "$prefix/lib" | sed '/^ok /d'
-    done
-    ABI=$abi CASES_DIR=tests/guards CASE_SECONDS=120 LUA_INCLUDE=$prefix/include/lua$abi \
-      LUA_LIBDIR=$prefix/lib tests/contract/run.sh "$prefix/lib" | sed '/^ok /d'
+    PERIGEE_TEST_LIBDIR=$prefix/lib cases_built_for_debian "$abi" --skip /guards/
+    PERIGEE_TEST_LIBDIR=$prefix/lib PERIGEE_TEST_HEADERS=$prefix/include/lua$abi PERIGEE_TEST_SECONDS=120 \
+      cargo_test "$abi" --test contract /guards/
   done
 }
 
