@@ -1,8 +1,8 @@
 //! All that the commands, the tests and the fuzzers can reach of this crate. It is not stable.
 //!
 //! The methods of [`Lua`] are safe functions that rely on rules which only this crate's own review
-//! enforces. So the one way to get a first handle is [`new_state`], whose caller takes those rules on.
-//! Nothing else here can corrupt memory.
+//! enforces. So the one way to get a first handle is [`new_state`], whose caller takes those rules
+//! on. Nothing else here can corrupt memory.
 
 pub use crate::api::{
     Body, Builtin, CollectorRequest, Define, Error, HookMask, HookRecord, Lua, RawState, Result,

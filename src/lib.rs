@@ -1,8 +1,8 @@
 //! Perigee: Lua as a drop-in replacement for `liblua`.
 //!
 //! The modules are layers, listed from the bottom up: each uses only those before it.
-//! `docs/architecture.md` describes them. The stable interface is the C API that `capi` exports. The
-//! commands, the tests and the fuzzers come in through `door`.
+//! `docs/architecture.md` describes them. The stable interface is the C API that `capi` exports.
+//! The commands, the tests and the fuzzers come in through `door`.
 
 #![no_std]
 

@@ -62,8 +62,8 @@ impl Case {
         format!("liblua{}{}.so.0", abi(), if self.uses_cpp_flavour { "-c++" } else { "" })
     }
 
-    /// The start of a command that compiles the case. It has fewer flags than the other C tests, since
-    /// cases stand for existing programs, and choose their own dialect and warnings.
+    /// The start of a command that compiles the case. It has fewer flags than the other C tests,
+    /// since cases stand for existing programs, and choose their own dialect and warnings.
     fn compile(&self, output: &Path) -> Command {
         let mut command = Command::new(compiler(has_extension(&self.source, "cpp")).get_program());
         command.args(["-O1", "-g", "-Wall"]);
@@ -102,7 +102,8 @@ struct Shared {
 }
 
 impl Shared {
-    /// The program that runs Lua cases. It finds its library at run time, so it serves every variant.
+    /// The program that runs Lua cases. It finds its library at run time, so it serves every
+    /// variant.
     fn lua_host(&self, library: &Library) -> Outcome<PathBuf> {
         let build = || {
             let program = self.directory.path().join("lua_host");

@@ -1,7 +1,8 @@
 //! Building a string of unknown length.
 //!
 //! A buffer starts on the native stack, and moves to a scratch userdata when it outgrows that. The
-//! userdata lies in a slot that the buffer holds, so an error leaks nothing and `Drop` is not needed.
+//! userdata lies in a slot that the buffer holds, so an error leaks nothing and `Drop` is not
+//! needed.
 
 use core::mem::MaybeUninit;
 use core::ptr::NonNull;
@@ -14,7 +15,8 @@ use crate::object::copy_bytes;
 
 const INLINE: usize = 480;
 
-/// The first `length` of `capacity` bytes are written. They are in `scratch` if that is set.
+/// A string under construction. Its first `length` of `capacity` bytes are initialised. They are in
+/// `scratch` if that is set, and otherwise in `inline`.
 pub struct Buffer {
     lua: Lua,
     index: i32,
@@ -36,7 +38,8 @@ impl Lua {
         self.allocate_as_buffer(size, || scratch.resize_scratch(self.memory(), size))
     }
 
-    /// Makes an allocation of `size` bytes for which the reference would use a buffer.
+    /// Makes an allocation of `size` bytes that the reference would make for a `luaL_Buffer`. In
+    /// some versions a large one bypasses the collector, and its failure has a message of its own.
     #[inline(always)]
     pub(super) fn allocate_as_buffer<T>(
         self,

@@ -3,8 +3,9 @@
 //! The compiler and the chunk reader own memory that must be dropped. So readers run inside gates,
 //! and errors are raised only once that memory is gone. A dump owns nothing.
 //!
-//! A reader may load in turn, 200 deep. So each step of a load has a native frame of its own, and
-//! only those that are needed lie below the reader.
+//! A reader function may itself call `load`, nested up to 200 deep. To keep that within the native
+//! stack, the steps of a load are not inlined: only the frame of the step under way lies below a
+//! reader.
 
 use super::{Lua, Status, Value};
 use crate::bytecode::{Chunk, Failure, Input, ReadFailure, Source};
@@ -13,6 +14,7 @@ use crate::compiler;
 use crate::memory::{Boxed, OutOfMemory, Vector};
 use crate::text::Message;
 
+/// A source whose errors are caught before they can jump over the frames of the compiler.
 struct GatedSource<'s> {
     lua: Lua,
     source: &'s mut dyn Source,
@@ -83,7 +85,8 @@ impl Lua {
         })
     }
 
-    /// As [`Lua::load`], for a source that runs the host's code, which may reuse the memory of `name`.
+    /// As [`Lua::load`], for a source that runs the host's code, which may reuse the memory of
+    /// `name`.
     pub fn load_copying_name(
         self,
         source: &mut dyn Source,
@@ -166,8 +169,8 @@ impl Lua {
         }
     }
 
-    /// Gives the binary chunk of an anchored function to `write`, until that breaks off. Says whether
-    /// the function can be dumped: `lua_dump`. It takes no memory and cannot fail.
+    /// Gives the binary chunk of an anchored function to `write`, until that breaks off. Says
+    /// whether the function can be dumped: `lua_dump`. It takes no memory and cannot fail.
     pub fn dump(self, function: Value, strip: bool, write: chunk::Output) -> bool {
         let Some(closure) = function.as_lua_closure() else { return false };
         _ = chunk::write(&closure.prototype, strip, write);

@@ -43,7 +43,7 @@ impl CollectorRequest {
     pub const REFUSED: i32 = -1;
 }
 
-/// A percentage as the dialect keeps it.
+/// A percentage as the dialect stores it, which may round it and wrap it round.
 fn percentage(value: i32) -> u32 {
     if DIALECT.runtime.pacing.rounds_settings {
         u32::from((value / 4) as u8) * 4
@@ -52,7 +52,8 @@ fn percentage(value: i32) -> u32 {
     }
 }
 
-fn update(setting: &Cell<u32>, value: i32, convert: impl FnOnce(i32) -> u32) {
+/// Changes a setting, unless `value` is zero.
+fn update_unless_zero(setting: &Cell<u32>, value: i32, convert: impl FnOnce(i32) -> u32) {
     if value != 0 {
         setting.set(convert(value));
     }
@@ -74,7 +75,8 @@ impl Lua {
         }
         let byte = |value| u32::from(value as u8);
         Ok(match request {
-            // The reference restores the collector when a finalizer returns.
+            // These have no lasting effect in a finalizer, because the reference restores the
+            // collector's state when a finalizer returns.
             Request::Stop | Request::Restart if self.is_finalizing() => 0,
             Request::Stop => {
                 is_stopped.set(true);
@@ -96,14 +98,14 @@ impl Lua {
                 as i32,
             Request::IsRunning => (!is_stopped.get() && !self.is_collector_busy()).into(),
             Request::Generational { minor_multiplier, major_multiplier } => {
-                update(&settings.minor_multiplier, minor_multiplier, byte);
-                update(&settings.major_multiplier, major_multiplier, percentage);
+                update_unless_zero(&settings.minor_multiplier, minor_multiplier, byte);
+                update_unless_zero(&settings.major_multiplier, major_multiplier, percentage);
                 self.switch_mode(Mode::Generational)?
             }
             Request::Incremental { pause, step_multiplier, step_size } => {
-                update(&settings.pause, pause, percentage);
-                update(&settings.step_multiplier, step_multiplier, percentage);
-                update(&settings.step_size, step_size, byte);
+                update_unless_zero(&settings.pause, pause, percentage);
+                update_unless_zero(&settings.step_multiplier, step_multiplier, percentage);
+                update_unless_zero(&settings.step_size, step_size, byte);
                 self.switch_mode(Mode::Incremental)?
             }
         })

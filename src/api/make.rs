@@ -1,4 +1,4 @@
-//! Making objects. Each function pushes its object, and ends with a safe point.
+//! Making objects. Each function pushes its object, and then lets the collector run if it is due.
 
 use core::ffi::{CStr, c_void};
 
@@ -124,8 +124,8 @@ impl Lua {
         self.push_function(builtin.into(), upvalues)
     }
 
-    /// The same for a light C function or a builtin. With no upvalues it needs no object, unless it
-    /// must have an environment.
+    /// Replaces the top `upvalues` values by a closure of them over a light C function or a
+    /// builtin. With no upvalues no closure is made, unless the function must have an environment.
     #[inline(always)]
     pub fn push_function(self, function: Value, upvalues: usize) -> Result<()> {
         if upvalues == 0 && !DIALECT.has_environments {

@@ -1,8 +1,8 @@
 //! The stack API in Rust. The libraries are written against it, and `capi` exports it.
 //!
 //! It differs from the C API in two ways. Errors come back as `Err`. And most operations take and
-//! give [`Value`]s rather than stack indices. A `Value` is anchored: an operation pushes the one that
-//! it gives, or else gives an [`Unanchored`]. Whoever drops a slot stops using its value.
+//! give [`Value`]s rather than stack indices. A `Value` is anchored: an operation pushes the one
+//! that it gives, or else gives an [`Unanchored`]. Code that pops a slot must stop using its value.
 
 mod attachments;
 pub mod auxiliary;

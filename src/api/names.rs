@@ -11,11 +11,12 @@ use super::{Gc, Lua, LuaString, Result};
 use crate::object::LONGEST_SHORT_STRING;
 
 /// For a longer name, a call to `strcmp` costs less than a loop over its bytes.
-const LONGEST_COMPARED_IN_LINE: usize = 3;
+const LONGEST_COMPARED_INLINE: usize = 3;
 
 /// The name of a field.
 pub trait Key: Copy {
-    /// The name as a string, if it is the one last made from the same address.
+    /// The name as a Lua string, if the string that was last made from this address still spells
+    /// it.
     #[inline(always)]
     fn recall(self, lua: Lua) -> Option<Gc<LuaString>> {
         let name = self.name_bytes();
@@ -52,7 +53,7 @@ impl Key for &CStr {
     }
 }
 
-/// A C string that is not measured unless it has to be.
+/// A C string whose length is not computed unless it is needed.
 #[derive(Clone, Copy)]
 pub struct CName<'a>(NonNull<c_char>, PhantomData<&'a CStr>);
 
@@ -81,7 +82,7 @@ impl Key for CName<'_> {
         let matches =
             |(index, &byte): (usize, &u8)| unsafe { self.0.cast::<u8>().add(index).read() } == byte;
         let own = string.short_bytes_with_zero();
-        let is_same = if own.len() <= LONGEST_COMPARED_IN_LINE + 1 {
+        let is_same = if own.len() <= LONGEST_COMPARED_INLINE + 1 {
             own.iter().enumerate().all(matches)
         } else {
             // SAFETY: both are C strings.

@@ -1,9 +1,10 @@
 //! The stack of the newest frame, by index.
 //!
 //! A positive index counts from the first argument and a negative one from the top. Below those lie
-//! the pseudo-indices. As in C, an index that names no slot may be read if it is positive or an
-//! upvalue's, and is otherwise a fault of the caller's. Pseudo-indices are for `capi`: what they name
-//! is anchored only until a script replaces it.
+//! the pseudo-indices. As in C, a positive index or an upvalue's may be read even if it names no
+//! slot. Any other index that names no slot is the caller's bug.
+//!
+//! Pseudo-indices are for `capi`. What they name is anchored only until a script replaces it.
 
 use core::ffi::CStr;
 
@@ -180,7 +181,8 @@ impl Lua {
         Ok(Returns(1))
     }
 
-    /// Drops values or adds nils until the frame has `count`. None of them is to be closed.
+    /// Drops values or adds nils until the frame has `count`. No dropped slot may be marked to be
+    /// closed.
     #[inline]
     pub fn truncate(self, count: i32) {
         let top = self.base().address() + count as usize * Slot::SIZE;
@@ -233,12 +235,12 @@ impl Lua {
                 self.remove(index);
                 self.push_spare(value);
             }
-            _ => self.rotate_far(self.slot(index), places),
+            _ => self.rotate_by_reversals(self.slot(index), places),
         }
     }
 
     #[inline(never)]
-    fn rotate_far(self, first: Slot, places: i32) {
+    fn rotate_by_reversals(self, first: Slot, places: i32) {
         let reverse = |start: Slot, end: Slot| {
             for index in 0..end.count_from(start) / 2 {
                 let (low, high) = (start.above(index), end.below(index + 1));
@@ -305,7 +307,8 @@ impl Lua {
         Ok(())
     }
 
-    /// How many more values the newest frame has reserved room for. It is negative after an overrun.
+    /// How many more values the newest frame has reserved room for. It is negative after an
+    /// overrun.
     pub fn reserved_room(self) -> isize {
         let frame = self.thread.frame();
         let limit = if frame.is_lua() || frame.has(FrameFlags::HOOKED) {

@@ -7,8 +7,8 @@
 //!
 //! The functions here are the list of exports: the version script selects them by prefix, and the
 //! tests derive prototypes from them with cbindgen. The manual documents each, so the comments say
-//! only what it does not. A hot export handles its usual case in line and ends in a tail call for
-//! the rest, so that the usual case saves no registers.
+//! only what it does not. A hot export handles its usual case inline, and makes a tail call for the
+//! rest, so that the usual case need not save any registers.
 
 #![allow(non_snake_case, non_camel_case_types, reason = "this module speaks C's names")]
 

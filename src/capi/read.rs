@@ -49,10 +49,10 @@ pub extern "C" fn lua_toboolean(state: State, index: c_int) -> c_int {
     enter!(state, acceptable(index)).get(index).is_truthy().into()
 }
 
-/// A number, or zero, with whether it is one in `converted`.
+/// Also tells the caller, through `converted`, whether there was a number.
 #[cfg(not(abi = "5.1"))]
 #[inline(always)]
-fn reported<T: Default>(number: Option<T>, converted: Out<c_int>) -> T {
+fn number_or_zero<T: Default>(number: Option<T>, converted: Out<c_int>) -> T {
     converted.set(number.is_some().into());
     number.unwrap_or_default()
 }
@@ -62,12 +62,12 @@ fn reported<T: Default>(number: Option<T>, converted: Out<c_int>) -> T {
 pub extern "C" fn lua_tointegerx(state: State, index: c_int, converted: Out<c_int>) -> lua_Integer {
     #[inline(never)]
     fn convert(value: crate::api::Value, converted: Out<c_int>) -> lua_Integer {
-        reported(value.to_integer(), converted)
+        number_or_zero(value.to_integer(), converted)
     }
     let value = enter!(state, acceptable(index)).get(index);
     match value.as_integer() {
         None => convert(value, converted),
-        integer => reported(integer, converted),
+        integer => number_or_zero(integer, converted),
     }
 }
 
@@ -76,11 +76,11 @@ pub extern "C" fn lua_tointegerx(state: State, index: c_int, converted: Out<c_in
 pub extern "C" fn lua_tonumberx(state: State, index: c_int, converted: Out<c_int>) -> lua_Number {
     #[inline(never)]
     fn convert(value: crate::api::Value, converted: Out<c_int>) -> lua_Number {
-        reported(value.to_float(), converted)
+        number_or_zero(value.to_float(), converted)
     }
     let value = enter!(state, acceptable(index)).get(index);
     match value.as_number() {
-        Some(number) => reported(Some(number.to_float()), converted),
+        Some(number) => number_or_zero(Some(number.to_float()), converted),
         None => convert(value, converted),
     }
 }

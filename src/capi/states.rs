@@ -7,7 +7,7 @@ use crate::api::{AllocFunction, Allocator, CFunction, CollectorRequest, Lua, Raw
 use crate::dialect::BANNER;
 use crate::sys::process::environment_variable;
 
-/// A program that uses `lua_ident` holds a copy of it, of the size that the C Lua's has.
+/// The loader copies `lua_ident` into a program that uses it, so it must have the reference's size.
 #[cfg(not(abi = "5.1"))]
 const IDENT_SIZE: usize = 129;
 #[cfg(abi = "5.1")]

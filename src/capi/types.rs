@@ -1,4 +1,5 @@
-//! C's types. Only a C caller can make most of them, and their invariants are its promises.
+//! The types of the exports' parameters. Most can only come from a C caller, so their invariants
+//! are what the manual requires of that caller.
 
 use core::ffi::{CStr, c_char, c_int};
 use core::marker::PhantomData;
@@ -150,7 +151,7 @@ pub fn table(value: Value) -> TableRef {
     value.as_table().unwrap_or_else(|| misuse())
 }
 
-/// Stops where going on would corrupt memory.
+/// Aborts, for a wrong argument with which going on would corrupt memory.
 #[cold]
 #[inline(never)]
 pub fn misuse() -> ! {

@@ -1,7 +1,7 @@
 //! The variadic exports.
 //!
-//! Each is a jump to `variadic.c`, because rustc exports only symbols that Rust defines. The C calls
-//! back here with its arguments. It declares every `perigee_` name in this file as hidden.
+//! Each is a jump to `variadic.c`, because rustc exports only symbols that Rust defines. The C
+//! calls back here with its arguments. It declares every `perigee_` name in this file as hidden.
 
 use core::ffi::{c_char, c_int, c_longlong, c_void};
 use core::ptr::NonNull;
@@ -80,7 +80,8 @@ impl<'call> Formatted<'call> {
 
     fn convert(&self, conversion: u8, out: &mut dyn FnMut(&[u8])) {
         let items = self.items;
-        // SAFETY: the next item has the type of its conversion, and that of `%s` is a string or null.
+        // SAFETY: the next item has the type of its conversion, and that of `%s` is a string or
+        // null.
         unsafe {
             match conversion {
                 b'%' => out(b"%"),
@@ -130,6 +131,8 @@ impl Message for Formatted<'_> {
 
 #[unsafe(no_mangle)]
 extern "C" fn perigee_push_formatted(state: State, format: Text, items: Items) -> *const c_char {
+    // The checked build names the function that `enter!` is in, which must be the one that C
+    // called.
     fn lua_pushfstring(state: State) -> Lua {
         enter!(state, room(1))
     }

@@ -16,7 +16,8 @@ pub struct Library {
     pub has_ipairs_metamethod: bool,
     /// Strings take part in arithmetic through their metatable.
     pub has_string_arithmetic: bool,
-    /// The `utf8` library takes code points of 31 bits on request, and otherwise refuses surrogates.
+    /// The `utf8` library takes code points of 31 bits on request, and otherwise refuses
+    /// surrogates.
     pub has_lax_utf8: bool,
     /// A file handle is a `luaL_Stream`, which holds its own closing function. Otherwise it is a
     /// bare `FILE *`, and that function is in its environment.

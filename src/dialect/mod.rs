@@ -2,8 +2,8 @@
 //!
 //! A feature or a setting is a field of the constant [`DIALECT`], and each field means one thing. A
 //! quirk that belongs to no feature, such as the wording of one message, is a test of the version
-//! with [`since`] or [`before`] at the place where it matters. Both are tested with a plain `if`, so
-//! every arm is type-checked in every build and the dead ones fold away.
+//! with [`since`] or [`before`] at the place where it matters. Both are tested with a plain `if`,
+//! so every arm is type-checked in every build and the dead ones fold away.
 
 pub mod command;
 pub mod library;

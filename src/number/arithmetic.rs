@@ -93,14 +93,14 @@ pub fn apply(operator: Operator, left: Number, right: Number) -> Result<Number, 
 
 /// Both operands, if they suit the unsigned 32-bit division that is quickest on most processors.
 #[inline(always)]
-fn narrow(left: i64, right: i64) -> Option<(u32, u32)> {
+fn as_u32_pair(left: i64, right: i64) -> Option<(u32, u32)> {
     ((left | right) as u64 >> 32 == 0).then_some((left as u32, right as u32))
 }
 
 /// `left // right`, or `None` if `right` is zero.
 #[inline]
 pub fn floor_divide(left: i64, right: i64) -> Option<i64> {
-    if let Some((left, right)) = narrow(left, right) {
+    if let Some((left, right)) = as_u32_pair(left, right) {
         return left.checked_div(right).map(i64::from);
     }
     match right {
@@ -113,7 +113,7 @@ pub fn floor_divide(left: i64, right: i64) -> Option<i64> {
 /// `left % right`, or `None` if `right` is zero.
 #[inline]
 pub fn modulo(left: i64, right: i64) -> Option<i64> {
-    if let Some((left, right)) = narrow(left, right) {
+    if let Some((left, right)) = as_u32_pair(left, right) {
         return left.checked_rem(right).map(i64::from);
     }
     let remainder = match right {

@@ -77,8 +77,8 @@ pub fn ceil_to_integer(float: f64) -> Option<i64> {
     Some(integer + i64::from((integer as f64) < float))
 }
 
-// Mixed comparisons round the float to an integer, since the other way loses bits. A float beyond
-// the integers is above or below them all, and NaN is neither.
+// Mixed comparisons round the float to an integer, since converting the integer to a float loses
+// bits. A float beyond the integers is above or below them all, and NaN is neither.
 
 #[inline]
 pub fn equal(left: Number, right: Number) -> bool {

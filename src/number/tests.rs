@@ -35,7 +35,7 @@ impl Random {
         choices[self.below(choices.len())]
     }
 
-    /// Of any size, and often at an edge.
+    /// An integer of any magnitude, which is often at the edge of a range.
     fn integer(&mut self) -> i64 {
         match self.below(4) {
             0 => (1i64 << self.below(64)).wrapping_add(self.pick(&[-1, 0, 1])),
@@ -43,7 +43,7 @@ impl Random {
         }
     }
 
-    /// Often integral, a short decimal, a tie, or next to a power of ten.
+    /// A float that is often integral, a short decimal, a tie, or next to a power of ten.
     fn float(&mut self) -> f64 {
         let power_of_ten = math::pow(10.0, self.below(24) as f64 - 6.0);
         match self.below(6) {

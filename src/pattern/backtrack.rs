@@ -7,8 +7,8 @@ use super::class::Class;
 use super::lookahead::first_bytes;
 use crate::sys::locale::Classes;
 
-/// A repetition that could have taken another length. Its places in the pattern are given by how
-/// many bytes of that are left.
+/// A repetition that could have taken another length. A place in the pattern is recorded as the
+/// number of bytes from there to the pattern's end.
 #[derive(Clone, Copy, Default)]
 pub struct Choice<Progress> {
     /// Where in the subject the rest of the pattern was last tried.
@@ -20,8 +20,9 @@ pub struct Choice<Progress> {
     pub progress: Progress,
 }
 
-/// What is known about the choice that was last come back to, which is mostly the next one too.
-pub struct Guide {
+/// The decoded classes of the choice that was retried last. The next retry is usually of the same
+/// choice, which then need not be decoded again.
+pub struct RetryCache {
     /// That choice's `rest`.
     rest: usize,
     /// The bytes at which the rest of the pattern can begin.
@@ -30,25 +31,26 @@ pub struct Guide {
     repeated: Class,
 }
 
-impl Guide {
-    pub const UNSET: Self = Self { rest: usize::MAX, next: Class::Any, repeated: Class::Any };
+impl RetryCache {
+    pub const EMPTY: Self = Self { rest: usize::MAX, next: Class::Any, repeated: Class::Any };
 }
 
 impl<Progress> Choice<Progress> {
-    /// Whether the present try is the last that this choice of `pattern` has.
+    /// Whether this choice has no other length left to try.
     #[inline]
-    pub fn is_spent(&self, pattern: &[u8]) -> bool {
+    pub fn is_exhausted(&self, pattern: &[u8]) -> bool {
         self.at == self.bound && pattern[pattern.len() - self.rest - 1] != b'-'
     }
 
-    /// Moves `at` to the next place worth a try, or says that there is none. It is not spent.
+    /// Moves `at` to the next place where the rest of the pattern could match, and says whether
+    /// there is one. The choice must not be exhausted.
     #[inline(never)]
     pub fn advance(
         &mut self,
         subject: &[u8],
         pattern: &[u8],
         classes: Classes,
-        guide: &mut Guide,
+        cache: &mut RetryCache,
     ) -> bool {
         let (before, rest) = pattern.split_at(pattern.len() - self.rest);
         let is_lazy = before.ends_with(b"-");
@@ -56,25 +58,29 @@ impl<Progress> Choice<Progress> {
             self.at = self.bound;
             return true;
         }
-        if guide.rest != self.rest {
-            (guide.rest, guide.next) = (self.rest, first_bytes(rest, true));
+        if cache.rest != self.rest {
+            (cache.rest, cache.next) = (self.rest, first_bytes(rest, true));
             if is_lazy && let Ok((class, _)) = Class::parse(&pattern[pattern.len() - self.bound..])
             {
-                guide.repeated = class;
+                cache.repeated = class;
             }
         }
         let at = if is_lazy {
-            longer(&subject[self.at..], guide, classes).map(|taken| self.at + taken)
+            lazy_extension(&subject[self.at..], cache, classes).map(|taken| self.at + taken)
         } else {
             let given_back = &subject[self.bound..self.at];
-            guide.next.last_inside(given_back, classes).map(|offset| self.bound + offset)
+            cache.next.last_inside(given_back, classes).map(|offset| self.bound + offset)
         };
         at.map(|at| self.at = at).is_some()
     }
 }
 
-/// How many bytes of `text`, at least one, a lazy repetition takes before the rest is worth a try.
-fn longer(text: &[u8], Guide { next, repeated, .. }: &Guide, classes: Classes) -> Option<usize> {
+/// How many bytes of `text`, at least one, a lazy repetition takes before the rest could match.
+fn lazy_extension(
+    text: &[u8],
+    RetryCache { next, repeated, .. }: &RetryCache,
+    classes: Classes,
+) -> Option<usize> {
     let (&taken, after) = text.split_first()?;
     let skipped = match repeated {
         Class::Any => next.count_outside(after, classes),

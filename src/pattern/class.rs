@@ -155,7 +155,8 @@ impl Set {
                     set.add(&Class::escaped(*letter));
                     more
                 }
-                // A range took this escape's partner, as in `[a-%%]`, so it escapes the bracket.
+                // In `[a-%%]` the range ends at the first `%`. The second is left alone, and on the
+                // reference it then escapes the closing bracket.
                 [b'%'] => b"]",
                 [first, b'-', last, more @ ..] => {
                     set.add_range(*first, *last);

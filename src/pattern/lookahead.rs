@@ -6,18 +6,18 @@ use super::class::{Class, Set};
 
 /// The most items that are looked at, which bounds the cost. It is also fewer than the captures
 /// that a pattern may have, so no skipped try could have had too many.
-const HORIZON: usize = 8;
+const MOST_ITEMS: usize = 8;
 
 /// A class with every byte at which `pattern` could match or raise an error.
 ///
-/// A `)` is an error unless a capture is open. `has_been_tried` says that it cannot be one,
-/// because a try at some position has failed quietly.
+/// A `)` with no open capture is an error, which must not be skipped. `has_been_tried` says that
+/// the pattern has already failed once without that error, so the search may look past a `)`.
 #[inline]
 pub fn first_bytes(mut pattern: &[u8], has_been_tried: bool) -> Class {
     let mut optional: Option<Set> = None;
     // A frontier takes no byte, and what follows it is usually the better guide.
     let mut fallback = Class::Any;
-    for _ in 0..HORIZON {
+    for _ in 0..MOST_ITEMS {
         let (class, is_required, rest) = match pattern {
             [b'(', b')', rest @ ..] | [b'(', rest @ ..] => {
                 pattern = rest;

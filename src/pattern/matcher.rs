@@ -3,7 +3,7 @@
 use core::ops::Range;
 use core::sync::atomic::{AtomicBool, Ordering};
 
-use super::backtrack::{self, Guide};
+use super::backtrack::{self, RetryCache};
 use super::class::Class;
 use super::lookahead::first_bytes;
 use super::{MAX_CAPTURES, PatternError};
@@ -27,21 +27,21 @@ struct Span {
 /// The `end` of a position capture.
 const NO_TEXT: usize = usize::MAX;
 
-/// What one path through the pattern has passed. It fits in a register, and backtracking restores
-/// it by keeping a copy.
+/// The state of the captures along one path through the pattern. It fits in a register, so each
+/// choice keeps a copy for backtracking to restore.
 #[derive(Clone, Copy, Default)]
 struct Progress {
     /// A bit for each capture that is not yet closed.
     open: u32,
     captures: u16,
-    /// Captures and repetitions passed. It bounds our choices, and is counted as the reference
-    /// counts its recursion, so that the same patterns are too complex.
+    /// How many captures and repetitions the path has passed. Its limit bounds the number of
+    /// choices, and it is counted so that the same patterns are too complex as on the reference.
     depth: u16,
 }
 
 impl Progress {
     #[inline]
-    fn deepen(&mut self) -> Result<(), PatternError> {
+    fn add_depth(&mut self) -> Result<(), PatternError> {
         self.depth += 1;
         if self.depth < LIBRARY.max_pattern_depth { Ok(()) } else { Err(PatternError::TooComplex) }
     }
@@ -53,13 +53,13 @@ type Choice = backtrack::Choice<Progress>;
 const FIRST_CHOICES: usize = 4;
 const MORE_CHOICES: usize = 49;
 
-/// The choices that can still be come back to are the first `made` of `room`.
-struct Trail<'room> {
-    room: &'room mut [Choice],
-    made: usize,
+/// The choices that still have another length to try, which are the first `count` of `slots`.
+struct ChoiceStack<'slots> {
+    slots: &'slots mut [Choice],
+    count: usize,
 }
 
-/// Why a try gave no match.
+/// Why an attempt gave no match.
 #[derive(Clone, Copy)]
 enum Stop {
     Mismatch,
@@ -72,8 +72,8 @@ impl From<PatternError> for Stop {
     }
 }
 
-/// Where a try's match ends.
-type Try = Result<usize, Stop>;
+/// The outcome of an attempt: the offset in the subject at which its match ends.
+type Attempt = Result<usize, Stop>;
 
 /// How a search moves through the subject.
 enum Plan {
@@ -103,7 +103,7 @@ impl<'a> Matcher<'a> {
     pub fn new(subject: &'a [u8], pattern: &'a [u8], interrupt: &'a AtomicBool) -> Self {
         Self {
             subject,
-            pattern: super::effective(pattern),
+            pattern: super::significant_part(pattern),
             interrupt,
             classes: Classes::current(),
             plan: Plan::Undecided,
@@ -119,7 +119,7 @@ impl<'a> Matcher<'a> {
     /// The match that begins exactly at `start`, which is at most the subject's length.
     #[inline]
     pub fn match_at(&mut self, start: usize) -> Result<Option<Range<usize>>, PatternError> {
-        match self.explore(
+        match self.match_tail(
             start,
             self.pattern,
             Progress::default(),
@@ -141,7 +141,7 @@ impl<'a> Matcher<'a> {
                     if let Some(found) = self.match_at(start)? {
                         return Ok(Some(found));
                     }
-                    self.poll()?;
+                    self.check_interrupt()?;
                     start += 1;
                 }
                 Plan::Only { class, repeats } => {
@@ -192,46 +192,53 @@ impl<'a> Matcher<'a> {
     }
 
     #[inline]
-    fn poll(&self) -> Result<(), PatternError> {
+    fn check_interrupt(&self) -> Result<(), PatternError> {
         if self.interrupt.load(Ordering::Relaxed) { Err(PatternError::Interrupted) } else { Ok(()) }
     }
 
     /// Matches `pattern`, a tail of the whole one, at the position `at`.
     #[inline(always)]
-    fn explore(
+    fn match_tail(
         &mut self,
         at: usize,
         pattern: &'a [u8],
         progress: Progress,
-        room: &mut [Choice],
-    ) -> Try {
-        let mut trail = Trail { room, made: 0 };
-        match self.run(at, pattern, progress, &mut trail) {
-            Err(Stop::Mismatch) if trail.made > 0 => self.backtrack(&mut trail),
+        slots: &mut [Choice],
+    ) -> Attempt {
+        let mut choices = ChoiceStack { slots, count: 0 };
+        match self.follow_path(at, pattern, progress, &mut choices) {
+            Err(Stop::Mismatch) if choices.count > 0 => self.backtrack(&mut choices),
             outcome => outcome,
         }
     }
 
+    /// Goes on with a larger stack of choices in a new native frame, when the present one is full.
     #[inline(never)]
-    fn explore_with_more_room(&mut self, at: usize, pattern: &'a [u8], progress: Progress) -> Try {
-        self.explore(at, pattern, progress, &mut [Choice::default(); MORE_CHOICES])
+    fn match_with_more_slots(
+        &mut self,
+        at: usize,
+        pattern: &'a [u8],
+        progress: Progress,
+    ) -> Attempt {
+        self.match_tail(at, pattern, progress, &mut [Choice::default(); MORE_CHOICES])
     }
 
     /// Tries the other paths of the choices that have been made, from the latest.
     #[inline(never)]
-    fn backtrack(&mut self, trail: &mut Trail) -> Try {
-        let mut guide = Guide::UNSET;
-        while let Some(latest) = trail.room[..trail.made].last_mut() {
-            self.poll()?;
-            if !latest.advance(self.subject, self.pattern, self.classes, &mut guide) {
-                trail.made -= 1;
+    fn backtrack(&mut self, choices: &mut ChoiceStack) -> Attempt {
+        let mut cache = RetryCache::EMPTY;
+        while let Some(latest) = choices.slots[..choices.count].last_mut() {
+            self.check_interrupt()?;
+            if !latest.advance(self.subject, self.pattern, self.classes, &mut cache) {
+                choices.count -= 1;
                 continue;
             }
             let choice = *latest;
-            // Each choice that is kept has added to the depth, which so bounds their number.
-            trail.made -= usize::from(choice.is_spent(self.pattern));
+            // An exhausted choice is dropped now. Each one that stays has added to the depth, so
+            // the limit on the depth also limits their number.
+            choices.count -= usize::from(choice.is_exhausted(self.pattern));
             let rest = &self.pattern[self.pattern.len() - choice.rest..];
-            match self.run(choice.at, rest, choice.progress, trail) {
+            match self.follow_path(choice.at, rest, choice.progress, choices) {
                 Err(Stop::Mismatch) => {}
                 outcome => return outcome,
             }
@@ -239,15 +246,15 @@ impl<'a> Matcher<'a> {
         Err(Stop::Mismatch)
     }
 
-    /// Follows one path to its end, and adds the choices on the way to `trail`.
+    /// Follows one path to its end, and pushes the choices that it makes on the way.
     #[inline(never)]
-    fn run(
+    fn follow_path(
         &mut self,
         mut at: usize,
         mut pattern: &'a [u8],
         mut progress: Progress,
-        trail: &mut Trail,
-    ) -> Try {
+        choices: &mut ChoiceStack,
+    ) -> Attempt {
         let (subject, classes) = (self.subject, self.classes);
         loop {
             pattern = match pattern {
@@ -268,7 +275,7 @@ impl<'a> Matcher<'a> {
                     let latest = progress.open.checked_ilog2();
                     let latest = latest.ok_or(PatternError::UnopenedCapture)?;
                     progress.open ^= 1 << latest;
-                    progress.deepen()?;
+                    progress.add_depth()?;
                     self.spans[latest as usize].end = at;
                     rest
                 }
@@ -293,12 +300,12 @@ impl<'a> Matcher<'a> {
                         [b'*' | b'-' | b'?', rest @ ..] if !matches => rest,
                         _ if !matches => return Err(Stop::Mismatch),
                         [quantifier @ (b'*' | b'+' | b'-' | b'?'), rest @ ..] => {
-                            let Some(room) = trail.room.get_mut(trail.made) else {
-                                return self.explore_with_more_room(at, pattern, progress);
+                            let Some(slot) = choices.slots.get_mut(choices.count) else {
+                                return self.match_with_more_slots(at, pattern, progress);
                             };
                             let before = progress;
-                            progress.deepen()?;
-                            let (bound, kept) = match quantifier {
+                            progress.add_depth()?;
+                            let (bound, saved) = match quantifier {
                                 b'-' => (pattern.len(), progress),
                                 // Without its byte, an optional item adds no depth.
                                 b'?' => {
@@ -308,6 +315,8 @@ impl<'a> Matcher<'a> {
                                 _ => {
                                     let least = at + usize::from(*quantifier == b'+');
                                     at += 1 + class.count_inside(&subject[at + 1..], classes);
+                                    // No choice is needed if there is no shorter length, or if the
+                                    // pattern ends here, where a shorter one could do no better.
                                     if at == least
                                         || matches!(rest, [] | [b')'] | [b'$'] | [b')', b'$'])
                                     {
@@ -317,8 +326,8 @@ impl<'a> Matcher<'a> {
                                     (least, progress)
                                 }
                             };
-                            *room = Choice { at, bound, rest: rest.len(), progress: kept };
-                            trail.made += 1;
+                            *slot = Choice { at, bound, rest: rest.len(), progress: saved };
+                            choices.count += 1;
                             rest
                         }
                         _ => {
@@ -336,12 +345,12 @@ impl<'a> Matcher<'a> {
         let span = self.spans.get_mut(usize::from(progress.captures));
         *span.ok_or(PatternError::TooManyCaptures)? = Span { start: at, end: NO_TEXT };
         progress.captures += 1;
-        progress.deepen()
+        progress.add_depth()
     }
 
     /// `%b`
     #[inline(never)]
-    fn balanced(&self, at: usize, [open, close]: [u8; 2]) -> Try {
+    fn balanced(&self, at: usize, [open, close]: [u8; 2]) -> Attempt {
         let inside = self.subject[at..].strip_prefix(&[open]).ok_or(Stop::Mismatch)?;
         let mut depth = 1usize;
         let length = inside.iter().position(|&byte| {
@@ -370,7 +379,7 @@ impl<'a> Matcher<'a> {
 
     /// `%1` to `%9`
     #[inline(never)]
-    fn back_reference(&self, at: usize, number: u8, progress: Progress) -> Try {
+    fn back_reference(&self, at: usize, number: u8, progress: Progress) -> Attempt {
         let index = u16::from(number).wrapping_sub(1);
         if index >= progress.captures || progress.open >> index & 1 != 0 {
             return Err(PatternError::CaptureIndex(number).into());

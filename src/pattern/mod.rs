@@ -67,7 +67,7 @@ impl Message for PatternError {
 
 /// The bytes that are read as a pattern. In 5.1 a zero byte ends it.
 #[inline]
-fn effective(pattern: &[u8]) -> &[u8] {
+fn significant_part(pattern: &[u8]) -> &[u8] {
     if before(Lua52) { crate::text::until_zero(pattern) } else { pattern }
 }
 
@@ -77,7 +77,7 @@ pub fn is_plain(pattern: &[u8]) -> bool {
     let is_special = |byte: &u8| {
         matches!(byte, b'^' | b'$' | b'*' | b'+' | b'?' | b'.' | b'(' | b'[' | b'%' | b'-')
     };
-    !effective(pattern).iter().any(is_special)
+    !significant_part(pattern).iter().any(is_special)
 }
 
 /// Whether `pattern` is anchored to its starting position, and the pattern without the anchor.

@@ -9,7 +9,7 @@ use rstest::rstest;
 use super::{Capture, Matcher, PatternError};
 use crate::number::tests::Random;
 
-/// A one-byte item's spelling, and what it accepts.
+/// How an item that matches one byte is written, and which bytes it accepts.
 type Single = (&'static str, fn(u8) -> bool);
 
 const SINGLES: [Single; 13] = [

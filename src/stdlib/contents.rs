@@ -1,8 +1,8 @@
 //! What a library contains, and making a Lua table of that.
 //!
 //! Each library lists its fields once, with [`fields!`]. They are set in the order of the list.
-//! That order shows in 5.1, whose string hash is fixed: it decides which of two colliding names gets
-//! its home node, and so the order of `pairs`. Each list therefore keeps the order of 5.1.
+//! That order shows in 5.1, whose string hash is fixed: it decides which of two colliding names
+//! gets its home node, and so the order of `pairs`. Each list therefore keeps the order of 5.1.
 
 #![forbid(unsafe_code)]
 

@@ -125,8 +125,8 @@ fn resume(lua: Lua) -> Result<Returns> {
 
 /// The function that `coroutine.wrap` gives.
 fn resume_wrapped(mut lua: Lua) -> Result<Returns> {
-    // The coroutine could replace the upvalue as it runs, so a stack slot anchors it. That slot goes
-    // below the arguments, which `transfer` takes from the top.
+    // The coroutine could replace the upvalue as it runs, so a stack slot anchors it. That slot
+    // goes below the arguments, which `transfer` takes from the top.
     let coroutine = lua.own_upvalue(1).push().as_thread();
     let coroutine = coroutine.ok_or_else(|| lua.error("cannot resume dead coroutine"))?;
     lua.insert(1);

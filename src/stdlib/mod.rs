@@ -23,8 +23,8 @@ pub use identity::{function_value, functions_with_shortcuts};
 use crate::api::{Lua, Result, TableRef, Value};
 use crate::dialect::{Lua53, Lua54, before, since};
 
-/// Pushes a table that a library keeps in the registry, which is made if need be, and says whether it
-/// was there. Its key is `name`, except that 5.3 uses the address of `owner`.
+/// Pushes a table that a library keeps in the registry, which is made if need be, and says whether
+/// it was there. Its key is `name`, except that 5.3 uses the address of `owner`.
 fn push_private_table<T>(mut lua: Lua, name: &str, owner: &'static T) -> Result<(TableRef, bool)> {
     let registry = lua.registry();
     if before(Lua53) || since(Lua54) {

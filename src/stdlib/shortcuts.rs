@@ -3,8 +3,9 @@
 //! Each gives what its body would give, or declines and has changed nothing.
 //! `tests/lua/language/shortcuts.lua` compares the two for every function that has a shortcut.
 //!
-//! A shortcut is inlined into a handler, which must end in a jump to the next one. Taking the address
-//! of a local would turn that jump into a call, so such work belongs in a separate function.
+//! A shortcut is inlined into a handler, which must end in a jump to the next one. Taking the
+//! address of a local would turn that jump into a call, so such work belongs in a separate
+//! function.
 
 #![forbid(unsafe_code)]
 
@@ -13,9 +14,9 @@ use crate::dialect::DIALECT;
 use crate::dialect::library::LIBRARY;
 use crate::number;
 
-/// A value's metatable, if any, is known to lack `event`.
+/// Whether `value` certainly has no metamethod for `event`. This only reads the metatable's cache.
 #[inline(always)]
-fn lacks(arguments: Arguments, value: Value, event: Event) -> bool {
+fn is_known_to_lack(arguments: Arguments, value: Value, event: Event) -> bool {
     arguments.lua().metatable(value).is_none_or(|metatable| metatable.is_known_to_lack(event))
 }
 
@@ -53,8 +54,9 @@ pub fn getmetatable(arguments: Arguments) -> Option<Value> {
 #[inline(always)]
 pub fn setmetatable(arguments: Arguments) -> Option<Value> {
     let (table, metatable) = (arguments.at(0)?.as_table()?, arguments.at(1)?.as_table()?);
-    (lacks(arguments, table.into(), Event::Metatable) && table.try_set_metatable(metatable))
-        .then(|| table.into())
+    (is_known_to_lack(arguments, table.into(), Event::Metatable)
+        && table.try_set_metatable(metatable))
+    .then(|| table.into())
 }
 
 #[inline(always)]
@@ -83,7 +85,7 @@ fn iterator(arguments: Arguments, builtin: &'static Builtin) -> Option<Value> {
 #[inline(always)]
 pub fn pairs(arguments: Arguments) -> Option<[Value; 3]> {
     let table = arguments.at(0)?.as_table()?.into();
-    (!LIBRARY.has_pairs_metamethod || lacks(arguments, table, Event::Pairs)).then_some([
+    (!LIBRARY.has_pairs_metamethod || is_known_to_lack(arguments, table, Event::Pairs)).then_some([
         iterator(arguments, &NEXT)?,
         table,
         Value::NIL,

@@ -1,4 +1,7 @@
 //! Searches over bytes, with the C library's vectorised routines.
+//!
+//! The C library picks the widest vector instructions at run time. The `memchr` crate cannot
+//! without `std`, and takes up to two and a half times the instructions to find a byte.
 
 /// The index in `haystack` of the pointer that a search of it gave.
 #[inline]

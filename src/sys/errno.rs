@@ -19,7 +19,7 @@ impl Errno {
         unsafe { *libc::__errno_location() = 0 };
     }
 
-    /// The outcome of the C call that has just returned.
+    /// The outcome of the C call that has just returned: its `errno`, unless it `succeeded`.
     pub fn unless(succeeded: bool) -> Result<(), Self> {
         if succeeded { Ok(()) } else { Err(Self::last()) }
     }

@@ -16,8 +16,9 @@ unsafe extern "C" {
     fn getc_unlocked(file: *mut libc::FILE) -> c_int;
 }
 
-/// The start of glibc's `FILE`. Its `getc_unlocked` macro compiles these fields into programs,
-/// so they are part of its ABI.
+/// The start of glibc's `FILE`, which bounds the bytes that are buffered and unread.
+///
+/// The `getc_unlocked` macro compiles these fields into programs, so they are part of its ABI.
 #[repr(C)]
 struct ReadWindow {
     flags: c_int,
@@ -121,12 +122,12 @@ impl File {
         unsafe {
             flockfile(self.as_raw());
             while length < out.len() && out[..length].last() != Some(&b'\n') {
-                let waiting = (*window).end.addr().saturating_sub((*window).next.addr());
-                if waiting > 0 {
-                    let count = waiting.min(out.len() - length);
-                    let waiting = core::slice::from_raw_parts((*window).next, count);
-                    let count = find_byte(waiting, b'\n').map_or(count, |index| index + 1);
-                    out[length..length + count].copy_from_slice(&waiting[..count]);
+                let buffered = (*window).end.addr().saturating_sub((*window).next.addr());
+                if buffered > 0 {
+                    let count = buffered.min(out.len() - length);
+                    let buffered = core::slice::from_raw_parts((*window).next, count);
+                    let count = find_byte(buffered, b'\n').map_or(count, |index| index + 1);
+                    out[length..length + count].copy_from_slice(&buffered[..count]);
                     (*window).next = (*window).next.add(count);
                     length += count;
                 } else if let Ok(byte) = u8::try_from(getc_unlocked(self.as_raw())) {
@@ -171,7 +172,8 @@ impl File {
         Errno::unless(count == bytes.len())
     }
 
-    /// Writes and flushes a message whose loss could not be reported anywhere.
+    /// Writes and flushes a message. A failure is ignored, since there would be nowhere to report
+    /// it.
     pub fn report(self, message: impl Message) {
         message.write(&mut |piece| _ = self.write(piece));
         _ = self.flush();

@@ -1,6 +1,6 @@
 //! The C locale: the decimal point, the order of strings and the classes of characters.
 //!
-//! Hosts change the locale behind Lua's back, so nothing here is remembered between calls.
+//! Hosts change the locale without telling Lua, so nothing here is remembered between calls.
 
 use core::cmp::Ordering;
 use core::ffi::{CStr, c_int};

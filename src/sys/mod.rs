@@ -46,7 +46,8 @@ pub fn random_seed(address: usize) -> u64 {
     })
 }
 
-/// Text that the C library keeps only until the next call of the kind that gave it. Copy it at once.
+/// Text that belongs to the C library, which may overwrite it at the next call of the function that
+/// gave it. Copy it at once.
 pub struct LentText(NonNull<c_char>);
 
 impl LentText {

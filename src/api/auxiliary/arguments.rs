@@ -14,12 +14,12 @@ impl Lua {
     /// `luaL_argerror`
     #[cold]
     pub fn argument_error(self, argument: i32, complaint: impl Message) -> Error {
-        self.blame(argument, &complaint)
+        self.make_argument_error(argument, &complaint)
     }
 
     #[cold]
     #[inline(never)]
-    fn blame(self, argument: i32, complaint: &dyn Message) -> Error {
+    fn make_argument_error(self, argument: i32, complaint: &dyn Message) -> Error {
         let complaint = (" (", complaint, ")");
         let Some(frame) = self.frame_at(0) else {
             return self.error(("bad argument #", argument, complaint));
@@ -66,7 +66,8 @@ impl Lua {
         self.argument_error(argument, (expected, " expected, got ", actual))
     }
 
-    /// The error for an argument that has none of several types. Since 5.4 it names the actual type.
+    /// The error for an argument that has none of several types. Since 5.4 it names the actual
+    /// type.
     #[cold]
     pub fn choice_error(self, argument: i32, expected: &str) -> Error {
         if since(Lua54) {
@@ -82,8 +83,8 @@ impl Lua {
         Some(name?.as_string()?.push())
     }
 
-    /// The numbers of some arguments, for a loop over them. There may be a million, each a long string,
-    /// so every turn looks at the interrupt.
+    /// The numbers of some arguments, for a loop over them. There may be a million, each a long
+    /// string, so every turn looks at the interrupt.
     #[inline(always)]
     pub fn each_argument(self, numbers: RangeInclusive<i32>) -> impl Iterator<Item = Result<i32>> {
         (*numbers.start()..numbers.end() + 1)
@@ -228,8 +229,8 @@ impl Lua {
         self.check_option(argument, default.map(str::as_bytes), options)
     }
 
-    /// `luaL_testudata`: the userdata at `index`, if it has the metatable registered as `name`. A light
-    /// one has the metatable of its type.
+    /// `luaL_testudata`: the userdata at `index`, if it has the metatable registered as `name`. A
+    /// light one has the metatable of its type.
     #[inline]
     pub fn test_userdata(mut self, index: i32, name: impl Key) -> Result<Option<Value>> {
         let value = self.get(index);

@@ -32,9 +32,10 @@ impl FileSource {
     fn skip_prologue(&mut self, lua: Lua) {
         let mut next = self.file.read_byte();
         while next.is_some() && next == BYTE_ORDER_MARK.get(self.pending.end).copied() {
-            self.keep(next);
+            self.add_pending(next);
             next = self.file.read_byte();
         }
+        // A whole mark is dropped. A part of one is ordinary text.
         self.pending.end %= BYTE_ORDER_MARK.len();
         if self.pending.is_empty() && next == Some(b'#') {
             let mut bytes = core::iter::from_fn(|| self.file.read_byte());
@@ -42,23 +43,23 @@ impl FileSource {
                 .find(|&byte| byte == b'\n' || lua.is_interrupted())
                 .and_then(|_| bytes.next());
             // Source text keeps the line's end, and so its line numbers.
-            self.keep((next != Some(chunk::SIGNATURE[0])).then_some(b'\n'));
+            self.add_pending((next != Some(chunk::SIGNATURE[0])).then_some(b'\n'));
         }
-        self.keep(next);
+        self.add_pending(next);
         if next.is_none() {
-            self.end();
+            self.mark_ended();
         }
     }
 
-    fn keep(&mut self, byte: Option<u8>) {
+    fn add_pending(&mut self, byte: Option<u8>) {
         if let Some(byte) = byte {
             self.buffer[self.pending.end] = byte;
             self.pending.end += 1;
         }
     }
 
-    /// Notes the end, so that a terminal is not asked for it twice.
-    fn end(&mut self) {
+    /// Records that the file has ended. Reading again would make a terminal wait for a second end.
+    fn mark_ended(&mut self) {
         self.has_ended = true;
         self.failure = self.file.status().err();
     }
@@ -69,7 +70,7 @@ impl Source for FileSource {
         if self.pending.is_empty() && !self.has_ended {
             self.pending = 0..self.file.read(&mut self.buffer);
             if self.pending.end < self.buffer.len() {
-                self.end();
+                self.mark_ended();
             }
         }
         let piece = &self.buffer[self.pending.clone()][..limit.min(self.pending.len())];

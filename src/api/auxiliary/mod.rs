@@ -1,7 +1,7 @@
 //! The auxiliary library, `luaL_*`, as methods of [`Lua`](super::Lua).
 //!
-//! Bytes that a check gives are the argument's. They borrow from the handle of the running call,
-//! whose frame anchors it.
+//! The bytes that a check gives are those of the argument itself. They borrow from the handle of
+//! the running call, because that call's frame keeps the argument alive.
 
 mod arguments;
 mod display;

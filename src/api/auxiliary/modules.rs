@@ -140,7 +140,8 @@ impl Lua {
         let Some(loaded) = self.raw_field(self.registry(), LOADED)?.as_table() else {
             return Ok(None);
         };
-        // An interrupt cuts the search short. It raises no error, as the host's handler needs a traceback.
+        // An interrupt cuts the search short but raises no error here, because the host's message
+        // handler must still be able to make a traceback.
         let visits = Cell::new(0);
         let named_entries = |table| {
             named_entries(table).take_while(|(name, _)| {

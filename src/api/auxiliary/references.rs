@@ -25,7 +25,8 @@ impl Lua {
         let first_free = self.inspect(table).get_integer(FIRST_FREE);
         let (is_new, first_free) = (first_free.is_nil(), first_free.to_integer());
         if FIRST_FREE > 0 && is_new {
-            // Keeps the key from being handed out as the one after the border.
+            // New keys are taken from the end of the sequence, so the reserved key must be part of
+            // it.
             self.raw_set_integer(table, FIRST_FREE, 0i64)?;
         }
         let key = match first_free {
@@ -40,7 +41,7 @@ impl Lua {
         Ok(key as i32)
     }
 
-    /// Copies the number of a free key.
+    /// Copies a link of the free list from one key to another.
     #[inline(always)]
     fn copy_link(mut self, table: TableRef, from: i64, to: i64) -> Result<()> {
         let link = self.inspect(table).get_integer(from).as_scalar();

@@ -5,40 +5,55 @@ use core::ffi::{CStr, c_char, c_int, c_void};
 use crate::api::Lua;
 use crate::sys::file::File;
 
-/// The states of the default warning function. Each is a function of its own, whose context is the
-/// main thread, so that it needs no memory.
-const OFF: u8 = 0;
-const ON: u8 = 1;
-const MID_MESSAGE: u8 = 2;
+/// The state of the default warning function. It needs no memory: it is kept in the low bits of the
+/// function's context, which is otherwise the address of the main thread.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Warnings {
+    Off,
+    On,
+    /// They are on, and a message has been started and not finished.
+    MidMessage,
+}
+
+impl Warnings {
+    const ALL: [Self; 3] = [Self::Off, Self::On, Self::MidMessage];
+    const MASK: usize = 3;
+
+    fn install(self, main: Lua) {
+        let context = main.as_raw().map_addr(|address| address | self as usize);
+        main.set_warning_function(Some(warn), context.cast());
+    }
+
+    /// Acts on one piece of a message, and gives the next state.
+    fn handle(self, piece: &[u8], is_last: bool) -> Self {
+        let is_whole = is_last && self != Self::MidMessage;
+        match piece {
+            b"@on" if is_whole => Self::On,
+            b"@off" if is_whole => Self::Off,
+            [b'@', ..] if is_whole => self,
+            _ if self == Self::Off => self,
+            _ => {
+                let start = (self == Self::On).then_some("Lua warning: ");
+                File::standard_error().report((start, piece, is_last.then_some("\n")));
+                if is_last { Self::On } else { Self::MidMessage }
+            }
+        }
+    }
+}
 
 /// # Safety
-/// `context` is a live thread, and `piece` is a C string.
-unsafe extern "C" fn warn<const STATE: u8>(
-    context: *mut c_void,
-    piece: *const c_char,
-    continues: c_int,
-) {
-    // SAFETY: the caller's promises.
-    let (lua, piece) = unsafe { (Lua::from_raw(context.cast()), CStr::from_ptr(piece).to_bytes()) };
-    let is_control = STATE != MID_MESSAGE && continues == 0 && piece.starts_with(b"@");
-    let next = match piece {
-        b"@on" if is_control => warn::<ON>,
-        b"@off" if is_control => warn::<OFF>,
-        _ if is_control || STATE == OFF => return,
-        _ => {
-            let (start, end) =
-                ((STATE == ON).then_some("Lua warning: "), (continues == 0).then_some("\n"));
-            File::standard_error().report((start, piece, end));
-            if continues == 0 { warn::<ON> } else { warn::<MID_MESSAGE> }
-        }
-    };
-    lua.set_warning_function(Some(next), context);
+/// `context` comes from [`Warnings::install`] for a live thread, and `piece` is a C string.
+unsafe extern "C" fn warn(context: *mut c_void, piece: *const c_char, continues: c_int) {
+    let main = context.map_addr(|address| address & !Warnings::MASK);
+    // SAFETY: the caller's promises. A thread is aligned to more than the mask.
+    let (main, piece) = unsafe { (Lua::from_raw(main.cast()), CStr::from_ptr(piece).to_bytes()) };
+    Warnings::ALL[context.addr() & Warnings::MASK].handle(piece, continues == 0).install(main);
 }
 
 impl Lua {
     /// Installs the default warning function, switched off. `self` is the main thread.
     pub fn use_default_warnings(self) {
-        self.set_warning_function(Some(warn::<OFF>), self.as_raw().cast());
+        Warnings::Off.install(self);
     }
 
     /// The default panic function: reports the error on top of the stack.

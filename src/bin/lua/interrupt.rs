@@ -10,7 +10,7 @@ use lua::door::{HookMask, HookRecord, Lua, RawState};
 static RUNNING: AtomicPtr<RawState> = AtomicPtr::new(ptr::null_mut());
 
 /// Runs `body`, which calls a function of `lua`, with Ctrl-C handled.
-pub fn during<T>(lua: Lua, body: impl FnOnce() -> T) -> T {
+pub fn with_handler<T>(lua: Lua, body: impl FnOnce() -> T) -> T {
     RUNNING.store(lua.as_raw(), Ordering::SeqCst);
     set_handler(on_signal as *const () as libc::sighandler_t);
     let outcome = body();

@@ -23,7 +23,8 @@ impl Lines {
         let output = File::standard_output();
         match self {
             Self::Terminal(editor) => {
-                // The editor writes to the terminal directly, so what C has buffered must go out first.
+                // The editor writes to the terminal directly, so what C has buffered must go out
+                // first.
                 output.report("");
                 match editor.readline(&*String::from_utf8_lossy(prompt)) {
                     Ok(line) => Some(line.into_bytes()),

@@ -138,8 +138,8 @@ impl<'a> Session<'a> {
         }))
     }
 
-    /// `request` is `module`. Since 5.4 it may be `global=module`, and a version after a hyphen is left
-    /// out of the global's name.
+    /// `request` is `module`. Since 5.4 it may be `global=module`, and a version after a hyphen is
+    /// left out of the global's name.
     fn require(self, request: &[u8]) -> Result<bool> {
         let lua = self.lua;
         let find = |mark| request.iter().position(|&byte| byte == mark).filter(|_| since(Lua54));
@@ -189,8 +189,9 @@ impl<'a> Session<'a> {
         let handler = lua.top() - arguments as i32;
         lua.push(&errors::HANDLER);
         lua.insert(handler);
-        let status =
-            interrupt::during(lua, || lua.try_call_for_host(arguments, wanted, Some(handler)));
+        let status = interrupt::with_handler(lua, || {
+            lua.try_call_for_host(arguments, wanted, Some(handler))
+        });
         lua.remove(handler);
         status
     }

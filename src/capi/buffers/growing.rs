@@ -106,7 +106,7 @@ impl luaL_Buffer {
     }
 
     #[inline(always)]
-    fn add_under(&self, bytes: &[u8], slot: c_int) {
+    fn add_with_slot_at(&self, bytes: &[u8], slot: c_int) {
         let room = self.reserve(bytes.len(), slot);
         self.n.set(self.n.get() + bytes.len());
         // SAFETY: the room is reserved, and is not part of `bytes`.
@@ -115,12 +115,12 @@ impl luaL_Buffer {
 
     #[inline(always)]
     pub(super) fn add(&self, bytes: &[u8]) {
-        self.add_under(bytes, -1);
+        self.add_with_slot_at(bytes, -1);
     }
 
     /// Adds `bytes`, which are those of the string on top of the stack, and pops that.
     pub(super) fn add_top(&self, bytes: &[u8]) {
-        self.add_under(bytes, -2);
+        self.add_with_slot_at(bytes, -2);
         self.state().lua().discard(1);
     }
 

@@ -1,7 +1,7 @@
 //! The buffer of 5.1: the newest bytes are in the struct, and earlier ones in strings on the stack.
 //!
-//! Each of those strings is more than twice as long as the one above it. So they are few, and a byte
-//! is copied a number of times that is logarithmic in the length of the result.
+//! Each of those strings is more than twice as long as the one above it. So they are few, and a
+//! byte is copied a number of times that is logarithmic in the length of the result.
 
 use core::cell::{Cell, UnsafeCell};
 use core::ffi::{c_char, c_int};
@@ -73,8 +73,9 @@ impl luaL_Buffer {
         self.p.set(self.first_byte());
     }
 
-    /// Takes in the top `count` strings of the stack.
-    fn stack_up(&self, count: c_int) {
+    /// Makes the top `count` strings of the stack part of the buffer. It joins them, and any
+    /// shorter ones below them, so that the lengths keep doubling.
+    fn absorb_strings(&self, count: c_int) {
         let lua = self.state().lua();
         let (total, mut joined) = (self.lvl.get() + count, count);
         let length_at = |depth: c_int| lua.get(-depth).raw_length();
@@ -101,7 +102,7 @@ impl luaL_Buffer {
         let lua = self.state().lua();
         self.push_inline();
         lua.or_raise(lua.push_bytes(bytes));
-        self.stack_up(2);
+        self.absorb_strings(2);
     }
 
     /// Adds `bytes`, which are those of the string on top of the stack, and pops that.
@@ -112,7 +113,7 @@ impl luaL_Buffer {
         }
         self.push_inline();
         lua.insert(-2);
-        self.stack_up(2);
+        self.absorb_strings(2);
     }
 
     pub(super) fn finish(&self) {
@@ -126,7 +127,7 @@ impl luaL_Buffer {
 pub extern "C" fn luaL_prepbuffer(buffer: &luaL_Buffer) -> *mut c_char {
     if !buffer.bytes().is_empty() {
         buffer.push_inline();
-        buffer.stack_up(1);
+        buffer.absorb_strings(1);
     }
     buffer.first_byte().as_ptr().cast()
 }

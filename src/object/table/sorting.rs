@@ -7,12 +7,12 @@ use core::slice;
 use super::ArrayView;
 use crate::object::{Gc, LuaString, Tag, Value};
 
-/// Turns the bits of a float into an integer of the same rank, and back.
+/// Maps the bits of floats to integers that sort in the same order. Doing it twice undoes it.
 fn flip_negative(bits: &mut i64) {
     *bits ^= *bits >> 63 & i64::MAX;
 }
 
-/// The sort would otherwise hold dozens of copies of it.
+/// It is not inlined, because the sort would then hold dozens of copies of it.
 #[inline(never)]
 fn order_by_bytes(left: Option<Gc<LuaString>>, right: Option<Gc<LuaString>>) -> Ordering {
     left.as_ref().map(Gc::bytes).cmp(&right.as_ref().map(Gc::bytes))
@@ -42,7 +42,8 @@ impl ArrayView {
         let tag = self.get(range.start).tag();
         // SAFETY: sorting only reorders, and floats get their own bits back.
         let Some(payloads) = (unsafe { self.uniform_payloads(range, tag) }) else { return false };
-        // NaN has no rank, and the two zeros are a tie that shows.
+        // NaN has no place in the order. And -0 equals 0 but prints differently, so where it ends
+        // up depends on the algorithm.
         let has_rank = |&bits: &i64| bits != i64::MIN && !f64::from_bits(bits as u64).is_nan();
         match tag {
             Tag::Integer => payloads.sort_unstable(),

@@ -55,7 +55,8 @@ fn parse_wrapping(text: &[u8], base: u32) -> Option<u64> {
     Some(if is_negative { magnitude.wrapping_neg() } else { magnitude })
 }
 
-/// How 5.1 reads a numeral. Base 16 may have its prefix, and a numeral that is too large gives the greatest value.
+/// How 5.1 reads a numeral. Base 16 may have its prefix, and a numeral that is too large gives the
+/// greatest value.
 fn parse_like_strtoul(text: &[u8], base: u32) -> Option<u64> {
     let (is_negative, digits) = split_sign(text)?;
     let digits = match digits {

@@ -46,8 +46,8 @@ impl Closer {
         }
     }
 
-    /// Pushes an environment for 5.1 handles that close this way. The function that closes them gets
-    /// `shared` as its own.
+    /// Pushes an environment for 5.1 handles that close this way. The function that closes them
+    /// gets `shared` as its own.
     pub fn push_environment(self, lua: Lua, shared: Option<TableRef>) -> Result<TableRef> {
         let environment = lua.push_table(0, 1)?;
         lua.push_builtin_closure(self.builtin(), 0)?;

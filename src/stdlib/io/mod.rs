@@ -133,7 +133,8 @@ impl Current {
         environment.as_table().unwrap_or(environment.beside(registry)).push()
     }
 
-    /// Pushes the value that is stored as this file, which the debug library may have made anything.
+    /// Pushes the value that is stored as this file, which the debug library may have made
+    /// anything.
     fn push_value(self, mut lua: Lua) -> Result<Value> {
         if LIBRARY.has_streams {
             return Ok(lua.raw_field(lua.registry(), self.registry_key())?.push());

@@ -10,7 +10,8 @@ use crate::number::{self, Number};
 use crate::sys::file::File;
 use crate::sys::locale;
 
-/// A longer numeral is refused, as on the reference, and the file is left just after this many bytes.
+/// A longer numeral is refused, as on the reference, and the file is left just after this many
+/// bytes.
 const LONGEST: usize = 200;
 
 /// What the bytes so far have been.

@@ -1,7 +1,8 @@
 //! `math.random` and `math.randomseed`. Programs replay seeds, so each dialect gives the
 //! reference's sequence, which fixes the generator and how it is seeded.
 //!
-//! Since 5.4 each state has its own generator. Older versions share the C library's with the process.
+//! Since 5.4 each state has its own generator. Older versions share the C library's with the
+//! process.
 
 use core::cell::Cell;
 

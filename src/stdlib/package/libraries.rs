@@ -1,8 +1,8 @@
 //! The C libraries that a state has loaded. They stay until it closes.
 //!
 //! The registry records them as the reference does, because modules that must never be unloaded,
-//! such as lgi, find their own record there and erase the handle. A record is older than anything that
-//! its library makes, so its finalizer runs after theirs.
+//! such as lgi, find their own record there and erase the handle. A record is older than anything
+//! that its library makes, so its finalizer runs after theirs.
 
 use core::cell::Cell;
 use core::ffi::CStr;
@@ -32,7 +32,7 @@ pub fn load(lua: Lua, path: &CStr, shares_symbols: bool) -> Result<Opened> {
     }
 }
 
-/// From 5.2 on, one table maps each path to its handle, and lists the handles in the order of loading.
+/// Since 5.2 one table maps each path to its handle, and lists the handles in the order of loading.
 struct List(TableRef);
 
 static UNLOAD_LIST: Builtin = builtin!(unload_list).releasing_resource();

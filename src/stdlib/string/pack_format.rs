@@ -1,7 +1,7 @@
 //! The formats of `string.pack`, as a sequence of items.
 //!
-//! Reading a format needs no Lua state. Byte order and alignment are resolved here, so each item says
-//! all there is to know about its bytes.
+//! Reading a format needs no Lua state. Byte order and alignment are resolved here, so each item
+//! says all there is to know about its bytes.
 
 use core::ffi::{c_int, c_long, c_short};
 
@@ -184,8 +184,8 @@ impl<'a> Format<'a> {
         Ok(item)
     }
 
-    /// Reads digits while any further one would keep their value within [`MAX_SIZE`]. A digit that is
-    /// left over is then reported as an unknown option, which is the reference's message too.
+    /// Reads digits while any further one would keep their value within [`MAX_SIZE`]. A digit that
+    /// is left over is then reported as an unknown option, which is the reference's message too.
     fn take_size(&mut self) -> Option<usize> {
         let mut size = None;
         while let [digit @ b'0'..=b'9', rest @ ..] = self.rest

@@ -62,7 +62,8 @@ struct Output<'a> {
 }
 
 impl Output<'_> {
-    /// Catches up with the subject, and gives the buffer in which to write what replaces `found`.
+    /// Copies the subject up to `found`, and gives the buffer in which to write what replaces
+    /// `found`.
     #[inline]
     fn replace(&mut self, found: &Range<usize>) -> Result<&mut Buffer> {
         let copied = self.copied.replace(found.end).unwrap_or(0);

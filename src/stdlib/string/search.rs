@@ -11,7 +11,7 @@ use crate::sys::bytes;
 
 static GMATCH_STEP: Builtin = builtin!(gmatch_step);
 
-/// A builtin's free slots hold this many captures, with room to spare for its other values.
+/// This many captures fit in the slots that every builtin is given, besides its other values.
 const CAPTURES_THAT_FIT: usize = 12;
 
 #[cold]
@@ -42,7 +42,7 @@ pub fn search(
     found.map_err(|error| pattern_error(lua, error))
 }
 
-/// Where a scan through all of a subject's matches stands.
+/// The position of a scan through all the matches in a subject.
 #[derive(Clone, Copy)]
 pub struct Cursor {
     pub offset: usize,

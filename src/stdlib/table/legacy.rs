@@ -2,7 +2,8 @@
 
 use crate::api::{Lua, Result, Returns, Type, Value, Wanted};
 
-/// Calls argument 2 with the key and the value that it pops. A result other than nil stays on the stack.
+/// Calls argument 2 with the key and the value that it pops. A result other than nil stays on the
+/// stack.
 fn visit(lua: Lua) -> Result<bool> {
     lua.push(lua.get(2));
     lua.insert(-3);

@@ -78,8 +78,8 @@ impl Sequence {
         Some(self.lua.inspect(table).array())
     }
 
-    /// The array part and the place in it of `count` elements from `first`, if it is plain and
-    /// has them all.
+    /// The array part and the place in it of `count` elements from `first`, if the table has no
+    /// metatable and they all lie in that part.
     #[inline]
     pub fn in_array(&mut self, first: i64, count: i64) -> Option<(Array<'_>, Range<usize>)> {
         let array = self.plain_array()?;
@@ -95,7 +95,8 @@ impl Sequence {
         self.copy(first, (end - 1).saturating_sub(first), self, first + 1, true)
     }
 
-    /// Copies `count` elements from `first` to the index `to` of `target`. No index overflows.
+    /// Copies `count` elements from `first` to the index `to` of `target`. The caller ensures that
+    /// no index overflows.
     #[inline(always)]
     pub fn copy(
         mut self,
@@ -136,11 +137,11 @@ impl Sequence {
             array.swap(first, second);
             return Ok(());
         }
-        self.swap_by_steps(first, second)
+        self.swap_through_stack(first, second)
     }
 
     #[inline(never)]
-    fn swap_by_steps(self, first: i64, second: i64) -> Result<()> {
+    fn swap_through_stack(self, first: i64, second: i64) -> Result<()> {
         let value = self.push(first)?;
         self.copy_one(second, self, first)?;
         self.set(second, value)?;

@@ -4,10 +4,10 @@
 //! is a quicksort that makes the same comparisons as the reference's: the median of the first,
 //! middle and last elements is the pivot, and two scans meet around it.
 //!
-//! Some inputs make that quicksort take quadratic time, because split after split sets almost nothing
-//! aside. Such *wasted* splits are counted, and a range that has had log n of them is finished by
-//! heapsort. So no input, and no comparator that adapts to the pivots, takes more than O(n log n)
-//! comparisons, and the result is the same in every run.
+//! Some inputs make that quicksort take quadratic time, because split after split sets almost
+//! nothing aside. Such *wasted* splits are counted, and a range that has had log n of them is
+//! finished by heapsort. So no input, and no comparator that adapts to the pivots, takes more than
+//! O(n log n) comparisons, and the result is the same in every run.
 //!
 //! Where there is no comparator and ties cannot be told apart, any algorithm gives the same result,
 //! so `core`'s much quicker sort takes over.
@@ -18,8 +18,9 @@ use crate::dialect::{Lua52, Lua53, before, since};
 
 /// The slot that anchors the pivot.
 const PIVOT: i32 = 3;
-/// A split is wasted if its shorter side has less than one in this many of the elements. The reference
-/// turns to random pivots at milder splits than that, so there is no order left to be matched.
+/// A split is wasted if its shorter side has less than one in this many of the elements. The
+/// reference turns to random pivots at milder splits than that, so there is no order left to be
+/// matched.
 const WASTEFUL_RATIO: i64 = 300;
 /// The longest ranges of numbers and of strings handed to `core`, which cannot be interrupted.
 const MOST_NUMBERS_HANDED_OVER: i64 = 1 << 20;
@@ -115,7 +116,8 @@ impl Sorter {
         Ok(())
     }
 
-    /// Moves the element at `parent` down the heap from `root` to `last`, until no child is greater.
+    /// Moves the element at `parent` down the heap from `root` to `last`, until no child is
+    /// greater.
     fn sift_down(&self, root: i64, mut parent: i64, last: i64) -> Result<()> {
         loop {
             let mut child = root + 2 * (parent - root) + 1;
@@ -162,8 +164,8 @@ impl Sorter {
     fn partition(&self, low: i64, middle: i64, high: i64) -> Result<i64> {
         let pivot = self.take_as_pivot(middle)?;
         self.list.swap(middle, high - 1)?;
-        // A scan that does not stop shows that the order is invalid. Versions before 5.3 notice that
-        // later, and 5.1 only once it has compared an element outside the range.
+        // A scan that does not stop shows that the order is invalid. Versions before 5.3 notice
+        // that later, and 5.1 only once it has compared an element outside the range.
         let overrun = i64::from(before(Lua52));
         let too_far_right = if since(Lua53) { high - 1 } else { high + overrun };
         let too_far_left = |left: i64| if since(Lua53) { left - 1 } else { low - overrun };

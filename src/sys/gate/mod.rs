@@ -42,8 +42,8 @@ pub struct Gates {
     innermost: Cell<*mut c_void>,
 }
 
-/// Where a state keeps the host's exception that a gate has stopped, until a protected call drops it
-/// or a jump throws it again. None of the host's code runs in between. The layout is that of
+/// Where a state keeps the host's exception that a gate has stopped, until a protected call drops
+/// it or a jump throws it again. None of the host's code runs in between. The layout is that of
 /// `struct perigee_exception`, and the address tells the state's own exceptions from all others.
 #[derive(Default)]
 #[repr(C)]
