@@ -2,15 +2,14 @@
 //!
 //! Error messages say "global 'x'" or "field 'y'", and `lua_getinfo` names a function by how it
 //! was called. Nothing is recorded for that: we look for the instruction that last set a register.
+//! Lua 5.1 has no names for string constants, keys held in registers, metamethods or iterators.
 
 use core::ffi::CStr;
+use core::iter::successors;
 
-use super::{IS_LEGACY, Instruction, Opcode, Operand, Operation};
-use crate::dialect::DIALECT;
-use crate::dialect::syntax::Names;
+use super::{IS_LEGACY, Instruction, LOOP_SLOTS, Opcode, Operand, Operation};
+use crate::dialect::{DIALECT, Lua52, Lua54, before, since};
 use crate::text::{Message, until_zero};
-
-const NAMES: Names = DIALECT.syntax.names;
 
 /// What a function knows about itself.
 pub trait Symbols {
@@ -78,7 +77,7 @@ pub fn register(function: &dyn Symbols, pc: usize, register: u8) -> Option<Name<
     let (setter, instruction) = match origin(function, pc, register)? {
         Origin::Variable(name) => return Some(name),
         Origin::Constant(text) => {
-            return NAMES.is_thorough.then_some(Name { kind: Kind::Constant, text });
+            return since(Lua52).then_some(Name { kind: Kind::Constant, text });
         }
         Origin::Computed(setter) => (setter, function.instruction(setter)),
     };
@@ -86,7 +85,7 @@ pub fn register(function: &dyn Symbols, pc: usize, register: u8) -> Option<Name<
     let key_name = |key| match key {
         Operand::Constant(index) => constant(index.into()),
         Operand::Register(register) => match origin(function, setter, register) {
-            Some(Origin::Constant(text)) if NAMES.is_thorough => text,
+            Some(Origin::Constant(text)) if since(Lua52) => text,
             _ => UNKNOWN,
         },
     };
@@ -132,8 +131,8 @@ pub fn callee(function: &dyn Symbols, pc: usize) -> Option<Name<'_>> {
     use Opcode::*;
     let event = match instruction.opcode() {
         Call | TailCall => return register(function, pc, instruction.a()),
-        GeneratorCall if !NAMES.is_thorough => return register(function, pc, instruction.a()),
-        _ if !NAMES.is_thorough => return None,
+        GeneratorCall if before(Lua52) => return register(function, pc, instruction.a()),
+        _ if before(Lua52) => return None,
         IteratorCall | GeneratorCall => {
             return Some(Name { kind: Kind::Iterator, text: Kind::Iterator.word().to_bytes() });
         }
@@ -154,7 +153,9 @@ pub fn callee(function: &dyn Symbols, pc: usize) -> Option<Name<'_>> {
         opcode if IS_LEGACY => operator_event(Opcode::FIRST_EVENT + opcode.operator()? as u8)?,
         _ => return None,
     };
-    Some(Name { kind: Kind::Metamethod, text: &event.to_bytes()[NAMES.event_prefix..] })
+    // Lua 5.4 leaves out the underscores.
+    let start = if since(Lua54) { 2 } else { 0 };
+    Some(Name { kind: Kind::Metamethod, text: &event.to_bytes()[start..] })
 }
 
 enum Origin<'a> {
@@ -187,44 +188,44 @@ fn origin(function: &dyn Symbols, mut pc: usize, mut register: u8) -> Option<Ori
     }
 }
 
-/// The last instruction before `end` that sets `register`. If a jump may have passed it, a thorough
-/// dialect gives none, and any other assumes that the jump was taken.
+/// The instruction that gave `register` the value that it has at `end`, if that can be told.
 fn last_setter(function: &dyn Symbols, mut end: usize, register: u8) -> Option<usize> {
     if function.instruction(end).opcode().is_fallback() {
         // The arithmetic before it did not store its result.
         end -= 1;
     }
-    let mut setter = None;
-    let mut certain_from = 0;
-    for pc in 0..end {
-        if pc < certain_from && !NAMES.is_thorough {
-            continue;
-        }
-        let instruction = function.instruction(pc);
-        if sets(instruction, register) {
-            setter = (pc >= certain_from).then_some(pc);
-        }
-        if instruction.is(Opcode::Jump) || instruction.is(Opcode::StepPrepare) && !NAMES.is_thorough
-        {
-            let target = (pc + 1).wrapping_add_signed(instruction.sj() as isize);
-            if target <= end {
-                certain_from = certain_from.max(target);
-            }
-        }
+    let is_setter = |&pc: &usize| sets(function.instruction(pc), register);
+    let skip_from = |pc| forward_target(function.instruction(pc), pc).filter(|&to| to <= end);
+    if before(Lua52) {
+        // Lua 5.1 assumes that every jump towards `end` was taken.
+        let next = |&pc: &usize| (pc < end).then(|| skip_from(pc).unwrap_or(pc + 1));
+        return successors(Some(0), next).filter(|&pc| pc < end).filter(is_setter).last();
     }
-    setter
+    // Later versions give no name if a jump may have passed the setter.
+    let setter = (0..end).rev().find(is_setter)?;
+    (0..setter).filter_map(skip_from).all(|to| to <= setter).then_some(setter)
 }
 
+/// Where the instruction at `pc` goes, if it is a jump that goes forward.
+fn forward_target(instruction: Instruction, pc: usize) -> Option<usize> {
+    let jumps =
+        instruction.is(Opcode::Jump) || instruction.is(Opcode::StepPrepare) && before(Lua52);
+    let distance = usize::try_from(instruction.sj()).ok().filter(|_| jumps)?;
+    Some(pc + 1 + distance)
+}
+
+/// Whether `instruction` counts as setting `register`. The names in messages depend on this, so it
+/// follows each version even where that is not what the instruction does.
 fn sets(instruction: Instruction, register: u8) -> bool {
     use Opcode::*;
     let Some(distance) = register.checked_sub(instruction.a()) else { return false };
     match instruction.opcode() {
         LoadNil => distance <= instruction.further_nils(),
-        GetMethod if !NAMES.is_thorough => distance <= 1,
+        GetMethod if before(Lua52) => distance <= 1,
         Call | TailCall => true,
-        IteratorCall | GeneratorCall => distance >= 2,
+        IteratorCall | GeneratorCall => distance >= LOOP_SLOTS.generic.control,
         TestSet => distance == 0,
-        Test => distance == 0 && !NAMES.is_thorough,
+        Test => distance == 0 && before(Lua52),
         SetUpvalue | SetUpvalueField | SetUpvalueTable | SetTable | SetIndex | SetField
         | SetGlobal | SetList | Close | MarkToClose | Jump | Return | ReturnNothing | ReturnOne
         | IteratorPrepare | ExtraArgument | Capture => false,

@@ -79,7 +79,8 @@ pub struct Input<'m, 's> {
     window: Vector<'m, u8>,
     mark: usize,
     position: usize,
-    /// How deeply the reader of this input has recursed. A source that loads in turn must count it.
+    /// How deeply the reader of this input has recursed. A source that itself loads a chunk
+    /// must count those levels.
     pub nesting: u32,
 }
 
@@ -103,13 +104,13 @@ impl<'m, 's> Input<'m, 's> {
         Ok(self.window.get(self.position).copied())
     }
 
-    /// The unread bytes that are at hand.
+    /// The unread bytes that have been fetched from the source.
     #[inline]
     pub fn unread(&self) -> &[u8] {
         &self.window[self.position..]
     }
 
-    /// Passes over `count` of the bytes at hand.
+    /// Passes over `count` of the unread bytes.
     #[inline]
     pub fn skip(&mut self, count: usize) {
         self.position += count;
@@ -127,7 +128,7 @@ impl<'m, 's> Input<'m, 's> {
         &self.window[self.mark..self.position]
     }
 
-    /// Brings more bytes to hand, or returns false at the end.
+    /// Fetches more bytes, or returns false at the end.
     #[cold]
     pub fn extend(&mut self) -> Result<bool, Failure<'m>> {
         let Some(source) = &mut self.source else { return Ok(false) };

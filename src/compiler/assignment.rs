@@ -1,37 +1,41 @@
 //! Statements that give values to variables, and calls as statements.
 
 use super::errors::Piece;
-use super::expression::{Expression, Key, Kind, Table};
 use super::token::Token;
+use super::value::{Key, Place, Table, Value};
 use super::{Compiler, Result, SYNTAX};
 use crate::bytecode::{Opcode, VariableKind};
+use crate::dialect::{Lua52, before};
 
 impl Compiler<'_, '_> {
-    /// Leaves `wanted` values in consecutive registers, from a list of `given` expressions of
-    /// which only the `last` has not been pushed.
-    pub fn adjust(&mut self, wanted: usize, given: usize, last: &mut Expression) -> Result<()> {
-        let missing = wanted.saturating_sub(given);
+    /// Ends a list of `given` expressions, all pushed but the `last`, so that it leaves `wanted`
+    /// values in consecutive registers.
+    pub fn finish_list(&mut self, last: &Value, given: usize, wanted: usize) -> Result<()> {
+        let (missing, surplus) = (wanted.saturating_sub(given), given.saturating_sub(wanted));
         if last.has_many_values() {
-            self.set_value_count(last, Some((wanted + 1).saturating_sub(given) as u8))?;
-            self.reserve_registers(missing)?;
+            self.spread(last, Some(if surplus > 0 { 0 } else { 1 + missing as u8 }))?;
+            self.take_registers(missing)?;
         } else {
-            if given > 0 {
-                self.push(last)?;
-            }
-            let first = self.reserve_registers(missing)?;
-            if missing > 0 {
-                self.load_nil(first, missing as u8)?;
-            }
+            self.push(last)?;
+            self.push_nils(missing)?;
         }
-        self.function.free_register -= given.saturating_sub(wanted) as u8;
+        self.free_from(self.function.free_register - surplus as u8);
         Ok(())
+    }
+
+    fn push_nils(&mut self, count: usize) -> Result<()> {
+        if count == 0 {
+            return Ok(());
+        }
+        let first = self.take_registers(count)?;
+        self.load_nils(first, count as u8)
     }
 
     /// What follows `local`, unless it is a function.
     #[inline(never)]
     pub fn local_statement(&mut self) -> Result<()> {
         let (mut count, mut to_close) = (0, None);
-        let attribute = loop {
+        let last_attribute = loop {
             let name = self.name()?;
             self.declare(name)?;
             let attribute = self.attribute()?;
@@ -45,23 +49,42 @@ impl Compiler<'_, '_> {
             }
         };
         let first = self.function.local_registers;
-        let mut last: Expression = Kind::Void.into();
-        let given = if self.accept(Token::Assign)? { self.expression_list(&mut last)? } else { 0 };
-        let may_fold = attribute == VariableKind::Constant && given == count;
-        if may_fold && matches!(last.kind, Kind::Folded { .. }) {
-            self.evaluate(&mut last)?;
-        }
-        if may_fold && last.as_literal().is_some() {
-            self.activate(count - 1)?;
-            self.activate_as(last.kind);
+        if self.accept(Token::Assign)? {
+            let mut last = Value::NIL;
+            let given = self.expression_list(&mut last)?;
+            let may_fold = last_attribute == VariableKind::Constant && given == count;
+            self.initialise_locals(&last, given, count, may_fold)?;
         } else {
-            self.adjust(count, given, &mut last)?;
-            self.activate(count)?;
+            self.push_nils(count)?;
+            self.bring_into_scope(count)?;
         }
         if let Some(position) = to_close {
-            self.guard_block();
+            self.add_to_be_closed();
             self.emit_abc(Opcode::MarkToClose, first + position, 0, 0)?;
         }
+        Ok(())
+    }
+
+    /// Gives `count` declared locals the values of a list. If it `may_fold`, the last one stands for
+    /// its value where that is a literal.
+    #[inline(never)]
+    fn initialise_locals(
+        &mut self,
+        last: &Value,
+        given: usize,
+        count: usize,
+        may_fold: bool,
+    ) -> Result<()> {
+        let literal = match *last {
+            Value::Literal(literal) if may_fold => literal,
+            Value::Variable(Place::Folded { variable }) if may_fold => self.folded(variable),
+            _ => {
+                self.finish_list(last, given, count)?;
+                return self.bring_into_scope(count);
+            }
+        };
+        self.bring_into_scope(count - 1)?;
+        self.bring_folded_into_scope(literal);
         Ok(())
     }
 
@@ -87,13 +110,11 @@ impl Compiler<'_, '_> {
     pub fn local_function(&mut self) -> Result<()> {
         let name = self.name()?;
         self.declare(name)?;
-        self.activate(1)?;
-        let mut closure = Kind::Void.into();
+        self.bring_into_scope(1)?;
+        let mut closure = Value::NIL;
         self.function_body(&mut closure, false, self.lexer.line)?;
-        if SYNTAX.builds_closures_in_place {
-            self.push(&mut closure)?;
-        }
-        self.delay_last_local();
+        self.push(&closure)?;
+        self.show_last_local_from_here();
         Ok(())
     }
 
@@ -102,19 +123,19 @@ impl Compiler<'_, '_> {
     pub fn function_statement(&mut self, line: u32) -> Result<()> {
         self.lexer.advance()?;
         let name = self.name()?;
-        let mut target = Kind::Void.into();
-        self.variable(name, &mut target)?;
+        let mut value = Value::NIL;
+        self.variable(name, &mut value)?;
         while self.lexer.token == Token::Dot {
-            self.field(&mut target)?;
+            self.field(&mut value)?;
         }
         let is_method = self.lexer.token == Token::Colon;
         if is_method {
-            self.field(&mut target)?;
+            self.field(&mut value)?;
         }
-        let mut closure = Kind::Void.into();
-        self.function_body(&mut closure, is_method, line)?;
-        self.check_writable(target.kind)?;
-        self.store(target.kind, &mut closure)?;
+        let target = self.hold_target(&value)?;
+        self.function_body(&mut value, is_method, line)?;
+        self.check_writable(target)?;
+        self.store(&value, target)?;
         self.move_last_to_line(line);
         Ok(())
     }
@@ -122,89 +143,89 @@ impl Compiler<'_, '_> {
     /// A call or an assignment.
     #[inline(never)]
     pub fn expression_statement(&mut self) -> Result<()> {
-        let mut first = Kind::Void.into();
+        let mut first = Value::NIL;
         self.suffixed(&mut first)?;
-        let assigns = matches!(self.lexer.token, Token::Assign | Token::Comma);
-        match first.kind {
-            Kind::Call(pc) if !assigns || SYNTAX.presumes_assignment => {
-                *self.at(pc) = self.at(pc).with_c(1);
-                Ok(())
-            }
-            _ if assigns || SYNTAX.presumes_assignment => self.assignment(&mut first),
-            _ => Err(self.syntax_error(&"syntax error")),
+        let is_call = matches!(first, Value::Call { .. });
+        // Lua 5.1 decides by the expression and later versions by the next token, so the two
+        // word their errors differently.
+        let assigns = match self.lexer.token {
+            _ if before(Lua52) => !is_call,
+            token => matches!(token, Token::Assign | Token::Comma),
+        };
+        match (assigns, is_call) {
+            (true, _) => self.assignment(&mut first),
+            (false, true) => self.spread(&first, Some(0)),
+            (false, false) => Err(self.syntax_error(&"syntax error")),
         }
     }
 
-    /// The rest of an assignment whose first target is `expression`.
-    fn assignment(&mut self, expression: &mut Expression) -> Result<()> {
+    /// The rest of an assignment whose first target is `value`.
+    fn assignment(&mut self, value: &mut Value) -> Result<()> {
         let (first_target, depth) = (self.targets.len(), self.depth);
-        self.check_target(expression.kind)?;
+        let mut last_target = self.hold_target(value)?;
+        self.check_writable(last_target)?;
         while self.accept(Token::Comma)? {
-            self.targets.push(expression.kind)?;
-            self.suffixed(expression)?;
-            self.protect_earlier_targets(first_target, expression.kind)?;
+            self.targets.push(last_target)?;
+            self.suffixed(value)?;
+            self.copy_if_earlier_targets_use(first_target, value)?;
             self.count_target(self.targets.len() - first_target)?;
-            self.check_target(expression.kind)?;
+            last_target = self.hold_target(value)?;
+            self.check_writable(last_target)?;
         }
-        let (last_target, count) = (expression.kind, self.targets.len() - first_target + 1);
+        let count = self.targets.len() - first_target + 1;
         self.expect(Token::Assign)?;
-        let given = self.expression_list(expression)?;
+        let given = self.expression_list(value)?;
         if given == count {
-            if expression.has_many_values() {
-                self.evaluate(expression)?;
-            }
-            self.store(last_target, expression)?;
+            self.store(value, last_target)?;
         } else {
-            self.adjust(count, given, expression)?;
-            self.store_top(last_target)?;
+            self.finish_list(value, given, count)?;
+            self.pop_into(last_target)?;
         }
         for index in (first_target..self.targets.len()).rev() {
-            self.store_top(self.targets[index])?;
+            self.pop_into(self.targets[index])?;
         }
         self.targets.truncate(first_target);
         self.depth = depth;
         Ok(())
     }
 
-    fn store_top(&mut self, target: Kind) -> Result<()> {
-        self.store(target, &mut Kind::Register(self.function.free_register - 1).into())
+    /// Assigns the value in the highest register that is taken, and frees that.
+    #[inline(never)]
+    fn pop_into(&mut self, target: Place) -> Result<()> {
+        let top = self.function.free_register - 1;
+        self.free_from(top);
+        self.store(&Value::Register(top), target)
     }
 
-    fn check_target(&mut self, target: Kind) -> Result<()> {
-        match target {
-            Kind::Indexed { .. } | Kind::Global(_) => Ok(()),
-            Kind::Local { .. } | Kind::Folded { .. } | Kind::Upvalue(_) => {
-                self.check_writable(target)
-            }
-            _ => Err(self.syntax_error(&"syntax error")),
-        }
+    /// The place that `value` names, kept safe while the rest of the statement is parsed.
+    fn hold_target(&mut self, value: &Value) -> Result<Place> {
+        let Value::Variable(place) = *value else { return Err(self.syntax_error(&"syntax error")) };
+        self.hold_place(place);
+        Ok(place)
     }
 
     /// Targets are assigned from right to left. If an earlier one indexes with the variable
     /// `assigned`, it is given a copy of the old value.
-    fn protect_earlier_targets(&mut self, first_target: usize, assigned: Kind) -> Result<()> {
-        let (as_table, as_key, opcode, from) = match assigned {
-            Kind::Local { register, .. } => {
-                (Table::Register(register), Some(Key::Register(register)), Opcode::Move, register)
+    #[inline(never)]
+    fn copy_if_earlier_targets_use(&mut self, first_target: usize, assigned: &Value) -> Result<()> {
+        let (as_table, as_key) = match *assigned {
+            Value::Variable(Place::Local { register, .. }) => {
+                (Table::Register(register), Some(Key::Register(register)))
             }
-            Kind::Upvalue(index) => (Table::Upvalue(index), None, Opcode::GetUpvalue, index),
+            Value::Variable(Place::Upvalue(index)) => (Table::Upvalue(index), None),
             _ => return Ok(()),
         };
         let copy = self.function.free_register;
-        let mut is_needed = false;
+        let mut is_used = false;
         for target in &mut self.targets[first_target..] {
-            let Kind::Indexed { table, key } = target else { continue };
+            let Place::Element { table, key } = target else { continue };
             if *table == as_table {
-                (*table, is_needed) = (Table::Register(copy), true);
+                (*table, is_used) = (Table::Register(copy), true);
             }
             if Some(*key) == as_key {
-                (*key, is_needed) = (Key::Register(copy), true);
+                (*key, is_used) = (Key::Register(copy), true);
             }
         }
-        if is_needed {
-            self.emit_abc(opcode, copy, from, 0)?;
-            self.reserve_registers(1)?;
-        }
-        Ok(())
+        if is_used { self.push(assigned).map(drop) } else { Ok(()) }
     }
 }

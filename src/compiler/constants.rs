@@ -1,11 +1,12 @@
 //! The constants of the open functions.
 //!
 //! Each value remembers only the index that it was last given, in whichever function. So a value
-//! that an inner function has used in the meantime may be listed again, as `luac` lists it. Where
-//! the dialect lists each once, a function that ends gives back the indices that it displaced.
+//! that an inner function has used in the meantime may be listed again, as `luac` lists it. Before
+//! Lua 5.3 each is listed once, so there a function that ends gives back the indices that it displaced.
 
 use super::{Compiler, Result, SYNTAX};
 use crate::bytecode::{Constant, StringId};
+use crate::dialect::{Lua53, Lua54, before};
 
 impl Compiler<'_, '_> {
     /// The index of a string among the current function's constants.
@@ -15,6 +16,12 @@ impl Compiler<'_, '_> {
         let index = self.reuse_or_add(last, Constant::String(id))?;
         self.lexer.uses(id).constant = index;
         Ok(index)
+    }
+
+    /// Before Lua 5.4 a string is listed as soon as it has been read, even if it is never loaded.
+    #[inline]
+    pub fn saw_string(&mut self, id: StringId) -> Result<()> {
+        if before(Lua54) { self.string_constant(id).map(drop) } else { Ok(()) }
     }
 
     /// The index of `value` among the current function's constants.
@@ -44,6 +51,8 @@ impl Compiler<'_, '_> {
         Ok(())
     }
 
+    /// The index `last` if that still holds `value`, or else a new one.
+    ///
     /// No constant is NaN. Only Lua 5.1 folds to a negative zero, and there the first zero of either
     /// sign stands for both.
     #[inline(always)]
@@ -57,7 +66,7 @@ impl Compiler<'_, '_> {
             return Err(self.table_full("constants", index, "constant table overflow"));
         }
         self.constants.push(value)?;
-        if SYNTAX.lists_constants_once {
+        if before(Lua53) {
             self.displaced_indices.push(last)?;
         }
         Ok(index as u32)

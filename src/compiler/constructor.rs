@@ -1,12 +1,15 @@
 //! Table constructors.
+//!
+//! List items wait in the registers above the table until a batch is full. Other fields are stored
+//! one by one. The table's size is filled in at the end, so nothing is kept for each item.
 
-use super::expression::{Expression, Kind};
 use super::token::Token;
+use super::value::{Table, Value};
 use super::{Compiler, Pc, Result};
 use crate::bytecode::{Instruction, LIST_BATCH, TableSize};
 
 /// Nils take few instructions, so the limit on code does not bound the number of list items.
-const MOST_ITEMS: u32 = i32::MAX as u32;
+const MAX_ITEMS: u32 = i32::MAX as u32;
 
 /// A constructor whose end has not been reached.
 struct OpenTable {
@@ -14,108 +17,121 @@ struct OpenTable {
     pc: Pc,
     line: u32,
     register: u8,
-    /// The list items that have been stored, and those that have not.
-    stored: u32,
-    waiting: u8,
-    fields: u32,
+    /// The list items and other fields that have been parsed.
+    size: TableSize,
 }
 
 impl Compiler<'_, '_> {
-    /// Until the end, `item` holds back the latest list item, since the last one may have many
-    /// values. Then it becomes the table.
+    /// `{ ... }`. Each list item passes through `value`, which ends up as the table.
     #[inline(never)]
-    pub fn constructor(&mut self, item: &mut Expression) -> Result<()> {
+    pub fn constructor(&mut self, value: &mut Value) -> Result<()> {
         let mut table = self.open_table()?;
-        *item = Kind::Void.into();
+        let mut ends_with_item = false;
         while self.lexer.token != Token::CloseBrace {
-            if !matches!(item.kind, Kind::Void) {
-                self.push_item(&mut table, item)?;
-            }
-            let is_field = match self.lexer.token {
-                Token::Name => self.lexer.look_ahead()? == Token::Assign,
-                token => token == Token::OpenBracket,
+            let is_item = match self.lexer.token {
+                Token::Name => self.lexer.look_ahead()? != Token::Assign,
+                token => token != Token::OpenBracket,
             };
-            if is_field {
-                self.table_field(table.register)?;
-                table.fields += 1;
-            } else if table.stored + u32::from(table.waiting) == MOST_ITEMS {
-                let line = self.function.first_line;
-                return Err(self.too_many("items in a constructor", MOST_ITEMS as usize, line));
+            if !is_item {
+                self.keyed_field(table.register, value)?;
+                table.size.hash += 1;
+            } else if table.size.array < MAX_ITEMS {
+                self.expression(value)?;
+                table.size.array += 1;
             } else {
-                self.operation(item, 0)?;
-                table.waiting += 1;
+                let line = self.function.first_line;
+                return Err(self.too_many("items in a constructor", MAX_ITEMS as usize, line));
             }
-            if !self.accept(Token::Comma)? && !self.accept(Token::Semicolon)? {
+            let has_separator = self.accept(Token::Comma)? || self.accept(Token::Semicolon)?;
+            if !has_separator || self.lexer.token == Token::CloseBrace {
+                ends_with_item = is_item;
                 break;
             }
+            if is_item {
+                self.push_item(&table, value)?;
+            }
         }
-        self.close_table(&table, item)
+        self.close_table(&table, ends_with_item, value)
     }
 
     #[inline(never)]
     fn open_table(&mut self) -> Result<OpenTable> {
-        let line = self.lexer.line;
-        let pc = self.emit_extended(Instruction::new_table(0, TableSize { array: 0, hash: 0 }))?;
-        let register = self.reserve_registers(1)?;
+        let (pc, line, size) = (self.pc(), self.lexer.line, TableSize { array: 0, hash: 0 });
+        self.emit_extended(Instruction::new_table(0, size))?;
+        let register = self.take_registers(1)?;
         self.expect(Token::OpenBrace)?;
-        Ok(OpenTable { pc, line, register, stored: 0, waiting: 0, fields: 0 })
+        Ok(OpenTable { pc, line, register, size })
+    }
+
+    /// How many list items are in registers.
+    fn waiting_items(&self, table: &OpenTable) -> u8 {
+        self.function.free_register - table.register - 1
     }
 
     #[inline(never)]
-    fn push_item(&mut self, table: &mut OpenTable, item: &mut Expression) -> Result<()> {
+    fn push_item(&mut self, table: &OpenTable, item: &Value) -> Result<()> {
         self.push(item)?;
-        item.kind = Kind::Void;
-        if table.waiting == LIST_BATCH {
-            self.store_list(table.register, table.stored, LIST_BATCH)?;
-            (table.stored, table.waiting) = (table.stored + u32::from(LIST_BATCH), 0);
+        if self.waiting_items(table) == LIST_BATCH {
+            self.store_items(table, false)
+        } else {
+            Ok(())
         }
-        Ok(())
     }
 
+    /// Stores the waiting items. If `is_open`, the last of them runs up to the open top.
+    fn store_items(&mut self, table: &OpenTable, is_open: bool) -> Result<()> {
+        let waiting = self.waiting_items(table);
+        let (count, stored) =
+            (if is_open { 0 } else { waiting }, table.size.array - u32::from(waiting));
+        self.free_from(table.register + 1);
+        self.emit_extended(Instruction::set_list(table.register, count, stored))
+    }
+
+    /// Ends a constructor, whose last item is `value` if it `ends_with_item`.
     #[inline(never)]
-    fn close_table(&mut self, table: &OpenTable, item: &mut Expression) -> Result<()> {
-        let OpenTable { pc, line, register, stored, mut waiting, fields } = *table;
-        self.expect_closer(Token::CloseBrace, Token::OpenBrace, line)?;
-        if item.has_many_values() {
-            self.set_value_count(item, None)?;
-            self.store_list(register, stored, 0)?;
-            waiting -= 1;
-        } else if waiting > 0 {
-            if !matches!(item.kind, Kind::Void) {
-                self.push(item)?;
-            }
-            self.store_list(register, stored, waiting)?;
+    fn close_table(
+        &mut self,
+        table: &OpenTable,
+        ends_with_item: bool,
+        value: &mut Value,
+    ) -> Result<()> {
+        self.expect_closer(Token::CloseBrace, Token::OpenBrace, table.line)?;
+        let is_open = ends_with_item && value.has_many_values();
+        if is_open {
+            self.spread(value, None)?;
+        } else if ends_with_item {
+            self.push(value)?;
         }
-        let size = TableSize { array: stored + u32::from(waiting), hash: fields };
-        let (instruction, extra) = Instruction::new_table(register, size);
-        *self.at(pc) = instruction;
-        extra.inspect(|&extra| *self.at(pc + 1) = extra);
-        *item = Kind::Register(register).into();
+        if self.waiting_items(table) > 0 {
+            self.store_items(table, is_open)?;
+        }
+        let size = TableSize { array: table.size.array - u32::from(is_open), ..table.size };
+        let (instruction, extra) = Instruction::new_table(table.register, size);
+        *self.at(table.pc) = instruction;
+        if let Some(extra) = extra {
+            *self.at(table.pc + 1) = extra;
+        }
+        *value = Value::Register(table.register);
+        self.free_from(table.register);
         Ok(())
     }
 
-    /// `name = value` or `[key] = value`
+    /// `name = value` or `[key] = value`, for the table in register `table`.
     #[inline(never)]
-    fn table_field(&mut self, table: u8) -> Result<()> {
-        let free_register = self.function.free_register;
-        let mut operand: Expression = Kind::Void.into();
-        match self.lexer.token {
-            Token::Name => operand.kind = Kind::String(self.name()?),
-            _ => self.bracketed_key(&mut operand)?,
-        }
-        self.expect(Token::Assign)?;
-        let mut element = Kind::Register(table).into();
-        self.index(&mut element, &mut operand)?;
-        self.operation(&mut operand, 0)?;
-        self.store(element.kind, &mut operand)?;
-        self.function.free_register = free_register;
-        Ok(())
-    }
-
-    /// Stores `count` items, or with zero all up to the open top, after the `stored` ones.
-    fn store_list(&mut self, table: u8, stored: u32, count: u8) -> Result<()> {
-        self.emit_extended(Instruction::set_list(table, count, stored))?;
-        self.function.free_register = table + 1;
+    fn keyed_field(&mut self, table: u8, scratch: &mut Value) -> Result<()> {
+        let (table, base) = (Table::Register(table), self.function.free_register);
+        let place = if self.lexer.token == Token::Name {
+            let name = self.name()?;
+            self.expect(Token::Assign)?;
+            self.named_element(table, name)?
+        } else {
+            self.bracketed_key(scratch)?;
+            self.expect(Token::Assign)?;
+            self.element(table, scratch)?
+        };
+        self.expression(scratch)?;
+        self.store(scratch, place)?;
+        self.free_from(base);
         Ok(())
     }
 }

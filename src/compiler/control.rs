@@ -1,24 +1,12 @@
-//! Blocks of statements, conditions, loops and `return`.
+//! Blocks of statements, `if` and `return`.
 
-use super::expression::{Expression, Kind};
-use super::jumps::Jumps;
+use super::destination::count_field;
+use super::jumps::Label;
 use super::token::Token;
-use super::{Compiler, Pc, Result, SYNTAX};
-use crate::bytecode::{Instruction, Opcode, StringId};
-use crate::dialect::DIALECT;
-use crate::dialect::syntax::{GotoRules, Nesting};
-
-/// The hidden locals of each kind of loop.
-const NUMERIC_STATE: &[&str] = if SYNTAX.steps_loops {
-    &["(for index)", "(for limit)", "(for step)"]
-} else {
-    &["(for state)"; 3]
-};
-const GENERIC_STATE: &[&str] = if SYNTAX.has_attributes {
-    &["(for state)"; 4]
-} else {
-    &["(for generator)", "(for state)", "(for control)"]
-};
+use super::value::Value;
+use super::{Compiler, Result, SYNTAX};
+use crate::bytecode::{Constant, IS_LEGACY, Instruction, Opcode};
+use crate::dialect::{Lua52, Lua54, before, since};
 
 impl Compiler<'_, '_> {
     pub fn block_ends(&self) -> bool {
@@ -26,33 +14,38 @@ impl Compiler<'_, '_> {
         matches!(self.lexer.token, Else | Elseif | End | Until | Eof)
     }
 
+    /// Whether the block ends here, with no `until` whose condition could use its variables.
+    pub fn scope_ends(&self) -> bool {
+        self.block_ends() && self.lexer.token != Token::Until
+    }
+
     pub fn statements(&mut self) -> Result<()> {
-        let nests_by_block = SYNTAX.nesting == Nesting::SyntaxLevels;
-        if nests_by_block {
+        // Lua 5.1 counts blocks towards the limit on nesting, and later versions count statements.
+        if before(Lua52) {
             self.descend()?;
         }
         while !self.block_ends() {
             let token = self.lexer.token;
             self.statement()?;
-            if token == Token::Return || !SYNTAX.has_goto {
+            // Lua 5.1 has no empty statement, and its `break` must be the last in a block.
+            if token == Token::Return || before(Lua52) {
                 self.accept(Token::Semicolon)?;
             }
-            if token == Token::Return || token == Token::Break && !SYNTAX.has_goto {
+            if token == Token::Return || token == Token::Break && before(Lua52) {
                 break;
             }
         }
-        self.depth -= u32::from(nests_by_block);
+        self.depth -= u32::from(before(Lua52));
         Ok(())
     }
 
     pub fn statement(&mut self) -> Result<()> {
-        let nests_by_statement = SYNTAX.nesting != Nesting::SyntaxLevels;
-        if nests_by_statement {
+        if since(Lua52) {
             self.descend()?;
         }
         let line = self.lexer.line;
         match self.lexer.token {
-            Token::Semicolon if SYNTAX.has_goto => self.lexer.advance()?,
+            Token::Semicolon if since(Lua52) => self.lexer.advance()?,
             Token::If => self.if_statement(line)?,
             Token::While => self.while_loop(line)?,
             Token::For => self.for_loop(line)?,
@@ -72,44 +65,44 @@ impl Compiler<'_, '_> {
                 }
             }
             Token::Return => self.return_statement()?,
+            Token::Break if !SYNTAX.has_goto => {
+                self.lexer.advance()?;
+                self.close_and_break()?;
+            }
             Token::Break | Token::Goto => self.goto_statement()?,
             Token::DoubleColon => self.label_statement()?,
             _ => self.expression_statement()?,
         }
-        self.function.free_register = self.function.local_registers;
-        self.depth -= u32::from(nests_by_statement);
+        self.free_from(self.function.local_registers);
+        self.depth -= u32::from(since(Lua52));
         Ok(())
     }
 
-    fn scoped_statements(&mut self) -> Result<()> {
-        self.enter_block(false)?;
+    pub fn scoped_statements(&mut self) -> Result<()> {
+        self.open_block(false)?;
         self.statements()?;
-        self.leave_block()
+        self.close_block()
     }
 
-    /// Parses a condition, and returns the jumps that are taken if it fails.
+    /// Parses a condition, and returns the label that it goes to if it fails.
     #[inline(never)]
-    fn condition(&mut self) -> Result<Jumps> {
-        let mut condition = self.expression()?;
-        if let Kind::Nil = condition.kind {
-            condition.kind = Kind::Boolean(false);
+    pub fn condition(&mut self) -> Result<Label> {
+        let mut value = Value::NIL;
+        self.expression(&mut value)?;
+        if let Value::Literal(literal @ Constant::Nil) = self.choices.default_of(&mut value) {
+            *literal = Constant::Boolean(false);
         }
-        self.continue_if(&mut condition, true).map(|()| condition.if_false)
+        self.branch(&mut value, false)
     }
 
     #[inline(never)]
     fn if_statement(&mut self, line: u32) -> Result<()> {
-        let mut to_end = Jumps::NONE;
+        let mut end = Label::UNUSED;
         loop {
             self.lexer.advance()?;
-            if let Some(to_next) = self.open_branch()? {
+            if let Some(next_arm) = self.open_arm()? {
                 self.statements()?;
-                self.leave_block()?;
-                if matches!(self.lexer.token, Token::Else | Token::Elseif) {
-                    let jump = self.jump()?;
-                    to_end = self.merge(to_end, jump)?;
-                }
-                self.patch_here(to_next)?;
+                self.close_arm(next_arm, &mut end)?;
             }
             if self.lexer.token != Token::Elseif {
                 break;
@@ -119,199 +112,43 @@ impl Compiler<'_, '_> {
             self.scoped_statements()?;
         }
         self.expect_closer(Token::End, Token::If, line)?;
-        self.patch_here(to_end)
+        self.land(end)
     }
 
-    /// Parses `condition then`, enters the block, and returns the jumps that skip it. A block that
+    /// Parses `condition then`, opens the block, and returns the label that skips it. A block that
     /// is only a jump becomes the condition's own jump, and is over on return.
     #[inline(never)]
-    fn open_branch(&mut self) -> Result<Option<Jumps>> {
-        if !SYNTAX.tests_after_then {
+    fn open_arm(&mut self) -> Result<Option<Label>> {
+        // Lua 5.1 tests before it reads `then`, which shows in the line of the test.
+        if before(Lua52) {
             let skip = self.condition()?;
             self.expect(Token::Then)?;
-            return self.enter_block(false).map(|()| Some(skip));
+            return self.open_block(false).map(|()| Some(skip));
         }
-        let mut condition = self.expression()?;
+        let mut condition = Value::NIL;
+        self.expression(&mut condition)?;
         self.expect(Token::Then)?;
-        let starts_with_jump = self.lexer.token == Token::Break
-            || self.lexer.token == Token::Goto && SYNTAX.goto_rules == GotoRules::CloseAtJump;
-        self.continue_if(&mut condition, !starts_with_jump)?;
-        self.enter_block(false)?;
+        // Lua 5.4 leaves out `goto`, which there may need an instruction before its jump.
+        let starts_with_jump =
+            self.lexer.token == Token::Break || self.lexer.token == Token::Goto && before(Lua54);
+        let label = self.branch(&mut condition, starts_with_jump)?;
+        self.open_block(false)?;
         if !starts_with_jump {
-            return Ok(Some(condition.if_false));
+            return Ok(Some(label));
         }
-        self.goto_by(condition.if_true)?;
+        self.goto_by(label)?;
         while self.accept(Token::Semicolon)? {}
-        if self.block_ends() && self.lexer.token != Token::Until {
-            return self.leave_block().map(|()| None);
-        }
-        self.jump().map(Some)
+        if self.scope_ends() { self.close_block().map(|()| None) } else { self.jump().map(Some) }
     }
 
     #[inline(never)]
-    fn while_loop(&mut self, line: u32) -> Result<()> {
-        self.lexer.advance()?;
-        let start = self.label();
-        let exit = self.condition()?;
-        self.enter_block(true)?;
-        self.expect(Token::Do)?;
-        self.scoped_statements()?;
-        let again = self.jump()?;
-        self.patch(again, start)?;
-        self.expect_closer(Token::End, Token::While, line)?;
-        self.leave_block()?;
-        self.patch_here(exit)
-    }
-
-    #[inline(never)]
-    fn repeat_loop(&mut self, line: u32) -> Result<()> {
-        let start = self.label();
-        self.enter_block(true)?;
-        self.enter_block(false)?;
-        self.lexer.advance()?;
-        self.statements()?;
-        self.until(start, line)
-    }
-
-    /// The end of a `repeat` loop whose body began at `start`.
-    #[inline(never)]
-    fn until(&mut self, start: Pc, line: u32) -> Result<()> {
-        self.expect_closer(Token::Until, Token::Repeat, line)?;
-        let mut again = self.condition()?;
-        let body = *self.block();
-        let jumps_close = SYNTAX.goto_rules == GotoRules::CloseAtJump;
-        if body.needs_closing && jumps_close {
-            self.close_on(again, body.outside.registers);
+    fn close_arm(&mut self, next_arm: Label, end: &mut Label) -> Result<()> {
+        self.close_block()?;
+        if matches!(self.lexer.token, Token::Else | Token::Elseif) {
+            let jump = self.jump()?;
+            self.share_label(end, jump)?;
         }
-        let closes_twice = body.needs_closing && !jumps_close;
-        if closes_twice && SYNTAX.goto_rules == GotoRules::BreakOnly {
-            // The way out is a `break`, and the way round passes the end of the block.
-            self.break_loop()?;
-            self.patch_here(again)?;
-            self.leave_block()?;
-            again = self.jump()?;
-        } else if closes_twice {
-            // Leaving the block closes its variables on the way out. The way round must too.
-            self.leave_block()?;
-            let exit = self.jump()?;
-            self.patch_here(again)?;
-            self.emit_abc(Opcode::Close, body.outside.registers, 0, 0)?;
-            again = self.jump()?;
-            self.patch_here(exit)?;
-        } else {
-            self.leave_block()?;
-        }
-        self.patch(again, start)?;
-        self.leave_block()
-    }
-
-    #[inline(never)]
-    fn for_loop(&mut self, line: u32) -> Result<()> {
-        self.enter_block(true)?;
-        self.lexer.advance()?;
-        let name = self.name()?;
-        match self.lexer.token {
-            Token::Assign => self.numeric_loop(name, line)?,
-            Token::Comma | Token::In => self.generic_loop(name)?,
-            _ => return Err(self.syntax_error(&"'=' or 'in' expected")),
-        }
-        self.expect_closer(Token::End, Token::For, line)?;
-        self.leave_block()
-    }
-
-    #[inline(never)]
-    fn declare_loop_variables(&mut self, hidden: &[&str], first: StringId) -> Result<()> {
-        hidden.iter().try_for_each(|name| self.declare_hidden(name))?;
-        self.declare(first)
-    }
-
-    #[inline(never)]
-    fn push_expression(&mut self) -> Result<u8> {
-        let mut value = self.expression()?;
-        self.push(&mut value)
-    }
-
-    /// The body of a `for`, with its `count` visible variables.
-    fn loop_body(&mut self, count: usize) -> Result<()> {
-        self.enter_block(false)?;
-        self.activate(count)?;
-        self.reserve_registers(count)?;
-        self.scoped_statements()?;
-        self.leave_block()
-    }
-
-    fn numeric_loop(&mut self, name: StringId, line: u32) -> Result<()> {
-        self.declare_loop_variables(NUMERIC_STATE, name)?;
-        self.lexer.advance()?;
-        let base = self.push_expression()?;
-        self.expect(Token::Comma)?;
-        self.push_expression()?;
-        if self.accept(Token::Comma)? {
-            self.push_expression()?;
-        } else {
-            let one = if DIALECT.has_integers { Kind::Integer(1) } else { Kind::Float(1.0) };
-            self.push(&mut one.into())?;
-        }
-        self.activate(NUMERIC_STATE.len())?;
-        self.expect(Token::Do)?;
-        let (opening, closing) = if SYNTAX.steps_loops {
-            (Opcode::StepPrepare, Opcode::StepLoop)
-        } else {
-            (Opcode::ForPrepare, Opcode::ForLoop)
-        };
-        let prepare = self.emit_abc(opening, base, 0, 0)?;
-        self.loop_body(1)?;
-        self.open_loop(prepare)?;
-        self.close_loop(closing, base, prepare + 1, line)
-    }
-
-    fn generic_loop(&mut self, name: StringId) -> Result<()> {
-        let base = self.function.free_register;
-        self.declare_loop_variables(GENERIC_STATE, name)?;
-        let mut count = 1;
-        while self.accept(Token::Comma)? {
-            let name = self.name()?;
-            self.declare(name)?;
-            count += 1;
-        }
-        self.expect(Token::In)?;
-        let line = self.lexer.line;
-        let mut last: Expression = Kind::Void.into();
-        let given = self.expression_list(&mut last)?;
-        self.adjust(GENERIC_STATE.len(), given, &mut last)?;
-        // The iterator is called with copies of itself and its two arguments.
-        self.require_registers(3)?;
-        self.activate(GENERIC_STATE.len())?;
-        self.expect(Token::Do)?;
-        let body = self.pc() + 1;
-        if SYNTAX.has_attributes {
-            self.guard_block();
-            let prepare = self.emit_abc(Opcode::IteratorPrepare, base, 0, 0)?;
-            self.loop_body(count)?;
-            self.open_loop(prepare)?;
-            self.emit_on(line, Instruction::abc(Opcode::IteratorCall, base, 0, count as u8))?;
-            return self.close_loop(Opcode::IteratorLoop, base, body, line);
-        }
-        let to_call = self.jump()?;
-        self.loop_body(count)?;
-        self.patch_here(to_call)?;
-        self.emit_on(line, Instruction::abc(Opcode::GeneratorCall, base, 0, count as u8))?;
-        let line = if SYNTAX.generic_loops_end_on_last_line { self.lexer.last_line } else { line };
-        self.close_loop(Opcode::GeneratorLoop, base + 2, body, line)
-    }
-
-    /// Aims the instruction that opens a loop at the next one to be emitted.
-    fn open_loop(&mut self, prepare: Pc) -> Result<()> {
-        let end = self.label();
-        *self.at(prepare) =
-            self.at(prepare).paired_with(prepare, end).ok_or_else(|| self.too_long())?;
-        Ok(())
-    }
-
-    fn close_loop(&mut self, opcode: Opcode, a: u8, body: Pc, line: u32) -> Result<()> {
-        let closing = Instruction::abc(opcode, a, 0, 0).paired_with(self.pc(), body);
-        let closing = closing.ok_or_else(|| self.too_long())?;
-        self.emit_on(line, closing).map(drop)
+        self.land(next_arm)
     }
 
     #[inline(never)]
@@ -321,20 +158,54 @@ impl Compiler<'_, '_> {
         if self.block_ends() || self.lexer.token == Token::Semicolon {
             return self.emit_return(first, Some(0));
         }
-        let mut last: Expression = Kind::Void.into();
+        let mut last = Value::NIL;
         let count = self.expression_list(&mut last)?;
-        if last.has_many_values() {
-            self.set_value_count(&last, None)?;
-            if let (Kind::Call(pc), 1, false) = (last.kind, count, self.block().is_guarded) {
-                *self.at(pc) = self.at(pc).with_opcode(Opcode::TailCall);
+        match last {
+            Value::Call { base, arguments, line }
+                if count == 1 && self.block().allows_tail_calls =>
+            {
+                let (arguments, varargs) = (count_field(arguments), self.varargs_field());
+                self.emit_on(line, Instruction::abc(Opcode::TailCall, base, arguments, varargs))?;
+                self.emit_return(first, None)
             }
-            self.emit_return(first, None)
-        } else if count == 1 {
-            let register = self.in_register(&mut last)?;
-            self.emit_return(register, Some(1))
-        } else {
-            self.push(&mut last)?;
-            self.emit_return(first, Some(count as u8))
+            Value::Call { .. } | Value::Vararg { .. } => {
+                self.spread(&last, None)?;
+                self.emit_return(first, None)
+            }
+            _ if count == 1 => self.hold(&last).and_then(|only| self.emit_return(only, Some(1))),
+            _ => self.push(&last).and_then(|_| self.emit_return(first, Some(count as u8))),
+        }
+    }
+
+    /// Field C of a return or a tail call, which in Lua 5.4 counts a vararg function's parameters.
+    fn varargs_field(&self) -> u8 {
+        let is_counted = !IS_LEGACY && self.function.varargs.are_taken();
+        count_field(is_counted.then_some(self.function.parameters))
+    }
+
+    /// Returns `count` values from register `first` up, or all up to the open top.
+    pub fn emit_return(&mut self, first: u8, count: Option<u8>) -> Result<()> {
+        let varargs = self.varargs_field();
+        let (opcode, first) = match count {
+            Some(0) if IS_LEGACY => (Opcode::Return, 0),
+            _ if IS_LEGACY || varargs != 0 => (Opcode::Return, first),
+            Some(0) => (Opcode::ReturnNothing, first),
+            Some(1) => (Opcode::ReturnOne, first),
+            _ => (Opcode::Return, first),
+        };
+        self.emit_abc(opcode, first, count_field(count), varargs)
+    }
+
+    /// Has every way out of the function that is ending close its variables. That it has any to close
+    /// may have come to light only after some of its returns.
+    pub fn make_returns_close(&mut self) {
+        use Opcode::{Return, ReturnNothing, ReturnOne, TailCall};
+        for instruction in &mut self.code[self.function.first_pc as usize..] {
+            if instruction.is(TailCall) {
+                *instruction = instruction.with_k(true);
+            } else if [Return, ReturnNothing, ReturnOne].into_iter().any(|it| instruction.is(it)) {
+                *instruction = instruction.with_opcode(Return).with_k(true);
+            }
         }
     }
 }

@@ -2,10 +2,9 @@
 
 use super::lexer::{Delimiter, Lexer};
 use super::token::Token;
-use super::{Compiler, Result, SYNTAX, Stop};
+use super::{Compiler, Result, Stop};
 use crate::bytecode::{Failure, StringId, StringPool};
-use crate::dialect::DIALECT;
-use crate::dialect::syntax::Nesting;
+use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, before, since};
 use crate::text::{Message, ShortSource, until_zero};
 
 /// The limit on nested C calls and nested source together.
@@ -65,10 +64,10 @@ impl Message for NearToken<'_, '_, '_> {
                 near(&Quoted(UntilZero((end("["), lexer.strings.get(lexer.string), end("]")))));
             }
             (Token::Stray, [0]) => {}
-            (Token::Stray, &[byte]) if SYNTAX.has_early_wording && byte.is_ascii_control() => {
+            (Token::Stray, &[byte]) if before(Lua53) && byte.is_ascii_control() => {
                 near(&Quoted(("char(", u32::from(byte), ")")));
             }
-            (Token::Stray, &[byte]) if !SYNTAX.has_early_wording && !byte.is_ascii_graphic() => {
+            (Token::Stray, &[byte]) if since(Lua53) && !byte.is_ascii_graphic() => {
                 near(&Quoted(("<\\", u32::from(byte), ">")));
             }
             (Token::Stray | Token::Number, text) => near(&Quoted(text)),
@@ -81,7 +80,9 @@ struct ChunkName<'a>(&'a [u8]);
 
 impl Message for ChunkName<'_> {
     fn write(&self, out: &mut dyn FnMut(&[u8])) {
-        ShortSource { name: self.0 }.write_wider(SYNTAX.extra_source_room, out);
+        // Lua 5.1 shows more of the name in a syntax error than in other messages.
+        let extra_room = if before(Lua52) { 20 } else { 0 };
+        ShortSource { name: self.0 }.write_wider(extra_room, out);
     }
 }
 
@@ -189,18 +190,18 @@ impl Compiler<'_, '_> {
     pub fn too_many(&mut self, what: &str, limit: usize, first_line: u32) -> Stop {
         let line = (first_line != 0).then_some(("function at line ", first_line));
         let function = (line.is_none().then_some("main function"), line);
-        if SYNTAX.has_early_wording {
+        if before(Lua52) {
             self.lexer.error(&(function, " has more than ", limit, " ", what))
         } else {
             self.syntax_error(&("too many ", what, " (limit is ", limit, ") in ", function))
         }
     }
 
-    /// One of a function's tables is full. `early_wording` is the whole message in Lua 5.1.
+    /// One of a function's tables is full. `message_in_5_1` is the whole message in Lua 5.1.
     #[cold]
-    pub fn table_full(&mut self, what: &str, limit: usize, early_wording: &str) -> Stop {
-        self.lexer.stop(if SYNTAX.has_early_wording {
-            Failure::limit(self.memory, &early_wording)
+    pub fn table_full(&mut self, what: &str, limit: usize, message_in_5_1: &str) -> Stop {
+        self.lexer.stop(if before(Lua52) {
+            Failure::limit(self.memory, &message_in_5_1)
         } else {
             Failure::limit(self.memory, &("too many ", what, " (limit is ", limit, ")"))
         })
@@ -216,38 +217,42 @@ impl Compiler<'_, '_> {
 
     #[cold]
     fn check_depth(&mut self) -> Result<()> {
-        let limit = match SYNTAX.nesting {
+        let limit = if before(Lua54) {
+            MAX_DEPTH
+        } else if self.native_depth < MAX_DEPTH {
+            // Lua 5.4 refuses the last level too.
+            MAX_DEPTH - 1
+        } else {
             // The handler of an overflow may load code.
-            Nesting::Overflow if self.native_depth >= MAX_DEPTH => {
-                MAX_DEPTH + u32::from(DIALECT.runtime.depth_for_overflow) - 1
-            }
-            Nesting::Overflow => MAX_DEPTH - 1,
-            _ => MAX_DEPTH,
+            MAX_DEPTH + u32::from(DIALECT.runtime.depth_for_overflow) - 1
         };
         if self.depth > limit { Err(self.too_deep()) } else { Ok(()) }
     }
 
+    /// In Lua 5.4 this is the run-time overflow of the C stack, and before that a syntax error.
     #[cold]
     fn too_deep(&mut self) -> Stop {
-        match SYNTAX.nesting {
-            Nesting::Overflow => self.lexer.stop(Failure::TooDeep),
-            Nesting::NativeLevels => {
-                self.too_many("C levels", MAX_DEPTH as usize, self.function.first_line)
-            }
-            Nesting::SyntaxLevels => self.lexer.error(&"chunk has too many syntax levels"),
+        if since(Lua54) {
+            self.lexer.stop(Failure::TooDeep)
+        } else if since(Lua52) {
+            self.too_many("C levels", MAX_DEPTH as usize, self.function.first_line)
+        } else {
+            self.lexer.error(&"chunk has too many syntax levels")
         }
     }
 
     /// Counts one more target of an assignment, after `earlier` ones, against the nesting limit.
+    /// Only in Lua 5.4 do the targets also leave less room for the expressions.
     pub fn count_target(&mut self, earlier: usize) -> Result<()> {
         let room = MAX_DEPTH.saturating_sub(self.depth) as usize;
-        match SYNTAX.nesting {
-            Nesting::Overflow => self.descend(),
-            _ if earlier <= room => Ok(()),
-            Nesting::NativeLevels => Err(self.too_deep()),
-            Nesting::SyntaxLevels => {
-                Err(self.too_many("variables in assignment", room, self.function.first_line))
-            }
+        if since(Lua54) {
+            self.descend()
+        } else if earlier <= room {
+            Ok(())
+        } else if since(Lua52) {
+            Err(self.too_deep())
+        } else {
+            Err(self.too_many("variables in assignment", room, self.function.first_line))
         }
     }
 }

@@ -2,14 +2,14 @@
 
 use core::mem::replace;
 
-use super::expression::{Expression, Kind};
-use super::jumps::Jumps;
+use super::jumps::Landing;
 use super::token::Token;
+use super::value::Value;
 use super::{Compiler, Pc, Result, SYNTAX};
 use crate::bytecode::{
     Function, IS_LEGACY, Instruction, Lines, Opcode, StringId, Upvalue, Varargs, VariableKind,
 };
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua52, Lua53, before, since};
 use crate::memory::{Memory, OutOfMemory, Vector};
 
 /// A function whose end has not been reached. Each `first_` field is where its part of one of the
@@ -28,9 +28,11 @@ pub struct OpenFunction<'m> {
     pub needs_closing: bool,
     pub first_pc: Pc,
     /// The last position that a jump may go to.
-    pub last_label: Option<Pc>,
-    /// Jumps to the next instruction, which join it if it is a jump too.
-    pub arriving: Jumps,
+    pub last_jump_target: Option<Pc>,
+    pub landing: Landing,
+    /// A forward jump has landed beyond its reach, which is still to be reported.
+    pub has_overlong_jump: bool,
+    pub first_jump: usize,
     pub first_constant: usize,
     pub first_variable: usize,
     /// The variables from here on are declared, but not yet in scope.
@@ -53,8 +55,10 @@ impl<'m> OpenFunction<'m> {
             local_registers: 0,
             needs_closing: false,
             first_pc: 0,
-            last_label: None,
-            arriving: Jumps::NONE,
+            last_jump_target: None,
+            landing: Landing::NONE,
+            has_overlong_jump: false,
+            first_jump: 0,
             first_constant: 0,
             first_variable: 0,
             scope_end: 0,
@@ -101,7 +105,7 @@ impl<'m> Compiler<'m, '_> {
         self.lines.reserve(32)?;
         self.constants.reserve(16)?;
         self.lexer.uses.reserve(16)?;
-        self.enter_block(false)?;
+        self.open_block(false)?;
         if !DIALECT.has_environments {
             self.environment_name = self.lexer.intern("_ENV")?;
             let (name, kind) = (Some(self.environment_name), VariableKind::Plain);
@@ -110,13 +114,8 @@ impl<'m> Compiler<'m, '_> {
         self.start_varargs()
     }
 
-    /// Parameters and a body. The closure ends up in the next register, unless it is built in place.
-    pub fn function_body(
-        &mut self,
-        closure: &mut Expression,
-        is_method: bool,
-        line: u32,
-    ) -> Result<()> {
+    /// Parameters and a body.
+    pub fn function_body(&mut self, closure: &mut Value, is_method: bool, line: u32) -> Result<()> {
         self.open_function(is_method, line)?;
         self.statements()?;
         self.close_function(closure)
@@ -145,6 +144,7 @@ impl<'m> Compiler<'m, '_> {
         let inner = OpenFunction {
             first_line,
             first_pc: self.pc(),
+            first_jump: self.jumps.len(),
             first_constant: self.constants.len(),
             first_variable: self.variables.len(),
             scope_end: self.variables.len(),
@@ -153,7 +153,7 @@ impl<'m> Compiler<'m, '_> {
             ..OpenFunction::new(self.memory)
         };
         self.enclosing.push(replace(&mut self.function, inner))?;
-        self.enter_block(false)
+        self.open_block(false)
     }
 
     fn parameters(&mut self) -> Result<()> {
@@ -171,16 +171,16 @@ impl<'m> Compiler<'m, '_> {
             has_more = !is_vararg && self.accept(Token::Comma)?;
         }
         let count = self.variables.len() - self.function.first_variable;
-        self.activate(count)?;
-        self.reserve_registers(count)?;
+        self.bring_into_scope(count)?;
+        self.take_registers(count)?;
         self.function.parameters = count as u8;
         if is_vararg {
             self.start_varargs()?;
         }
         if is_vararg && SYNTAX.has_implicit_arg {
             self.declare_hidden("arg")?;
-            self.activate(1)?;
-            self.reserve_registers(1)?;
+            self.bring_into_scope(1)?;
+            self.take_registers(1)?;
             (self.function.varargs, self.function.nil_registers) = (Varargs::InTable, 1);
         }
         Ok(())
@@ -195,7 +195,7 @@ impl<'m> Compiler<'m, '_> {
     }
 
     /// `...`
-    pub fn vararg(&mut self) -> Result<Kind> {
+    pub fn vararg(&mut self) -> Result<Value> {
         match self.function.varargs {
             Varargs::None => {
                 return Err(self.syntax_error(&"cannot use '...' outside a vararg function"));
@@ -203,56 +203,54 @@ impl<'m> Compiler<'m, '_> {
             Varargs::InTable => self.function.varargs = Varargs::KeptWithoutTable,
             Varargs::Kept | Varargs::KeptWithoutTable => {}
         }
-        self.emit(Instruction::vararg(0, Some(0))).map(Kind::Vararg)
+        self.report_overlong_jump()?;
+        Ok(Value::Vararg { line: self.lexer.last_line })
     }
 
     #[inline(never)]
-    fn close_function(&mut self, closure: &mut Expression) -> Result<()> {
+    fn close_function(&mut self, closure: &mut Value) -> Result<()> {
         let last_line = self.lexer.line;
         self.expect_closer(Token::End, Token::Function, self.function.first_line)?;
         let function = self.finish_function(last_line)?;
         if let Some(outer) = self.enclosing.pop() {
             self.function = outer;
         }
-        let child = self.function.children.len() as u32;
-        *closure = Kind::Result(self.emit(Instruction::abx(Opcode::Closure, 0, child))?).into();
-        if Opcode::Capture.exists() {
-            for upvalue in function.upvalues.iter() {
-                self.emit_abc(Opcode::Capture, 0, upvalue.index, upvalue.in_stack.into())?;
-            }
-        }
         self.function.children.push(function)?;
-        if !SYNTAX.builds_closures_in_place {
-            self.push(closure)?;
-        }
-        Ok(())
+        *closure = Value::Closure { line: self.lexer.last_line };
+        // Only Lua 5.1 builds a closure straight in the local that it is assigned to.
+        if since(Lua52) { self.compute_now(closure) } else { self.report_overlong_jump() }
     }
 
-    pub fn emit_return(&mut self, first: u8, count: Option<u8>) -> Result<()> {
-        let first = if IS_LEGACY && count == Some(0) { 0 } else { first };
-        let opcode = match count {
-            _ if IS_LEGACY => Opcode::Return,
-            Some(0) => Opcode::ReturnNothing,
-            Some(1) => Opcode::ReturnOne,
-            _ => Opcode::Return,
-        };
-        self.emit_abc(opcode, first, count.map_or(0, |count| count + 1), 0).map(drop)
+    /// Makes a closure of the function that was parsed last.
+    pub fn emit_closure(&mut self, to: u8, line: u32) -> Result<()> {
+        let child = self.function.children.len() - 1;
+        self.emit_on(line, Instruction::abx(Opcode::Closure, to, child as u32))?;
+        if Opcode::Capture.exists() {
+            for index in 0..self.function.children[child].upvalues.len() {
+                let Upvalue { index, in_stack, .. } = self.function.children[child].upvalues[index];
+                self.emit_on(line, Instruction::abc(Opcode::Capture, 0, index, in_stack.into()))?;
+            }
+        }
+        Ok(())
     }
 
     #[inline(never)]
     pub fn finish_function(&mut self, last_line: u32) -> Result<Function<'m>> {
         let block = *self.block();
-        if !SYNTAX.locals_reach_final_return {
-            self.leave_scope(block.outside);
+        // In Lua 5.1 the outermost locals are no longer live at the final return.
+        if before(Lua52) {
+            self.end_scope(&block);
         }
         self.emit_return(self.function.local_registers, Some(0))?;
-        self.leave_scope(block.outside);
+        self.end_scope(&block);
         self.blocks.pop();
-        self.leave_last_labels(&block)?;
-        if !IS_LEGACY {
-            self.polish()?;
+        self.hide_labels(&block);
+        self.refuse_waiting_gotos(&block)?;
+        self.link_jumps()?;
+        if self.function.needs_closing && !IS_LEGACY {
+            self.make_returns_close();
         }
-        if SYNTAX.lists_constants_once && !self.enclosing.is_empty() {
+        if before(Lua53) && !self.enclosing.is_empty() {
             self.restore_constant_indices()?;
         }
 
@@ -275,34 +273,5 @@ impl<'m> Compiler<'m, '_> {
         };
         self.lines.truncate(first_pc);
         Ok(function)
-    }
-
-    /// Fills in what Lua 5.4's instructions say that is known only at the function's end.
-    fn polish(&mut self) -> Result<()> {
-        let OpenFunction { first_pc, needs_closing, varargs, parameters, .. } = self.function;
-        let is_vararg = varargs.are_taken();
-        let vararg_parameters = if is_vararg { parameters + 1 } else { 0 };
-        let leaving = |it: Instruction| it.with_k(needs_closing).with_c(vararg_parameters);
-        let may_change = |it: &Instruction| {
-            use Opcode::{Jump, Return, ReturnNothing, ReturnOne, TailCall};
-            [Jump, TailCall, Return, ReturnNothing, ReturnOne]
-                .into_iter()
-                .any(|opcode| it.is(opcode))
-        };
-        let mut next = first_pc;
-        while let Some(passed) = self.code[next as usize..].iter().position(may_change) {
-            let pc = next + passed as Pc;
-            next = pc + 1;
-            let instruction = self.at(pc);
-            match instruction.opcode() {
-                Opcode::ReturnNothing | Opcode::ReturnOne if needs_closing || is_vararg => {
-                    *instruction = leaving(instruction.with_opcode(Opcode::Return));
-                }
-                Opcode::Return | Opcode::TailCall => *instruction = leaving(*instruction),
-                Opcode::Jump if !SYNTAX.threads_jumps_early => self.shorten(pc)?,
-                _ => {}
-            }
-        }
-        Ok(())
     }
 }

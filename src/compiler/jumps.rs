@@ -1,203 +1,214 @@
-//! Jumps whose target is not yet known.
+//! Jumps, and the linking that gives them their offsets.
+//!
+//! While a function is open, each of its jumps is a blank in the code and a record in a table, which
+//! says where it goes as soon as that is known. When the function ends, one pass over the table fills
+//! in the blanks, and another sends jumps that land on jumps straight on.
 
-use super::{Compiler, Pc, Result, SYNTAX, Stop};
-use crate::bytecode::{Instruction, Opcode};
+use super::{Compiler, Pc, Result, Stop};
+use crate::bytecode::{ENCODING, Instruction, Opcode};
+use crate::dialect::{Lua54, before, since};
 
-/// The destination of a `TestSet` that has none yet.
-pub const NO_REGISTER: u8 = u8::MAX;
-
-/// How many jumps in a row are followed when shortening one. They may form a cycle.
+/// How many jumps in a row Lua 5.4 follows to find where the first ends. They may form a cycle.
 const MAX_HOPS: usize = 100;
 
-/// A set of jumps that will share a target. They form a ring, each pointing at the next, so two
-/// sets merge in constant time.
+const BLANK: Instruction = Instruction::jump(0).unwrap();
+
+/// A place that is still to be chosen, known by the first jump that goes there.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Jumps(Pc);
+pub struct Label(u32);
 
-impl Jumps {
-    pub const NONE: Self = Self(Pc::MAX);
+impl Label {
+    /// A label that no jump goes to.
+    pub const UNUSED: Self = Self(u32::MAX);
+}
 
-    pub fn is_empty(self) -> bool {
-        self == Self::NONE
+#[derive(Clone, Copy)]
+pub struct Jump {
+    pc: Pc,
+    route: Route,
+    /// The first register whose upvalue it closes, where jumps can close.
+    closes: Option<u8>,
+    /// The position of the earliest jump that will end where this one does.
+    earliest: Pc,
+}
+
+#[derive(Clone, Copy)]
+enum Route {
+    Unknown,
+    /// Wherever an earlier jump goes, closing what that closes.
+    Shared(Label),
+    /// To an instruction that had not been emitted when this was decided.
+    Landed(Pc),
+    Aimed(Pc),
+}
+
+/// The jumps that last landed in a function. Before Lua 5.4, they go on with a jump at that place.
+#[derive(Clone, Copy)]
+pub struct Landing {
+    pc: Pc,
+    earliest: Pc,
+}
+
+impl Landing {
+    pub const NONE: Self = Self { pc: Pc::MAX, earliest: Pc::MAX };
+
+    /// The earliest of the jump at `other` and those that land at `pc`.
+    fn earliest_with(self, other: Pc, pc: Pc) -> Pc {
+        if before(Lua54) && self.pc == pc { self.earliest.min(other) } else { other }
     }
 }
 
-/// A walk around a ring that tolerates changes to the jumps it has given.
-struct Walk {
-    first: Pc,
-    next: Jumps,
-}
-
-impl Walk {
-    fn over(jumps: Jumps) -> Self {
-        Self { first: jumps.0, next: jumps }
-    }
-
-    fn step(&mut self, compiler: &Compiler) -> Option<Pc> {
-        let pc = (!self.next.is_empty()).then_some(self.next.0)?;
-        let next = compiler.target_of(pc);
-        self.next = if next == self.first { Jumps::NONE } else { Jumps(next) };
-        Some(pc)
-    }
+/// The jump from `pc` to `target`, if one reaches that far.
+#[inline]
+fn jump_between(pc: Pc, target: Pc) -> Option<Instruction> {
+    Instruction::jump(i64::from(target) - i64::from(pc) - 1)
 }
 
 impl Compiler<'_, '_> {
-    fn target_of(&self, jump: Pc) -> Pc {
-        (jump + 1).wrapping_add_signed(self.code[jump as usize].sj())
-    }
-
-    fn aim(&mut self, jump: Pc, target: Pc) -> Result<()> {
-        let distance = i64::from(target) - i64::from(jump) - 1;
-        match self.at(jump).with_offset(distance) {
-            Some(instruction) => *self.at(jump) = instruction,
-            None => return Err(self.too_long()),
-        }
-        Ok(())
-    }
-
     #[cold]
     pub fn too_long(&mut self) -> Stop {
         self.syntax_error(&"control structure too long")
     }
 
-    /// Emits a jump with no target yet.
-    pub fn jump(&mut self) -> Result<Jumps> {
-        let arriving = core::mem::replace(&mut self.function.arriving, Jumps::NONE);
-        let pc = self.emit(const { Instruction::jump(-1).unwrap() })?;
-        self.merge(Jumps(pc), arriving)
-    }
-
-    /// Emits a test and its jump.
-    pub fn test(&mut self, test: Instruction) -> Result<Jumps> {
-        self.emit(test)?;
-        self.jump()
-    }
-
     #[inline]
-    pub fn merge(&mut self, one: Jumps, other: Jumps) -> Result<Jumps> {
-        if one.is_empty() {
-            return Ok(other);
-        }
-        if !other.is_empty() {
-            self.join_rings(one.0, other.0)?;
-        }
-        Ok(one)
+    fn reaching(&mut self, pc: Pc, target: Pc) -> Result<Instruction> {
+        jump_between(pc, target).ok_or_else(|| self.too_long())
     }
 
-    fn join_rings(&mut self, one: Pc, other: Pc) -> Result<()> {
-        let (after_one, after_other) = (self.target_of(one), self.target_of(other));
-        self.aim(one, after_other)?;
-        self.aim(other, after_one)
+    /// Emits a jump to a new label.
+    pub fn jump(&mut self) -> Result<Label> {
+        self.conditional_jump(self.lexer.last_line)
     }
 
-    /// The position of the next instruction, noted as the target of a jump.
+    /// As [`Compiler::jump`], after a test on `line`.
+    pub fn conditional_jump(&mut self, line: u32) -> Result<Label> {
+        let (pc, label) = (self.pc(), Label(self.jumps.len() as u32));
+        let earliest = self.function.landing.earliest_with(pc, pc);
+        self.jumps.push(Jump { pc, route: Route::Unknown, closes: None, earliest })?;
+        self.emit_on(line, BLANK).map(|()| label)
+    }
+
+    /// The test that decides whether the first jump to `label` is taken.
+    pub fn test_before(&mut self, label: Label) -> &mut Instruction {
+        self.at(self.jumps[label.0 as usize].pc - 1)
+    }
+
+    /// Sends a `later` jump to `label` too.
     #[inline]
-    pub fn label(&mut self) -> Pc {
-        self.function.last_label = Some(self.pc());
+    pub fn share_label(&mut self, label: &mut Label, later: Label) -> Result<()> {
+        if *label == Label::UNUSED {
+            *label = later;
+            return Ok(());
+        }
+        let jump = &mut self.jumps[later.0 as usize];
+        jump.route = Route::Shared(*label);
+        let Jump { pc, earliest, .. } = *jump;
+        let first = &mut self.jumps[label.0 as usize];
+        first.earliest = first.earliest.min(earliest);
+        let first = first.pc;
+        self.reaching(first, pc).map(drop)
+    }
+
+    /// Has the jumps to `label` close the upvalues from register `first` up.
+    pub fn close_on_the_way(&mut self, label: Label, first: u8) {
+        if let Some(jump) = self.jumps.get_mut(label.0 as usize) {
+            jump.closes = Some(first);
+        }
+    }
+
+    /// The position of the next instruction, which is no longer reached only from the one before.
+    #[inline]
+    pub fn mark_jump_target(&mut self) -> Pc {
+        self.function.last_jump_target = Some(self.pc());
         self.pc()
     }
 
-    /// The test that decides whether `jump` is taken, or else the jump itself.
-    fn control_of(&mut self, jump: Pc) -> &mut Instruction {
-        let is_tested = jump > self.function.first_pc && self.at(jump - 1).opcode().is_test();
-        self.at(jump - Pc::from(is_tested))
+    /// Puts `label` at `target`, where the jumps to it stop even if they find another jump.
+    #[inline]
+    pub fn aim(&mut self, label: Label, target: Pc) -> Result<()> {
+        let Some(jump) = self.jumps.get_mut(label.0 as usize) else { return Ok(()) };
+        jump.route = Route::Aimed(target);
+        let pc = jump.pc;
+        self.reaching(pc, target).map(drop)
     }
 
-    /// Reverses the outcome of a comparison.
-    pub fn negate(&mut self, comparison: Jumps) {
-        let test = self.control_of(comparison.0);
-        *test = test.expecting(!test.expected());
-    }
-
-    /// If `jump` can carry the value that it tested, has it carried to `register` or dropped.
-    fn direct_value(&mut self, jump: Pc, register: u8) -> bool {
-        let test = self.control_of(jump);
-        if !test.is(Opcode::TestSet) {
-            return false;
+    /// Puts `label` at the next instruction.
+    #[inline]
+    pub fn land(&mut self, label: Label) -> Result<()> {
+        let here = self.mark_jump_target();
+        let Some(jump) = self.jumps.get_mut(label.0 as usize) else { return Ok(()) };
+        jump.route = Route::Landed(here);
+        let earliest = self.function.landing.earliest_with(jump.earliest, here);
+        if since(Lua54) {
+            return self.reaching(earliest, here).map(drop);
         }
-        *test = if register == NO_REGISTER || register == test.b() {
-            Instruction::abc(Opcode::Test, test.b(), 0, 0).expecting(test.expected())
-        } else {
-            test.with_a(register)
-        };
-        true
-    }
-
-    pub fn drop_values(&mut self, jumps: Jumps) {
-        let mut walk = Walk::over(jumps);
-        while let Some(jump) = walk.step(self) {
-            self.direct_value(jump, NO_REGISTER);
-        }
-    }
-
-    /// Whether some of `jumps` carry no value, and so need a boolean loaded for them.
-    pub fn need_boolean(&mut self, jumps: Jumps) -> bool {
-        let mut walk = Walk::over(jumps);
-        while let Some(jump) = walk.step(self) {
-            if !self.control_of(jump).is(Opcode::TestSet) {
-                return true;
-            }
-        }
-        false
-    }
-
-    /// Sends the jumps that carry a value, in `register`, to `with_value`, and the rest to `without`.
-    pub fn patch_values(
-        &mut self,
-        jumps: Jumps,
-        register: u8,
-        with_value: Pc,
-        without: Pc,
-    ) -> Result<()> {
-        let mut walk = Walk::over(jumps);
-        while let Some(jump) = walk.step(self) {
-            let target = if self.direct_value(jump, register) { with_value } else { without };
-            self.aim(jump, target)?;
-        }
+        self.function.landing = Landing { pc: here, earliest };
+        self.function.has_overlong_jump |= jump_between(earliest, here).is_none();
         Ok(())
     }
 
-    pub fn patch(&mut self, jumps: Jumps, target: Pc) -> Result<()> {
-        if SYNTAX.threads_jumps_early && target == self.pc() {
-            self.function.arriving = self.merge(self.function.arriving, jumps)?;
-            return Ok(());
-        }
-        self.patch_values(jumps, NO_REGISTER, target, target)
-    }
-
-    /// Sends `jumps` to the next instruction.
+    /// Before Lua 5.4, a forward jump that is too long is reported only when the instruction at its
+    /// end has been parsed. This is called at those moments.
     #[inline]
-    pub fn patch_here(&mut self, jumps: Jumps) -> Result<()> {
-        let here = self.label();
-        if jumps.is_empty() { Ok(()) } else { self.patch(jumps, here) }
+    pub fn report_overlong_jump(&mut self) -> Result<()> {
+        if before(Lua54) && self.function.has_overlong_jump { Err(self.too_long()) } else { Ok(()) }
     }
 
-    /// Settles the jumps to the next instruction, which turns out not to be a jump.
-    #[inline]
-    pub fn land_arriving_jumps(&mut self) -> Result<()> {
-        match core::mem::replace(&mut self.function.arriving, Jumps::NONE) {
-            Jumps::NONE => Ok(()),
-            jumps => self.patch_values(jumps, NO_REGISTER, self.pc(), self.pc()),
-        }
-    }
-
-    /// Has each of `jumps` close the upvalues from `first` up.
-    pub fn close_on(&mut self, jumps: Jumps, first: u8) {
-        let mut walk = Walk::over(jumps);
-        while let Some(jump) = walk.step(self) {
-            *self.at(jump) = self.at(jump).closing_from(first);
-        }
-    }
-
-    /// Sends a finished jump past any jumps that it lands on.
-    pub fn shorten(&mut self, jump: Pc) -> Result<()> {
-        let mut target = jump;
-        for _ in 0..MAX_HOPS {
-            if !self.at(target).is(Opcode::Jump) {
-                break;
+    /// Fills in the jumps of the function that is ending, all of whose labels have been placed.
+    pub fn link_jumps(&mut self) -> Result<()> {
+        let own = self.function.first_jump..self.jumps.len();
+        for index in own.clone() {
+            let mut jump = self.jumps[index];
+            if let Route::Shared(label) = jump.route {
+                jump = Jump { pc: jump.pc, ..self.jumps[label.0 as usize] };
+                self.jumps[index] = jump;
             }
-            target = self.target_of(target);
+            let (Route::Landed(target) | Route::Aimed(target)) = jump.route else {
+                unreachable!("a label was never placed")
+            };
+            self.write_jump(jump.pc, target, jump.closes)?;
         }
-        self.aim(jump, target)
+        // Line events show which jumps are passed over, and the versions differ in that.
+        if since(Lua54) {
+            own.clone().try_for_each(|index| self.bypass_all_jumps(self.jumps[index].pc))?;
+        } else {
+            own.clone().rev().try_for_each(|index| self.bypass_later_jump(self.jumps[index]))?;
+        }
+        self.jumps.truncate(own.start);
+        Ok(())
+    }
+
+    #[inline]
+    fn write_jump(&mut self, pc: Pc, target: Pc, closes: Option<u8>) -> Result<()> {
+        let jump = self.reaching(pc, target)?;
+        let closes = closes.filter(|_| ENCODING.jumps_close);
+        *self.at(pc) = closes.map_or(jump, |first| jump.closing_from(first));
+        Ok(())
+    }
+
+    /// Where the instruction at `pc` goes, if it is a jump.
+    #[inline]
+    fn linked_target(&self, pc: Pc) -> Option<Pc> {
+        let instruction = self.code[pc as usize];
+        instruction.is(Opcode::Jump).then(|| (pc + 1).wrapping_add_signed(instruction.sj()))
+    }
+
+    /// Sends the jump at `pc` to the first instruction on its way that is no jump.
+    #[inline]
+    fn bypass_all_jumps(&mut self, pc: Pc) -> Result<()> {
+        let way = core::iter::successors(Some(pc), |&pc| self.linked_target(pc));
+        match way.take(1 + MAX_HOPS).skip(2).last() {
+            Some(end) => self.write_jump(pc, end, None),
+            None => Ok(()),
+        }
+    }
+
+    /// Has a jump that landed on another do what that one does, which is final by now.
+    #[inline]
+    fn bypass_later_jump(&mut self, jump: Jump) -> Result<()> {
+        let Route::Landed(next) = jump.route else { return Ok(()) };
+        let Some(end) = self.linked_target(next) else { return Ok(()) };
+        let closes = self.at(next).first_closed().or(jump.closes);
+        self.write_jump(jump.pc, end, closes)
     }
 }

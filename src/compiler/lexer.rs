@@ -7,7 +7,7 @@
 use super::token::Token;
 use super::{Result, SYNTAX, Stop, Uses};
 use crate::bytecode::{Failure, Input, StringId, StringPool};
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua52, before};
 use crate::memory::{Memory, Vector};
 use crate::number::Number;
 use crate::sys::locale::{Classes, class};
@@ -43,8 +43,8 @@ pub enum Delimiter {
     Brackets { level: usize },
 }
 
-/// The token that each byte starts if nothing joins it, or [`Token::Stray`] if it takes more
-/// thought.
+/// The token that each byte starts if nothing joins it, or [`Token::Stray`] if only
+/// [`Lexer::scan`] can tell.
 static STARTS: [Token; 256] = {
     let mut table = [Token::Stray; 256];
     let mut byte = 0u8;
@@ -90,11 +90,10 @@ pub fn is_in_word(byte: u8) -> bool {
     IN_WORD[usize::from(byte)] || is_letter_of_locale(byte)
 }
 
+/// In Lua 5.1 a name may hold whatever the current locale calls a letter.
 #[inline]
 fn is_letter_of_locale(byte: u8) -> bool {
-    SYNTAX.names_follow_locale
-        && !byte.is_ascii()
-        && Classes::current().of(byte) & class::LETTER != 0
+    before(Lua52) && !byte.is_ascii() && Classes::current().of(byte) & class::LETTER != 0
 }
 
 #[inline]
@@ -257,7 +256,7 @@ impl<'m, 's> Lexer<'m, 's> {
         Ok(())
     }
 
-    /// Reads a word that may go on beyond the bytes at hand.
+    /// Reads a word that may go on beyond the bytes that have been fetched.
     #[cold]
     fn word_at_edge(&mut self) -> Result<()> {
         self.input.set_mark();
@@ -289,7 +288,7 @@ impl<'m, 's> Lexer<'m, 's> {
         }
         loop {
             let unread = self.input.unread();
-            let end = unread.iter().position(|&byte| is_line_break(byte));
+            let end = memchr::memchr2(b'\n', b'\r', unread);
             self.input.skip(end.unwrap_or(unread.len()));
             self.input.set_mark();
             if end.is_some() || !self.refill()? {
@@ -342,7 +341,7 @@ impl<'m, 's> Lexer<'m, 's> {
         }
     }
 
-    /// Brings more bytes to hand, or returns false at the end.
+    /// Fetches more bytes, or returns false at the end.
     #[cold]
     #[inline(never)]
     pub fn refill(&mut self) -> Result<bool> {

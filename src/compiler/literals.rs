@@ -4,8 +4,7 @@ use super::errors::Quoted;
 use super::lexer::{Delimiter, Lexer, is_in_word, is_line_break};
 use super::token::Token;
 use super::{Result, SYNTAX, Stop};
-use crate::dialect::DIALECT;
-use crate::dialect::syntax::NumeralEnd;
+use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, before, since};
 use crate::number::{self, Number, is_space};
 use crate::text::{Character, Message};
 
@@ -40,7 +39,9 @@ impl Lexer<'_, '_> {
     pub fn any_numeral(&mut self) -> Result<Token> {
         let is_sign = |byte| matches!(byte, b'+' | b'-');
         self.skip_while(|byte| byte.is_ascii_digit() || byte == b'.')?;
-        if SYNTAX.numeral_end == NumeralEnd::Word {
+        if before(Lua52) {
+            // Lua 5.1 takes an exponent's sign and then any word. A zero byte passes for the
+            // exponent's letter or its sign, and ends the number.
             if self.take_if(|byte| matches!(byte, b'e' | b'E' | 0))?.is_some() {
                 self.take_if(|byte| is_sign(byte) || byte == 0)?;
             }
@@ -56,7 +57,8 @@ impl Lexer<'_, '_> {
                     self.take_if(is_sign)?;
                 }
             }
-            if SYNTAX.numeral_end == NumeralEnd::OneLetter {
+            // Lua 5.4 takes a letter that touches the numeral, which makes that malformed.
+            if since(Lua54) {
                 self.take_if(is_in_word)?;
             }
         }
@@ -117,7 +119,9 @@ impl Lexer<'_, '_> {
             (b'v', _) => 0x0b,
             (b'\n' | b'\r', _) => self.finish_line_break(letter).map(|()| b'\n')?,
             (b'0'..=b'9', _) => self.decimal_escape(letter)?,
-            (b'\\' | b'"' | b'\'', _) | (_, None) => letter,
+            (b'\\' | b'"' | b'\'', _) => letter,
+            // In Lua 5.1 any other escape stands for its character.
+            _ if before(Lua52) => letter,
             (b'x', _) => self.hexadecimal_digit()? << 4 | self.hexadecimal_digit()?,
             (b'u', Some(greatest)) => return self.unicode_escape(greatest),
             (b'z', _) => return self.skip_spaces(),
@@ -133,7 +137,7 @@ impl Lexer<'_, '_> {
             value = value * 10 + u32::from(digit - b'0');
         }
         u8::try_from(value).map_err(|_| {
-            if SYNTAX.has_early_wording {
+            if before(Lua52) {
                 self.input.set_mark();
                 self.error_in_string("escape sequence too large")
             } else {
@@ -217,8 +221,10 @@ impl Lexer<'_, '_> {
         if let Some(byte) = self.take_if(is_line_break)? {
             self.finish_line_break(byte)?;
         }
-        let may_nest = SYNTAX.refuses_nested_brackets && level == 0;
-        let is_plain = |byte| byte != b']' && !is_line_break(byte) && !(may_nest && byte == b'[');
+        // Lua 5.1 refuses `[[` inside `[[ ]]`.
+        let refuses_nesting = before(Lua52) && level == 0;
+        let is_plain =
+            |byte| byte != b']' && !is_line_break(byte) && !(refuses_nesting && byte == b'[');
         loop {
             self.input.set_mark();
             self.skip_while(is_plain)?;
@@ -252,7 +258,7 @@ impl Lexer<'_, '_> {
     #[cold]
     fn unfinished_long_text(&mut self, first_line: u32, is_string: bool) -> Stop {
         let what = if is_string { "string" } else { "comment" };
-        let start = (!SYNTAX.has_early_wording).then_some((" (starting at line ", first_line, ")"));
+        let start = since(Lua53).then_some((" (starting at line ", first_line, ")"));
         self.error_near(&("unfinished long ", what, start), &Token::Eof)
     }
 }

@@ -1,8 +1,12 @@
 //! From source text to the portable form, in one pass.
 //!
-//! The parser emits code as it goes, holding back only an [`Expression`](expression::Expression)
-//! whose destination is not yet known. The result is, instruction for instruction, what the dialect's
-//! `luac` writes, because count hooks, line hooks and the names in errors all show it.
+//! The result is, instruction for instruction, what the dialect's `luac` writes, because count hooks,
+//! line hooks and the names in errors all show it. Code is generated in three layers.
+//!
+//! - The parser emits the operands of an expression as it reads them, and keeps the outermost
+//!   operation as a [`value`]. That is generated towards its [`destination`] once that is known.
+//! - `and`, `or` and `not` build a [`choice`]: a flat row of guards and a default.
+//! - [`jumps`] are records in a table, and get their offsets when their function ends.
 //!
 //! Time and memory are linear in the source. Everything known about a name hangs from its
 //! [`StringId`], so nothing is searched for, and the functions that are open share one set of
@@ -11,21 +15,25 @@
 #![forbid(unsafe_code)]
 
 mod assignment;
+mod choice;
 mod constants;
 mod constructor;
 mod control;
+mod destination;
+mod elements;
 mod emit;
 mod errors;
-mod expression;
 mod function;
+mod gotos;
 mod jumps;
-mod labels;
 mod lexer;
 mod literals;
+mod loops;
 mod operators;
 mod parser;
 mod scope;
 mod token;
+mod value;
 
 #[cfg(test)]
 mod tests;
@@ -37,11 +45,13 @@ use crate::dialect::DIALECT;
 use crate::dialect::syntax::Syntax;
 use crate::memory::{Boxed, Memory, OutOfMemory, Vector};
 
-use expression::Kind;
+use choice::Choices;
 use function::OpenFunction;
-use labels::Labels;
+use gotos::Gotos;
+use jumps::Jump;
 use lexer::Lexer;
 use scope::{Block, Variable};
+use value::Place;
 
 const SYNTAX: Syntax = DIALECT.syntax;
 
@@ -54,7 +64,7 @@ pub fn compile<'m, 's>(
     chunk_name: &'s [u8],
     native_depth: u32,
 ) -> Outcome<'m> {
-    // A reader may load in turn, so the frames below it must be small.
+    // The reader may itself load a chunk, and so on, so the native frames below it must be small.
     let mut compiler = Boxed::new(memory, || Compiler {
         memory,
         lexer: Lexer::new(memory, input, chunk_name),
@@ -64,13 +74,15 @@ pub fn compile<'m, 's>(
         enclosing: Vector::new(memory),
         code: Vector::new(memory),
         lines: Vector::new(memory),
+        jumps: Vector::new(memory),
+        choices: Choices::new(memory),
         constants: Vector::new(memory),
         last_indices: ConstantIndices::new(memory),
         displaced_indices: Vector::new(memory),
         variables: Vector::new(memory),
         locals: Vector::new(memory),
         blocks: Vector::new(memory),
-        labels: Labels::new(memory),
+        gotos: Gotos::new(memory),
         targets: Vector::new(memory),
         environment_name: StringId(0),
     })?;
@@ -124,19 +136,21 @@ struct Compiler<'m, 's> {
     code: Vector<'m, Instruction>,
     /// The line of each instruction in `code`.
     lines: Vector<'m, u32>,
+    jumps: Vector<'m, Jump>,
+    choices: Choices<'m>,
     constants: Vector<'m, Constant>,
     /// The index that each constant other than a string was last given.
     last_indices: ConstantIndices<'m>,
-    /// Where constants are listed once: the index that each of `constants` had before.
+    /// Before Lua 5.3: the index that each of `constants` had before.
     displaced_indices: Vector<'m, u32>,
     /// Variables that are in scope, or are declared and about to be.
     variables: Vector<'m, Variable>,
     /// Debug information, which outlives the scope.
     locals: Vector<'m, Local>,
     blocks: Vector<'m, Block>,
-    labels: Labels<'m>,
+    gotos: Gotos<'m>,
     /// The left sides of the multiple assignments under way.
-    targets: Vector<'m, Kind>,
+    targets: Vector<'m, Place>,
     /// `_ENV`, in the dialects that have it.
     environment_name: StringId,
 }

@@ -1,11 +1,10 @@
-//! Code for unary and binary operators, with constants folded or made operands.
+//! Unary and binary operators other than `and` and `or`: folding them, or choosing their instruction.
 
-use core::mem::swap;
-
-use super::expression::{Expression, Kind};
 use super::token::Token;
-use super::{Compiler, Result, SYNTAX};
-use crate::bytecode::{IS_LEGACY, Instruction, Opcode, Operand};
+use super::value::Value;
+use super::{Compiler, Result};
+use crate::bytecode::{Constant, IS_LEGACY, Instruction, Opcode, Operand};
+use crate::dialect::{Lua52, Lua53, since};
 use crate::number::{self, Number, Operator};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,76 +19,60 @@ pub enum Binary {
         or_equal: bool,
         reversed: bool,
     },
-    And,
-    Or,
 }
 
-/// How tightly a unary operator binds.
-pub const UNARY_PRIORITY: u8 = 12;
-
-impl Binary {
-    /// The operator that `token` spells, and how tightly it binds on its left and on its right.
-    #[inline]
-    pub fn of(token: Token) -> Option<(Self, u8, u8)> {
-        let arithmetic = |operator, priority| (Self::Arithmetic(operator), priority, priority);
-        let order = |or_equal, reversed| (Self::Order { or_equal, reversed }, 3, 3);
-        Some(match token {
-            Token::Or => (Self::Or, 1, 1),
-            Token::And => (Self::And, 2, 2),
-            Token::Equal => (Self::Equality { expected: true }, 3, 3),
-            Token::NotEqual => (Self::Equality { expected: false }, 3, 3),
-            Token::Less => order(false, false),
-            Token::LessEqual => order(true, false),
-            Token::Greater => order(false, true),
-            Token::GreaterEqual => order(true, true),
-            Token::Bar => arithmetic(Operator::BitOr, 4),
-            Token::Tilde => arithmetic(Operator::BitXor, 5),
-            Token::Ampersand => arithmetic(Operator::BitAnd, 6),
-            Token::ShiftLeft => arithmetic(Operator::ShiftLeft, 7),
-            Token::ShiftRight => arithmetic(Operator::ShiftRight, 7),
-            Token::Concatenate => (Self::Concatenate, 9, 8),
-            Token::Plus => arithmetic(Operator::Add, 10),
-            Token::Minus => arithmetic(Operator::Subtract, 10),
-            Token::Star => arithmetic(Operator::Multiply, 11),
-            Token::Slash => arithmetic(Operator::Divide, 11),
-            Token::DoubleSlash => arithmetic(Operator::FloorDivide, 11),
-            Token::Percent => arithmetic(Operator::Modulo, 11),
-            Token::Caret => (Self::Arithmetic(Operator::Power), 14, 13),
-            _ => return None,
-        })
-    }
+/// A left operand, while the right one is parsed.
+#[derive(Clone, Copy)]
+pub enum Left {
+    /// It has no code yet, since it may be folded or become part of the instruction.
+    Numeral(Number),
+    Operand(Operand),
 }
 
 /// The result of an operation on numerals, unless it would raise an error or be a float that a
-/// constant cannot stand for: NaN, and in most dialects a zero, which may be negative.
-fn fold(operator: Operator, left: &Expression, right: &Expression) -> Option<Kind> {
-    let (left, right) = (left.as_number()?, right.as_number()?);
+/// constant cannot stand for.
+fn fold(operator: Operator, left: Number, right: Number) -> Option<Number> {
     let divides = matches!(operator, Operator::Divide | Operator::FloorDivide | Operator::Modulo);
     if divides && right.to_float() == 0.0 {
         return None;
     }
     match number::apply(operator, left, right).ok()? {
         Number::Float(result) if result.is_nan() => None,
-        Number::Float(0.0) if !SYNTAX.folds_to_zero => None,
-        result => Some(result.into()),
+        // Later versions leave a zero to run time, since it may be negative.
+        Number::Float(0.0) if since(Lua53) => None,
+        result => Some(result),
     }
 }
 
 /// The bits of a small integer as an immediate operand.
-fn integer_immediate(expression: &Expression) -> Option<u8> {
-    Instruction::short_immediate(expression.as_integer()?)
+fn integer_immediate(number: Number) -> Option<u8> {
+    match number {
+        Number::Integer(value) => Instruction::short_immediate(value),
+        Number::Float(_) => None,
+    }
 }
 
 /// The bits of a small whole number of either subtype as an immediate operand.
-fn number_immediate(expression: &Expression) -> Option<u8> {
-    Instruction::short_immediate(expression.as_number()?.to_integer()?)
+fn whole_immediate(number: Number) -> Option<u8> {
+    Instruction::short_immediate(number.to_integer()?)
 }
 
-fn is_whole_float(expression: &Expression) -> bool {
-    matches!(expression.kind, Kind::Float(value) if number::float_to_integer(value).is_some())
+fn is_whole_float(value: &Value) -> bool {
+    matches!(*value, Value::Literal(Constant::Float(it)) if number::float_to_integer(it).is_some())
 }
 
-/// The second operand of arithmetic, as the instruction and its fallback take it.
+/// Whether Lua 5.4 looks for an instruction that has this left operand in its right one's field.
+fn swaps_sides(operator: Operator, left: Number) -> bool {
+    use Operator::*;
+    match operator {
+        Add | Multiply => true,
+        BitAnd | BitOr | BitXor => matches!(left, Number::Integer(_)),
+        ShiftLeft => integer_immediate(left).is_some(),
+        _ => false,
+    }
+}
+
+/// The opcode and the second operand of arithmetic in Lua 5.4, and those of its fallback.
 struct Form {
     opcode: Opcode,
     operand: u8,
@@ -98,303 +81,262 @@ struct Form {
 }
 
 impl Form {
-    fn immediate(opcode: Opcode, operand: u8) -> Self {
-        Self { opcode, operand, fallback: Opcode::MetamethodImmediate, fallback_operand: operand }
-    }
-
-    /// The opposite operation on the negated integer. A metamethod still gets the original.
-    fn negated(opcode: Opcode, expression: &Expression) -> Option<Self> {
-        let fallback_operand = integer_immediate(expression)?;
-        let operand = Instruction::short_immediate(-expression.as_integer()?)?;
-        Some(Self { fallback_operand, ..Self::immediate(opcode, operand) })
-    }
-
     /// `first` is the opcode for addition, which the other operators follow in order.
     fn plain(first: Opcode, fallback: Opcode, operator: Operator, operand: u8) -> Self {
-        let opcode = first.for_operator(operator);
-        Self { opcode, operand, fallback, fallback_operand: operand }
+        Self { opcode: first.for_operator(operator), operand, fallback, fallback_operand: operand }
+    }
+
+    /// The form that holds `numeral` in the instruction itself, if there is one.
+    fn immediate(operator: Operator, numeral: Number, is_swapped: bool) -> Option<Self> {
+        let fallback_operand = integer_immediate(numeral)?;
+        // Two operators are done as their opposites, but a metamethod still gets the original.
+        let negated = || Instruction::short_immediate(-numeral.to_integer()?);
+        let (opcode, operand) = match operator {
+            Operator::Add => (Opcode::AddImmediate, fallback_operand),
+            Operator::Subtract => (Opcode::AddImmediate, negated()?),
+            Operator::ShiftRight => (Opcode::ShiftRightImmediate, fallback_operand),
+            Operator::ShiftLeft if is_swapped => (Opcode::ShiftLeftImmediate, fallback_operand),
+            Operator::ShiftLeft => (Opcode::ShiftRightImmediate, negated()?),
+            _ => return None,
+        };
+        Some(Self { opcode, operand, fallback: Opcode::MetamethodImmediate, fallback_operand })
     }
 }
 
 impl Compiler<'_, '_> {
+    /// Lua 5.1 puts an operation on the line where its operands end, not on that of its operator.
     fn operator_line(&self, line: u32) -> u32 {
-        if SYNTAX.operators_have_lines { line } else { self.lexer.last_line }
+        if since(Lua52) { line } else { self.lexer.last_line }
     }
 
+    /// Turns `value` into the result of the unary operator that `token` spells on `line`.
     #[inline(never)]
-    pub fn unary(&mut self, token: Token, operand: &mut Expression, line: u32) -> Result<()> {
-        self.evaluate(operand)?;
+    pub fn apply_unary(&mut self, token: Token, value: &mut Value, line: u32) -> Result<()> {
+        self.make_single(value)?;
         let (opcode, operator) = match token {
-            Token::Not => return self.not(operand),
+            Token::Not => return self.negate(value),
             Token::Minus => (Opcode::Negate, Some(Operator::Negate)),
             Token::Tilde => (Opcode::BitNot, Some(Operator::BitNot)),
             _ => (Opcode::Length, None),
         };
-        if let Some(result) = operator.and_then(|operator| fold(operator, operand, operand)) {
-            operand.kind = result;
+        if let (Some(operator), Some(number)) = (operator, value.as_number())
+            && let Some(result) = fold(operator, number, number)
+        {
+            *value = result.into();
             return Ok(());
         }
-        let from = self.in_register(operand)?;
-        self.release_register(from);
-        let pc = self.emit_on(self.operator_line(line), Instruction::abc(opcode, 0, from, 0))?;
-        operand.kind = Kind::Result(pc);
-        Ok(())
+        let instruction = Instruction::abc(opcode, 0, self.hold_briefly(value)?, 0);
+        *value = Value::Operation { instruction, line: self.operator_line(line) };
+        self.report_overlong_jump()
     }
 
-    fn not(&mut self, operand: &mut Expression) -> Result<()> {
-        if let Some(truth) = operand.kind.truth() {
-            operand.kind = Kind::Boolean(!truth);
-        } else if let Kind::Comparison(jump) = operand.kind {
-            self.negate(jump);
-        } else {
-            let from = self.load_for_test(operand)?;
-            operand.kind = Kind::Result(self.emit_abc(Opcode::Not, 0, from, 0)?);
-        }
-        swap(&mut operand.if_true, &mut operand.if_false);
-        self.drop_values(operand.if_true);
-        self.drop_values(operand.if_false);
-        Ok(())
-    }
-
-    /// Settles the left operand before the right one is parsed. Numerals wait, since they may be
-    /// folded or become part of the instruction.
+    /// Keeps the left operand of `operator` safe while the right one is parsed.
     #[inline(never)]
-    pub fn before_right_operand(&mut self, operator: Binary, left: &mut Expression) -> Result<()> {
-        self.evaluate(left)?;
-        match operator {
-            Binary::And => self.continue_if(left, true),
-            Binary::Or => self.continue_if(left, false),
-            Binary::Concatenate => self.push(left).map(drop),
-            Binary::Arithmetic(_) if left.as_number().is_some() => Ok(()),
-            _ if SYNTAX.has_constant_operands => self.as_operand(left).map(drop),
-            Binary::Equality { .. } if left.as_number().is_some() => Ok(()),
-            Binary::Order { .. } if number_immediate(left).is_some() => Ok(()),
-            Binary::Equality { .. } => self.as_operand(left).map(drop),
-            Binary::Arithmetic(_) | Binary::Order { .. } => self.in_register(left).map(drop),
+    pub fn hold_left(&mut self, operator: Binary, value: &mut Value) -> Result<Left> {
+        self.make_single(value)?;
+        let waiting = value.as_number().filter(|&number| match operator {
+            Binary::Arithmetic(_) => true,
+            Binary::Concatenate => false,
+            Binary::Equality { .. } => !IS_LEGACY,
+            Binary::Order { .. } => !IS_LEGACY && whole_immediate(number).is_some(),
+        });
+        if let Some(number) = waiting {
+            return Ok(Left::Numeral(number));
+        }
+        Ok(Left::Operand(match operator {
+            Binary::Concatenate => Operand::Register(self.push(value)?),
+            Binary::Arithmetic(_) | Binary::Order { .. } if !IS_LEGACY => {
+                Operand::Register(self.hold(value)?)
+            }
+            _ => self.operand(value)?,
+        }))
+    }
+
+    fn left_operand(&mut self, left: &Left) -> Result<Operand> {
+        match *left {
+            Left::Numeral(number) => self.operand(&number.into()),
+            Left::Operand(operand) => Ok(operand),
         }
     }
 
-    /// Turns `left` into the result of the operation.
+    /// The register of a left operand that was not allowed to become a constant.
+    fn left_register(&mut self, left: &Left) -> Result<u8> {
+        match *left {
+            Left::Numeral(number) => self.push(&number.into()),
+            Left::Operand(Operand::Register(register)) => Ok(register),
+            Left::Operand(Operand::Constant(_)) => unreachable!("this operator takes no constant"),
+        }
+    }
+
+    /// Turns `right` into the result of the operator on `line`. The caller frees the operands.
     #[inline(never)]
-    pub fn binary(
+    pub fn apply_binary(
         &mut self,
         operator: Binary,
-        left: &mut Expression,
-        right: &mut Expression,
+        left: &Left,
+        right: &mut Value,
         line: u32,
     ) -> Result<()> {
-        self.evaluate(right)?;
-        match operator {
-            Binary::And => {
-                *left =
-                    Expression { if_false: self.merge(right.if_false, left.if_false)?, ..*right };
-            }
-            Binary::Or => {
-                *left = Expression { if_true: self.merge(right.if_true, left.if_true)?, ..*right };
-            }
-            Binary::Concatenate if IS_LEGACY => self.concatenate_anywhere(left, right, line)?,
-            Binary::Concatenate => self.concatenate(right, line)?,
-            Binary::Arithmetic(operator) => match fold(operator, left, right) {
-                Some(result) => left.kind = result,
-                None if SYNTAX.has_constant_operands => {
-                    self.operate_on_operands(
-                        Opcode::Add.for_operator(operator),
-                        left,
-                        right,
-                        line,
-                    )?;
+        self.make_single(right)?;
+        let line = self.operator_line(line);
+        *right = match operator {
+            Binary::Arithmetic(operator) => {
+                if let (&Left::Numeral(first), Some(second)) = (left, right.as_number())
+                    && let Some(result) = fold(operator, first, second)
+                {
+                    *right = result.into();
+                    return Ok(());
                 }
-                None => self.arithmetic(operator, left, right, line)?,
-            },
-            Binary::Equality { expected } if SYNTAX.has_constant_operands => {
-                let (first, second) = (self.as_operand(left)?, self.as_operand(right)?);
-                let test = Instruction::with_operands(Opcode::Equal, 0, first, second);
-                self.comparison(test.expecting(expected), left, right)?;
+                self.arithmetic(operator, left, right, line)?
             }
-            Binary::Equality { expected } => self.equality(expected, left, right)?,
-            Binary::Order { or_equal, reversed } if SYNTAX.has_constant_operands => {
-                let (first, second) = (self.as_operand(left)?, self.as_operand(right)?);
-                let (first, second) = if reversed { (second, first) } else { (first, second) };
-                let opcode = if or_equal { Opcode::LessEqual } else { Opcode::Less };
-                let test = Instruction::with_operands(opcode, 0, first, second);
-                self.comparison(test.expecting(true), left, right)?;
+            Binary::Concatenate => {
+                let base = self.left_register(left)?;
+                match *right {
+                    // The operator groups to the right, and a whole row of them is one instruction.
+                    Value::Concatenation { count, line, .. } => {
+                        Value::Concatenation { base, count: count + 1, line }
+                    }
+                    _ => self.push(right).map(|_| Value::Concatenation { base, count: 2, line })?,
+                }
+            }
+            Binary::Equality { expected } => {
+                let test = self.equality_test(left, right)?.expecting(expected);
+                Value::Comparison { test, line: self.lexer.last_line }
             }
             Binary::Order { or_equal, reversed } => {
-                if reversed {
-                    swap(left, right);
-                }
-                self.order(or_equal, left, right)?;
+                let test = self.order_test(or_equal, reversed, left, right)?.expecting(true);
+                Value::Comparison { test, line: self.lexer.last_line }
             }
-        }
-        Ok(())
+        };
+        self.report_overlong_jump()
     }
 
-    /// An operation whose operands may each be a register or a constant.
-    fn operate_on_operands(
-        &mut self,
-        opcode: Opcode,
-        left: &mut Expression,
-        right: &mut Expression,
-        line: u32,
-    ) -> Result<()> {
-        let (second, first) = (self.as_operand(right)?, self.as_operand(left)?);
-        self.release(left);
-        self.release(right);
-        let instruction = Instruction::with_operands(opcode, 0, first, second);
-        left.kind = Kind::Result(self.emit_on(self.operator_line(line), instruction)?);
-        Ok(())
-    }
-
-    /// A legacy concatenation, whose result may go to any register.
-    fn concatenate_anywhere(
-        &mut self,
-        left: &mut Expression,
-        right: &mut Expression,
-        line: u32,
-    ) -> Result<()> {
-        if let (Kind::Register(first), Kind::Result(rest)) = (left.kind, right.kind)
-            && !right.has_jumps()
-            && self.at(rest).is(Opcode::Concatenate)
-        {
-            self.release_register(first);
-            *self.at(rest) = self.at(rest).with_b(first);
-            left.kind = Kind::Result(rest);
-            return Ok(());
-        }
-        self.push(right)?;
-        self.operate_on_operands(Opcode::Concatenate, left, right, line)
-    }
-
-    /// The left operand is in the last register taken, which also gets the result.
-    fn concatenate(&mut self, right: &mut Expression, line: u32) -> Result<()> {
-        let second = self.push(right)?;
-        self.release_register(second);
-        match self.previous_instruction() {
-            Some(rest) if rest.is(Opcode::Concatenate) && rest.a() == second => {
-                *rest = rest.with_a(second - 1).with_b(rest.b() + 1);
-            }
-            _ => {
-                let instruction = Instruction::abc(Opcode::Concatenate, second - 1, 2, 0);
-                self.emit_on(self.operator_line(line), instruction)?;
-            }
-        }
-        Ok(())
-    }
-
+    #[inline(always)]
     fn arithmetic(
         &mut self,
         operator: Operator,
-        left: &mut Expression,
-        right: &mut Expression,
+        left: &Left,
+        right: &Value,
         line: u32,
-    ) -> Result<()> {
-        use Operator::*;
-        let mut flipped = match operator {
-            Add | Multiply => left.as_number().is_some(),
-            BitAnd | BitOr | BitXor => left.as_integer().is_some(),
-            ShiftLeft => integer_immediate(left).is_some(),
-            _ => false,
-        };
-        if flipped {
-            swap(left, right);
+    ) -> Result<Value> {
+        if IS_LEGACY {
+            let (second, first) = (self.operand(right)?, self.left_operand(left)?);
+            let opcode = Opcode::Add.for_operator(operator);
+            let instruction = Instruction::with_operands(opcode, 0, first, second);
+            return Ok(Value::Operation { instruction, line });
         }
-        let immediate = |opcode| integer_immediate(right).map(|bits| Form::immediate(opcode, bits));
-        let mut form = match operator {
-            Add => immediate(Opcode::AddImmediate),
-            Subtract => Form::negated(Opcode::AddImmediate, right),
-            ShiftLeft if flipped => immediate(Opcode::ShiftLeftImmediate),
-            ShiftLeft => Form::negated(Opcode::ShiftRightImmediate, right),
-            ShiftRight => immediate(Opcode::ShiftRightImmediate),
-            _ => None,
+        let (numeral, is_swapped) = match *left {
+            Left::Numeral(number) if swaps_sides(operator, number) => (Some(number), true),
+            _ => (right.as_number(), false),
         };
-        let takes_constant = match operator {
-            ShiftLeft | ShiftRight => false,
-            BitAnd | BitOr | BitXor => right.as_integer().is_some(),
-            _ => right.as_number().is_some(),
+        let form = match numeral {
+            Some(numeral) => self.numeral_form(operator, numeral, is_swapped)?,
+            None => None,
         };
-        if form.is_none() && takes_constant {
-            form = self.as_constant_operand(right)?.map(|index| {
-                Form::plain(Opcode::AddConstant, Opcode::MetamethodConstant, operator, index)
-            });
-        }
+        let is_swapped = is_swapped && form.is_some();
         let form = match form {
             Some(form) => form,
-            None => {
-                if core::mem::take(&mut flipped) {
-                    swap(left, right);
-                }
-                let register = self.in_register(right)?;
-                Form::plain(Opcode::Add, Opcode::Metamethod, operator, register)
-            }
+            None => Form::plain(Opcode::Add, Opcode::Metamethod, operator, self.hold(right)?),
         };
-        let register = self.in_register(left)?;
-        self.release(left);
-        self.release(right);
-        let (line, event) = (self.operator_line(line), Opcode::FIRST_EVENT + operator as u8);
-        let pc = self.emit_on(line, Instruction::abc(form.opcode, 0, register, form.operand))?;
-        let Form { fallback, fallback_operand, .. } = form;
-        self.emit_on(
+        let register = if is_swapped { self.hold(right)? } else { self.left_register(left)? };
+        let Form { opcode, operand, fallback, fallback_operand } = form;
+        let event = Opcode::FIRST_EVENT + operator as u8;
+        Ok(Value::Arithmetic {
+            instruction: Instruction::abc(opcode, 0, register, operand),
+            fallback: Instruction::abck(fallback, register, fallback_operand, event, is_swapped),
             line,
-            Instruction::abck(fallback, register, fallback_operand, event, flipped),
-        )?;
-        left.kind = Kind::Result(pc);
-        Ok(())
+        })
     }
 
-    fn equality(
+    /// The form that spares `numeral` a register, if there is one.
+    fn numeral_form(
         &mut self,
-        expected: bool,
-        left: &mut Expression,
-        right: &mut Expression,
-    ) -> Result<()> {
-        if !matches!(left.kind, Kind::Register(_)) {
-            swap(left, right);
+        operator: Operator,
+        numeral: Number,
+        is_swapped: bool,
+    ) -> Result<Option<Form>> {
+        if let Some(form) = Form::immediate(operator, numeral, is_swapped) {
+            return Ok(Some(form));
         }
-        let register = self.in_register(left)?;
-        let is_float = is_whole_float(right);
-        let (opcode, other) = match number_immediate(right) {
+        let constant = match numeral {
+            _ if matches!(operator, Operator::ShiftLeft | Operator::ShiftRight) => return Ok(None),
+            Number::Float(_) if operator.is_bitwise() => return Ok(None),
+            Number::Float(value) => Constant::Float(value),
+            Number::Integer(value) => Constant::Integer(value),
+        };
+        let index = u8::try_from(self.constant(constant)?).ok();
+        Ok(index
+            .map(|it| Form::plain(Opcode::AddConstant, Opcode::MetamethodConstant, operator, it)))
+    }
+
+    /// Field C of a comparison in Lua 5.4 says that its numeral is a whole float. `luac` sets it for
+    /// the default of a choice too, where it means nothing.
+    fn ends_in_whole_float(&mut self, value: &mut Value) -> bool {
+        is_whole_float(self.choices.default_of(value))
+    }
+
+    #[inline(always)]
+    fn equality_test(&mut self, left: &Left, right: &mut Value) -> Result<Instruction> {
+        if IS_LEGACY {
+            let (first, second) = (self.left_operand(left)?, self.operand(right)?);
+            return Ok(Instruction::with_operands(Opcode::Equal, 0, first, second));
+        }
+        // The first operand must be a register, so a literal on the left changes sides.
+        let (register, other) = match *left {
+            Left::Operand(Operand::Register(register)) => (register, right),
+            Left::Operand(Operand::Constant(index)) => {
+                return Ok(Instruction::abc(Opcode::EqualConstant, self.hold(right)?, index, 0));
+            }
+            Left::Numeral(number) => (self.hold(right)?, &mut number.into()),
+        };
+        let is_float = self.ends_in_whole_float(other);
+        let (opcode, other) = match other.as_number().and_then(whole_immediate) {
             Some(bits) => (Opcode::EqualImmediate, bits),
-            None => match self.as_operand(right)? {
+            None => match self.operand(other)? {
                 Operand::Constant(index) => (Opcode::EqualConstant, index),
                 Operand::Register(other) => (Opcode::Equal, other),
             },
         };
-        let test = Instruction::abck(opcode, register, other, is_float.into(), expected);
-        self.comparison(test, left, right)
+        Ok(Instruction::abc(opcode, register, other, is_float.into()))
     }
 
-    fn order(
+    #[inline(always)]
+    fn order_test(
         &mut self,
         or_equal: bool,
-        left: &mut Expression,
-        right: &mut Expression,
-    ) -> Result<()> {
-        let mut is_float = is_whole_float(right);
-        let ([strict, lax], a, b) = if let Some(bits) = number_immediate(right) {
-            let opcodes = [Opcode::LessImmediate, Opcode::LessEqualImmediate];
-            (opcodes, self.in_register(left)?, bits)
-        } else if let Some(bits) = number_immediate(left) {
-            is_float |= is_whole_float(left);
-            let opcodes = [Opcode::GreaterImmediate, Opcode::GreaterEqualImmediate];
-            (opcodes, self.in_register(right)?, bits)
-        } else {
-            is_float |= is_whole_float(left);
-            let a = self.in_register(left)?;
-            ([Opcode::Less, Opcode::LessEqual], a, self.in_register(right)?)
+        reversed: bool,
+        left: &Left,
+        right: &mut Value,
+    ) -> Result<Instruction> {
+        use Opcode::*;
+        let less = if or_equal { LessEqual } else { Less };
+        if IS_LEGACY {
+            let (left, right) = (self.left_operand(left)?, self.operand(right)?);
+            let (low, high) = if reversed { (right, left) } else { (left, right) };
+            return Ok(Instruction::with_operands(less, 0, low, high));
+        }
+        let (below, above) = match or_equal {
+            true => (LessEqualImmediate, GreaterEqualImmediate),
+            false => (LessImmediate, GreaterImmediate),
         };
-        let opcode = if or_equal { lax } else { strict };
-        self.comparison(Instruction::abck(opcode, a, b, is_float.into(), true), left, right)
-    }
-
-    fn comparison(
-        &mut self,
-        test: Instruction,
-        left: &mut Expression,
-        right: &Expression,
-    ) -> Result<()> {
-        self.release(left);
-        self.release(right);
-        left.kind = Kind::Comparison(self.test(test)?);
-        Ok(())
+        let right_is_float = self.ends_in_whole_float(right);
+        let left_numeral = if let Left::Numeral(number) = *left { Some(number) } else { None };
+        let left_is_float = matches!(left_numeral, Some(Number::Float(_)));
+        let immediates = [left_numeral, right.as_number()].map(|it| it.and_then(whole_immediate));
+        // Of two immediates, the one that should be the greater is kept in the instruction.
+        let (opcode, a, b, is_float) = match (immediates, reversed) {
+            ([Some(bits), _], true) => (below, self.hold(right)?, bits, left_is_float),
+            ([_, Some(bits)], false) => (below, self.left_register(left)?, bits, right_is_float),
+            ([None, Some(bits)], true) => (above, self.left_register(left)?, bits, right_is_float),
+            ([Some(bits), None], false) => {
+                (above, self.hold(right)?, bits, left_is_float || right_is_float)
+            }
+            ([None, None], _) => {
+                let (left, right) = (self.left_register(left)?, self.hold(right)?);
+                let (low, high) = if reversed { (right, left) } else { (left, right) };
+                (less, low, high, right_is_float)
+            }
+        };
+        Ok(Instruction::abc(opcode, a, b, is_float.into()))
     }
 }

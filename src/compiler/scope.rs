@@ -4,12 +4,11 @@
 //! one that it shadows.
 
 use super::errors::Piece;
-use super::expression::{Expression, Kind};
 use super::function::OpenFunction;
+use super::value::{Place, Value};
 use super::{Compiler, Link, Result, SYNTAX};
-use crate::bytecode::{Local, Opcode, StringId, Upvalue, VariableKind};
-use crate::dialect::DIALECT;
-use crate::dialect::syntax::GotoRules;
+use crate::bytecode::{Constant, ENCODING, Local, Opcode, StringId, Upvalue, VariableKind};
+use crate::dialect::{DIALECT, Lua52, before};
 
 /// How many of a function's variables may be in scope at once.
 const MAX_VARIABLES: usize = 200;
@@ -21,41 +20,39 @@ const MAX_LOCALS: usize = i16::MAX as usize;
 pub struct Variable {
     pub name: StringId,
     pub attribute: VariableKind,
-    /// [`Kind::Local`], the literal that a folded constant stands for, or before that
-    /// [`Kind::Void`].
-    pub value: Kind,
+    /// This and the rest are set when it comes into scope.
+    storage: Storage,
+    /// The number of the first goto in its scope.
+    pub first_goto: u32,
     shadowed: Link,
-    /// Indices into the compiler's stacks.
+    /// Its block's index in the compiler's stack of them.
     block: u32,
-    local: u32,
 }
 
-/// How much is in scope at some point.
 #[derive(Clone, Copy)]
-pub struct Extent {
-    /// The height of the stack of variables.
-    pub variables: usize,
-    pub registers: u8,
+enum Storage {
+    /// `local` is the index of its debug information.
+    Register { register: u8, local: u32 },
+    /// It stands for this literal.
+    Folded(Constant),
 }
 
+/// Each `first_` field is where the block's own items of that kind start.
 #[derive(Clone, Copy)]
 pub struct Block {
-    /// What was in scope before it.
-    pub outside: Extent,
+    pub first_variable: usize,
+    pub first_register: u8,
     pub first_label: usize,
     pub first_goto: usize,
     pub is_loop: bool,
     /// One of its variables is captured or to be closed.
     pub needs_closing: bool,
-    /// A to-be-closed variable is in scope, so there are no tail calls.
-    pub is_guarded: bool,
+    /// No to-be-closed variable is in scope.
+    pub allows_tail_calls: bool,
 }
 
 impl<'m> Compiler<'m, '_> {
-    pub fn extent(&self) -> Extent {
-        Extent { variables: self.function.scope_end, registers: self.function.local_registers }
-    }
-
+    /// The innermost block.
     pub fn block(&mut self) -> &mut Block {
         let innermost = self.blocks.len() - 1;
         &mut self.blocks[innermost]
@@ -69,149 +66,190 @@ impl<'m> Compiler<'m, '_> {
         Ok(self.variables.push(Variable {
             name,
             attribute: VariableKind::Plain,
-            value: Kind::Void,
+            storage: Storage::Folded(Constant::Nil),
+            first_goto: 0,
             shadowed: Link::default(),
             block: 0,
-            local: 0,
         })?)
     }
 
+    /// Declares a variable that the source does not name.
     pub fn declare_hidden(&mut self, name: &str) -> Result<()> {
         let name = self.lexer.intern(name)?;
         self.declare(name)
     }
 
     /// Brings the next `count` declared variables into scope, in the next registers.
-    pub fn activate(&mut self, count: usize) -> Result<()> {
+    pub fn bring_into_scope(&mut self, count: usize) -> Result<()> {
         for _ in 0..count {
-            if self.locals.len() - self.function.first_local >= MAX_LOCALS {
-                let early_wording = "too many local variables";
-                return Err(self.table_full("local variables", MAX_LOCALS, early_wording));
+            let local = self.locals.len();
+            if local - self.function.first_local >= MAX_LOCALS {
+                return Err(self.table_full(
+                    "local variables",
+                    MAX_LOCALS,
+                    "too many local variables",
+                ));
             }
-            let (index, start_pc) = (self.function.scope_end, self.pc() - self.function.first_pc);
-            let variable = &mut self.variables[index];
-            variable.local = self.locals.len() as u32;
-            self.locals.push(Local { name: variable.name, start_pc, end_pc: 0 })?;
             let register = self.function.local_registers;
             self.function.local_registers += 1;
-            self.activate_as(Kind::Local { register, variable: index as u32 });
+            let name = self.bind_next(Storage::Register { register, local: local as u32 });
+            let start_pc = self.pc() - self.function.first_pc;
+            self.locals.push(Local { name, start_pc, end_pc: 0 })?;
         }
         Ok(())
     }
 
-    /// Brings the next declared variable into scope, standing for `value`.
-    pub fn activate_as(&mut self, value: Kind) {
+    /// Brings the next declared variable into scope, standing for `literal`.
+    pub fn bring_folded_into_scope(&mut self, literal: Constant) {
+        self.bind_next(Storage::Folded(literal));
+    }
+
+    /// Has the name of the next declared variable lead to it, and returns that name.
+    #[inline]
+    fn bind_next(&mut self, storage: Storage) -> StringId {
         let index = self.function.scope_end;
         self.function.scope_end += 1;
         let variable = &mut self.variables[index];
         let latest = &mut self.lexer.uses(variable.name).variable;
         variable.shadowed = core::mem::replace(latest, Link::to(index));
-        variable.value = value;
+        variable.storage = storage;
+        variable.first_goto = self.gotos.next_number() as u32;
         variable.block = self.blocks.len() as u32 - 1;
+        variable.name
     }
 
-    /// Has the debug information show the last variable as live only from here.
-    pub fn delay_last_local(&mut self) {
-        let local = self.variables[self.function.scope_end - 1].local as usize;
-        self.locals[local].start_pc = self.pc() - self.function.first_pc;
+    /// The literal that a folded variable stands for.
+    pub fn folded(&self, variable: u32) -> Constant {
+        match self.variables[variable as usize].storage {
+            Storage::Folded(literal) => literal,
+            Storage::Register { .. } => unreachable!("the variable has a register"),
+        }
     }
 
-    pub fn leave_scope(&mut self, outside: Extent) {
+    /// Has the debug information show the last local as live only from here.
+    pub fn show_last_local_from_here(&mut self) {
+        let start_pc = self.pc() - self.function.first_pc;
+        if let Some(local) = self.locals.last_mut() {
+            local.start_pc = start_pc;
+        }
+    }
+
+    /// Takes the variables of `block` out of scope.
+    pub fn end_scope(&mut self, block: &Block) {
         let end_pc = self.pc() - self.function.first_pc;
-        for variable in self.variables[outside.variables..].iter().rev() {
+        for variable in self.variables[block.first_variable..].iter().rev() {
             self.lexer.uses(variable.name).variable = variable.shadowed;
-            if let Kind::Local { .. } = variable.value {
-                self.locals[variable.local as usize].end_pc = end_pc;
+            if let Storage::Register { local, .. } = variable.storage {
+                self.locals[local as usize].end_pc = end_pc;
             }
         }
-        self.variables.truncate(outside.variables);
-        self.function.scope_end = outside.variables;
-        self.function.local_registers = outside.registers;
-        self.function.free_register = outside.registers;
+        self.variables.truncate(block.first_variable);
+        self.function.scope_end = block.first_variable;
+        self.function.local_registers = block.first_register;
+        self.free_from(block.first_register);
     }
 
-    /// Notes that the current block has a to-be-closed variable.
-    pub fn guard_block(&mut self) {
+    /// Records that the current block has a to-be-closed variable.
+    pub fn add_to_be_closed(&mut self) {
         self.function.needs_closing = true;
         let block = self.block();
-        (block.needs_closing, block.is_guarded) = (true, true);
+        (block.needs_closing, block.allows_tail_calls) = (true, false);
     }
 
     #[inline(never)]
-    pub fn enter_block(&mut self, is_loop: bool) -> Result<()> {
+    pub fn open_block(&mut self, is_loop: bool) -> Result<()> {
         let own_blocks = &self.blocks[self.function.first_block..];
         Ok(self.blocks.push(Block {
-            outside: self.extent(),
-            first_label: self.labels.label_count(),
-            first_goto: self.labels.goto_count(),
+            first_variable: self.function.scope_end,
+            first_register: self.function.local_registers,
+            first_label: self.gotos.label_count(),
+            first_goto: self.gotos.next_number(),
             is_loop,
             needs_closing: false,
-            is_guarded: own_blocks.last().is_some_and(|block| block.is_guarded),
+            allows_tail_calls: own_blocks.last().is_none_or(|block| block.allows_tail_calls),
         })?)
     }
 
     /// Ends any block but a function's outermost.
     #[inline(never)]
-    pub fn leave_block(&mut self) -> Result<()> {
+    pub fn close_block(&mut self) -> Result<()> {
         let block = *self.block();
-        let first = block.outside.registers;
-        let mut must_close = block.needs_closing;
-        if must_close && SYNTAX.goto_rules == GotoRules::CloseAtJump {
-            let jumps = self.jump()?;
-            self.close_on(jumps, first);
-            self.patch_here(jumps)?;
-            must_close = false;
+        if block.needs_closing && SYNTAX.has_goto {
+            self.close_on_jumps_out(&block)?;
         }
-        self.leave_scope(block.outside);
-        if block.is_loop {
-            must_close |= self.land_breaks()?;
+        self.end_scope(&block);
+        let breaks_need_closing = block.is_loop && self.land_breaks(&block)?;
+        if !ENCODING.jumps_close && (block.needs_closing || breaks_need_closing) {
+            self.emit_abc(Opcode::Close, block.first_register, 0, 0)?;
         }
-        if must_close {
-            self.emit_abc(Opcode::Close, first, 0, 0)?;
-        }
-        if SYNTAX.goto_rules == GotoRules::BreakOnly {
-            // There the end of any block counts as a place where a `break` may land.
-            self.label();
+        // Lua 5.1 takes the end of any block for a place where a `break` may land.
+        if before(Lua52) {
+            self.mark_jump_target();
         }
         self.blocks.pop();
-        self.leave_labels(&block)
+        self.hide_labels(&block);
+        if self.gotos.next_number() > block.first_goto { self.review_gotos(&block) } else { Ok(()) }
+    }
+
+    /// Has the jumps that leave `block` close its variables. Where only jumps can close, its end
+    /// gets a jump to the next instruction.
+    #[inline(never)]
+    fn close_on_jumps_out(&mut self, block: &Block) -> Result<()> {
+        let mut own = self.variables[block.first_variable..].iter();
+        if let Some(first) = own.find(|it| matches!(it.storage, Storage::Register { .. })) {
+            self.close_on_gotos(first.first_goto as usize, block.first_register);
+        }
+        if ENCODING.jumps_close {
+            let next = self.jump()?;
+            self.close_on_the_way(next, block.first_register);
+            self.land(next)?;
+        }
+        Ok(())
     }
 
     /// What `name` refers to.
     #[inline(never)]
-    pub fn variable(&mut self, name: StringId, result: &mut Expression) -> Result<()> {
-        *result = self.resolve(name)?.into();
-        if !matches!(result.kind, Kind::Void) {
-            return Ok(());
-        }
-        if DIALECT.has_environments {
-            result.kind = Kind::Global(self.string_constant(name)?);
-            return Ok(());
-        }
-        result.kind = self.resolve(self.environment_name)?;
-        self.prepare_table(result)?;
-        self.index(result, &mut Kind::String(name).into())
+    pub fn variable(&mut self, name: StringId, result: &mut Value) -> Result<()> {
+        *result = Value::Variable(match self.resolve(name)? {
+            Some(place) => place,
+            None if DIALECT.has_environments => Place::Global(self.string_constant(name)?),
+            None => return self.global(name, result),
+        });
+        Ok(())
     }
 
-    /// The variable called `name`, or [`Kind::Void`] for a global.
-    #[inline]
-    fn resolve(&mut self, name: StringId) -> Result<Kind> {
-        let variable = self.lexer.uses(name).variable.at_least(0);
-        if let Some(index) = variable {
-            match self.variables[index].value {
-                local @ Kind::Local { .. } if index >= self.function.first_variable => {
-                    return Ok(local);
+    /// `_ENV.name`
+    #[inline(never)]
+    fn global(&mut self, name: StringId, result: &mut Value) -> Result<()> {
+        let base = self.function.free_register;
+        let environment = self.resolve(self.environment_name)?.map_or(Value::NIL, Value::Variable);
+        let table = self.hold_table(&environment)?;
+        *result = Value::Variable(self.named_element(table, name)?);
+        self.free_from(base);
+        Ok(())
+    }
+
+    /// The variable called `name`, unless it is a global.
+    #[inline(always)]
+    fn resolve(&mut self, name: StringId) -> Result<Option<Place>> {
+        let declared = self.lexer.uses(name).variable.at_least(0);
+        if let Some(index) = declared {
+            let variable = index as u32;
+            match self.variables[index].storage {
+                Storage::Register { register, .. } if index >= self.function.first_variable => {
+                    return Ok(Some(Place::Local { register, variable }));
                 }
-                Kind::Local { .. } => {}
-                _ => return Ok(Kind::Folded { variable: index as u32 }),
+                Storage::Register { .. } => {}
+                Storage::Folded(_) => return Ok(Some(Place::Folded { variable })),
             }
         } else if DIALECT.has_environments || name != self.environment_name {
-            return Ok(Kind::Void);
+            return Ok(None);
         }
-        match self.function.find_upvalue(name) {
-            Some(index) => Ok(Kind::Upvalue(index)),
-            None => self.capture(name, variable).map(Kind::Upvalue),
-        }
+        let index = match self.function.find_upvalue(name) {
+            Some(index) => index,
+            None => self.capture(name, declared)?,
+        };
+        Ok(Some(Place::Upvalue(index)))
     }
 
     /// The open function at `level`, counting from the main one.
@@ -229,7 +267,10 @@ impl<'m> Compiler<'m, '_> {
             let function = &mut self.enclosing[level];
             let owned = variable.filter(|&index| index >= function.first_variable);
             if let Some(&Variable {
-                value: Kind::Local { register, .. }, attribute, block, ..
+                storage: Storage::Register { register, .. },
+                attribute,
+                block,
+                ..
             }) = owned.map(|index| &self.variables[index])
             {
                 function.needs_closing = true;
@@ -258,14 +299,14 @@ impl<'m> Compiler<'m, '_> {
     }
 
     /// Refuses an assignment to a variable with an attribute.
-    pub fn check_writable(&mut self, target: Kind) -> Result<()> {
+    pub fn check_writable(&mut self, target: Place) -> Result<()> {
         let (name, attribute) = match target {
             _ if !SYNTAX.has_attributes => return Ok(()),
-            Kind::Local { variable, .. } | Kind::Folded { variable } => {
+            Place::Local { variable, .. } | Place::Folded { variable } => {
                 let variable = &self.variables[variable as usize];
                 (Some(variable.name), variable.attribute)
             }
-            Kind::Upvalue(index) => {
+            Place::Upvalue(index) => {
                 let upvalue = self.function.upvalues[usize::from(index)];
                 (upvalue.name, upvalue.kind)
             }

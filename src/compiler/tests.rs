@@ -11,7 +11,7 @@ use super::{SYNTAX, compile};
 use crate::bytecode::{
     Chunk, Constant, Failure, IS_LEGACY, Input, Instruction, Opcode, ReadFailure, Source,
 };
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua52, Lua53, before};
 use crate::memory::{Boxed, Memory};
 
 /// Gives its bytes one at a time.
@@ -84,7 +84,7 @@ fn errors_are_worded_alike_in_every_dialect(#[case] source: &str, #[case] messag
     "unfinished long comment near '<eof>'"
 )]
 fn errors_are_worded_by_dialect(#[case] source: &str, #[case] later: &str, #[case] early: &str) {
-    let message = if SYNTAX.has_early_wording { early } else { later };
+    let message = if before(Lua52) { early } else { later };
     assert_eq!(error_in(source), Some(format!("test:1: {message}")));
 }
 
@@ -106,7 +106,7 @@ fn strings_are_decoded(#[case] literal: &str, #[case] value: &[u8]) {
 #[case("-(1 / 4)", true)]
 #[case("1 / 0", false)]
 #[case("1 % 0", false)]
-#[case("-0.0", DIALECT.syntax.folds_to_zero)]
+#[case("-0.0", before(Lua53))]
 #[case("'1' + 1", false)]
 fn only_safe_arithmetic_is_folded(#[case] expression: &str, #[case] is_folded: bool) {
     let memory = Memory::system();

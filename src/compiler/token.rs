@@ -1,6 +1,7 @@
 //! The kinds of token, and how each is spelled.
 
 use super::SYNTAX;
+use crate::dialect::{Lua52, before};
 use crate::text::Message;
 
 macro_rules! tokens {
@@ -58,8 +59,9 @@ impl Token {
 
 impl Message for Token {
     fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        // Lua 5.1 quotes even `<name>` and `<eof>`.
         let is_class = matches!(self, Self::Name | Self::Eof);
-        let quote = (!is_class || SYNTAX.has_early_wording).then_some("'");
+        let quote = (!is_class || before(Lua52)).then_some("'");
         (quote, self.spelling(), quote).write(out);
     }
 }
