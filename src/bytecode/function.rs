@@ -73,7 +73,7 @@ impl Varargs {
     }
 }
 
-/// Here and below, `S` is how a string is held.
+/// A constant of a function. In this and the following types, `S` is how a string is held.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Constant<S = StringId> {
     Nil,

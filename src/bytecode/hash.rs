@@ -47,7 +47,7 @@ pub fn tail(text: &[u8]) -> u64 {
     }
 }
 
-/// Folds a full product, so that high bits affect low ones too.
+/// Multiplies, and combines the two halves of the product so that high bits affect low ones too.
 #[inline]
 fn mix(word: u64) -> u64 {
     let product = u128::from(word) * u128::from(ODD);

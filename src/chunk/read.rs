@@ -1,7 +1,8 @@
 //! Reading a binary chunk that may be damaged or hostile.
 //!
-//! No count is trusted: memory is taken only as the items that it counts arrive. Nothing
-//! recurses and the reader is not on the native stack, since its source may load in turn.
+//! No count is trusted: memory is taken only as the items that it counts arrive. The host's
+//! reader function may itself load a chunk, and so on, so native frames must be small: nothing here
+//! recurses, and the [`Reader`] lies in the heap.
 
 use core::mem::replace;
 
@@ -59,19 +60,19 @@ struct Reader<'m, 's, 'n> {
     input: Input<'m, 's>,
     name: &'n [u8],
     strings: StringPool<'m>,
-    /// Whether code is made fit to run.
+    /// Whether code is converted for the VM and verified, or else left as the chunk has it.
     prepares_code: bool,
     /// The functions whose ends have not been reached, the innermost last.
     open: Vector<'m, OpenFunction<'m>>,
-    /// The main function, once its end has been.
+    /// The main function, once it has been read to its end.
     main: Function<'m>,
     failure: Failure<'m>,
 }
 
 struct OpenFunction<'m> {
     function: Function<'m>,
-    /// How many it is to have.
-    children: usize,
+    /// How many children the chunk says that it has.
+    child_count: usize,
 }
 
 impl<'m, 's, 'n> Reader<'m, 's, 'n> {
@@ -102,7 +103,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         let upvalues = if FORMAT == Lua51 { None } else { Some(self.byte()?) };
         self.open_function()?;
         while let Some(innermost) = self.open.last() {
-            if innermost.function.children.len() < innermost.children {
+            if innermost.function.children.len() < innermost.child_count {
                 self.open_function()?;
             } else {
                 self.debug_information()?;
@@ -115,7 +116,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         Ok(())
     }
 
-    /// The chunk that has been read with this `outcome`.
+    /// Verifies and returns the chunk, or returns the failure if the `outcome` of reading was one.
     #[inline(never)]
     fn finish(&mut self, outcome: Result<()>) -> Outcome<'m> {
         let chunk = outcome.and_then(|()| {
@@ -135,6 +136,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         Stop
     }
 
+    /// Fails with `complaint`, inside the words that the dialect puts around it.
     #[cold]
     #[inline(never)]
     fn complain(&mut self, complaint: &dyn Message) -> Stop {
@@ -146,6 +148,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         self.stop(Failure::syntax(self.memory, &(self.name, ": ", before, complaint, after)))
     }
 
+    /// Fails for a `reason` that is worded alike in every dialect.
     #[cold]
     #[inline(never)]
     fn damaged(&mut self, reason: &str) -> Stop {
@@ -177,7 +180,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     }
 
     /// Seven bits a byte, from the top, with the high bit set in the last.
-    fn varying(&mut self, limit: usize) -> Result<usize> {
+    fn variable_length_integer(&mut self, limit: usize) -> Result<usize> {
         let mut value = 0;
         loop {
             let byte = self.byte()?;
@@ -192,16 +195,16 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     }
 
     /// A count, a line or a position.
-    fn natural(&mut self) -> Result<u32> {
+    fn unsigned(&mut self) -> Result<u32> {
         if FORMAT == Lua54 {
-            return self.varying(i32::MAX as usize).map(|value| value as u32);
+            return self.variable_length_integer(i32::MAX as usize).map(|value| value as u32);
         }
         let value = i32::from_ne_bytes(self.array()?);
         value.try_into().map_err(|_| self.damaged("bad integer"))
     }
 
     fn list<T>(&mut self, item: fn(&mut Self) -> Result<T>) -> Result<Vector<'m, T>> {
-        let count = self.natural()? as usize;
+        let count = self.unsigned()? as usize;
         let mut items = Vector::with_capacity(self.memory, count.min(256))?;
         for _ in 0..count {
             items.push(item(self)?)?;
@@ -211,7 +214,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
 
     fn string(&mut self) -> Result<Option<StringId>> {
         let size = match FORMAT {
-            Lua54 => self.varying(usize::MAX)?,
+            Lua54 => self.variable_length_integer(usize::MAX)?,
             Lua53 => match self.byte()? {
                 u8::MAX => usize::from_ne_bytes(self.array()?),
                 size => size.into(),
@@ -263,19 +266,19 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         if self.open.len() > MAX_DEPTH {
             return Err(self.damaged("code too deep"));
         }
-        self.open.push(OpenFunction { function: Function::new(self.memory), children: 0 })?;
+        self.open.push(OpenFunction { function: Function::new(self.memory), child_count: 0 })?;
         // Our own frames count as one nested call, and Lua 5.1 counts each open function too.
         self.input.nesting = 1 + if FORMAT == Lua51 { self.open.len() as u32 } else { 0 };
         Ok(())
     }
 
-    /// All that comes before a function's children.
+    /// Reads all that comes before a function's children.
     #[inline(never)]
     fn open_function(&mut self) -> Result<()> {
         self.push_function()?;
         self.function().source = self.string()?;
-        self.function().first_line = self.natural()?;
-        self.function().last_line = self.natural()?;
+        self.function().first_line = self.unsigned()?;
+        self.function().last_line = self.unsigned()?;
         if FORMAT == Lua51 {
             // The parent's code says where each comes from.
             let unknown =
@@ -295,27 +298,28 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         if FORMAT != Lua51 {
             self.function().upvalues = self.list(Self::upvalue)?;
         }
-        let (children, innermost) = (self.natural()? as usize, self.open.len() - 1);
-        self.open[innermost].children = children;
+        let (children, innermost) = (self.unsigned()? as usize, self.open.len() - 1);
+        self.open[innermost].child_count = children;
         self.function().children.reserve(children.min(16))?;
         Ok(())
     }
 
-    /// All that comes after a function's children.
+    /// Reads all that comes after a function's children.
     #[inline(never)]
     fn debug_information(&mut self) -> Result<()> {
         if FORMAT == Lua54 {
             self.function().lines.deltas =
                 self.list(|reader| reader.byte().map(u8::cast_signed))?;
-            self.function().lines.anchors = self
-                .list(|reader| Ok(LineAnchor { pc: reader.natural()?, line: reader.natural()? }))?;
+            self.function().lines.anchors = self.list(|reader| {
+                Ok(LineAnchor { pc: reader.unsigned()?, line: reader.unsigned()? })
+            })?;
         } else {
             let lines = self.list(|reader| reader.array().map(u32::from_ne_bytes))?;
             self.function().lines = Lines::encode(self.memory, self.function().first_line, &lines)?;
         }
         self.function().locals = self.list(|reader| {
             let name = reader.required_string()?;
-            Ok(Local { name, start_pc: reader.natural()?, end_pc: reader.natural()? })
+            Ok(Local { name, start_pc: reader.unsigned()?, end_pc: reader.unsigned()? })
         })?;
         let names = self.list(Self::string)?;
         if names.len() > self.function().upvalues.len() {

@@ -56,7 +56,7 @@ impl Writer<'_> {
     }
 
     /// Seven bits a byte, from the top, with the high bit set in the last.
-    fn varying(&mut self, value: usize) -> ControlFlow<()> {
+    fn variable_length_integer(&mut self, value: usize) -> ControlFlow<()> {
         for position in (1..=value.max(1).ilog2() / 7).rev() {
             self.array([(value >> (7 * position)) as u8 & 0x7f])?;
         }
@@ -65,8 +65,12 @@ impl Writer<'_> {
 
     /// A count, a line or a position.
     #[inline]
-    fn natural(&mut self, value: u32) -> ControlFlow<()> {
-        if FORMAT == Lua54 { self.varying(value as usize) } else { self.array(value.to_ne_bytes()) }
+    fn unsigned(&mut self, value: u32) -> ControlFlow<()> {
+        if FORMAT == Lua54 {
+            self.variable_length_integer(value as usize)
+        } else {
+            self.array(value.to_ne_bytes())
+        }
     }
 
     fn list<T>(
@@ -74,24 +78,24 @@ impl Writer<'_> {
         mut items: impl ExactSizeIterator<Item = T>,
         mut item: impl FnMut(&mut Self, T) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        self.natural(items.len() as u32)?;
+        self.unsigned(items.len() as u32)?;
         items.try_for_each(|each| item(self, each))
     }
 
-    /// A list that stripping empties.
+    /// A list of debug information, which is written as empty when stripping.
     fn debug_list<T>(
         &mut self,
         items: impl ExactSizeIterator<Item = T>,
         item: impl FnMut(&mut Self, T) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        if self.strip { self.natural(0) } else { self.list(items, item) }
+        if self.strip { self.unsigned(0) } else { self.list(items, item) }
     }
 
     #[inline(never)]
     fn string(&mut self, text: Option<&[u8]>) -> ControlFlow<()> {
         let size = text.map_or(0, |text| text.len() + 1);
         match FORMAT {
-            Lua54 => self.varying(size)?,
+            Lua54 => self.variable_length_integer(size)?,
             Lua53 if size < u8::MAX.into() => self.array([size as u8])?,
             Lua53 => {
                 self.array([u8::MAX])?;
@@ -145,8 +149,8 @@ impl Writer<'_> {
         let is_new = |source: &&[u8]| !inherited.is_some_and(|it| core::ptr::eq(it, *source));
         self.string(function.source().filter(|source| !self.strip && is_new(source)))?;
         let outline = function.outline();
-        self.natural(outline.first_line)?;
-        self.natural(outline.last_line)?;
+        self.unsigned(outline.first_line)?;
+        self.unsigned(outline.last_line)?;
         if FORMAT == Lua51 {
             self.array([function.upvalues().len() as u8])?;
         }
@@ -163,7 +167,7 @@ impl Writer<'_> {
                 writer.bytes(if FORMAT == Lua54 { &fields } else { &fields[..2] })
             })?;
         }
-        self.natural(function.child_count() as u32)
+        self.unsigned(function.child_count() as u32)
     }
 
     #[inline(never)]
@@ -173,21 +177,21 @@ impl Writer<'_> {
         if FORMAT == Lua54 {
             self.debug_list(deltas.iter(), |writer, &delta| writer.array([delta as u8]))?;
             self.debug_list(anchors.iter(), |writer, anchor| {
-                writer.natural(anchor.pc)?;
-                writer.natural(anchor.line)
+                writer.unsigned(anchor.pc)?;
+                writer.unsigned(anchor.line)
             })?;
         } else {
             let mut lines = each_line(outline.first_line, deltas, anchors);
-            self.debug_list(deltas.iter(), |writer, _| writer.natural(lines.next().unwrap_or(0)))?;
+            self.debug_list(deltas.iter(), |writer, _| writer.unsigned(lines.next().unwrap_or(0)))?;
         }
         self.debug_list(function.locals(), |writer, local| {
             writer.string(Some(local.name))?;
-            writer.natural(local.start_pc)?;
-            writer.natural(local.end_pc)
+            writer.unsigned(local.start_pc)?;
+            writer.unsigned(local.end_pc)
         })?;
         // Lua 5.1 has no way to leave out one name.
         if FORMAT == Lua51 && function.upvalues().any(|upvalue| upvalue.name.is_none()) {
-            return self.natural(0);
+            return self.unsigned(0);
         }
         self.debug_list(function.upvalues(), |writer, upvalue| writer.string(upvalue.name))
     }

@@ -7,15 +7,15 @@ use lua::number::{Number, Text};
 use lua::sys::file::File;
 use lua::text::{Message, until_zero};
 
-use crate::{FORMAT, Fatal, legacy, portable, to_bytes};
+use crate::{FORMAT, Fatal, legacy_rows, rows, to_bytes};
 
 /// One instruction, as a listing shows it.
 #[derive(Default)]
 pub struct Row {
     pub name: &'static str,
     pub operands: String,
-    /// What the operands refer to, word by word.
-    pub notes: Vec<Vec<u8>>,
+    /// The words after the semicolon, which say what the operands refer to.
+    pub comments: Vec<Vec<u8>>,
     /// The next word is data, and has no row of its own.
     pub is_extended: bool,
 }
@@ -26,8 +26,8 @@ impl Row {
         Self { name, operands: operands.join(" "), ..Self::default() }
     }
 
-    pub fn note(mut self, note: impl Message) -> Self {
-        self.notes.push(to_bytes(note));
+    pub fn comment(mut self, word: impl Message) -> Self {
+        self.comments.push(to_bytes(word));
         self
     }
 }
@@ -39,7 +39,8 @@ pub struct Listed<'a, 'm> {
     strings: &'a StringPool<'m>,
 }
 
-/// Lists every function of a chunk that is as it was stored, and if `is_full` their tables too.
+/// Lists the code of every function, and if `is_full` its constants, locals and upvalues too. The
+/// chunk comes from `read_as_stored`.
 pub fn print(chunk: &Chunk, is_full: bool) -> Result<(), Fatal> {
     let mut text = Vec::new();
     let main = Listed { function: &chunk.main, strings: &chunk.strings };
@@ -145,11 +146,12 @@ impl<'a> Listed<'a, '_> {
         let lines: Vec<_> = self.function.lines.iter(self.function.first_line).collect();
         let mut pc = 0;
         while pc < self.function.code.len() {
-            let row = if FORMAT == Lua54 { portable::row(self, pc) } else { legacy::row(self, pc) };
+            let row =
+                if FORMAT == Lua54 { rows::row(self, pc) } else { legacy_rows::row(self, pc) };
             let line = lines.get(pc).filter(|&&line| line > 0).map_or("-".into(), u32::to_string);
             format!("\t{}\t[{line}]\t{:9}\t{}", pc + 1, row.name, row.operands).write(out);
-            if !row.notes.is_empty() {
-                ("\t; ", &*row.notes.join(&b' ')).write(out);
+            if !row.comments.is_empty() {
+                ("\t; ", &*row.comments.join(&b' ')).write(out);
             }
             out(b"\n");
             pc += 1 + usize::from(row.is_extended);

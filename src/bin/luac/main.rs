@@ -3,11 +3,11 @@
 // Rust's own start-up would ignore SIGPIPE, and a listing is often cut short by a pipe.
 #![no_main]
 
-mod legacy;
+mod legacy_rows;
 mod listing;
 mod options;
-mod portable;
 mod program;
+mod rows;
 
 use std::ffi::{CStr, CString, c_char, c_int};
 

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use lua::bytecode::{Chunk, Constant, Failure, Function, Input, StringId, StringPool};
 use lua::chunk::{self, SIGNATURE, Unlinked};
 use lua::compiler::compile;
-use lua::dialect::DIALECT;
+use lua::dialect::{Lua52, since};
 use lua::memory::{Memory, OutOfMemory};
 use lua::sys::file::File;
 
@@ -57,7 +57,8 @@ fn read_all(path: Option<&CStr>) -> Result<Vec<u8>, Fatal> {
 /// A file's contents without a byte order mark or a first line that starts with `#`. Source keeps
 /// that line's end, so that its lines keep their numbers.
 fn without_preamble(mut contents: &[u8]) -> &[u8] {
-    if !DIALECT.has_environments {
+    // Lua 5.1 takes a byte order mark for source.
+    if since(Lua52) {
         contents = contents.strip_prefix(b"\xef\xbb\xbf").unwrap_or(contents);
     }
     if !contents.starts_with(b"#") {

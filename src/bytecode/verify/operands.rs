@@ -82,7 +82,8 @@ impl Checker<'_, '_> {
         self.companion(pc, Opcode::ExtraArgument).map(Instruction::ax)
     }
 
-    /// The extra argument of `instruction`, or if it has none a word that it will not read.
+    /// The extra argument of `instruction`. If it has none, the instruction itself stands in for the
+    /// word that its accessors will then ignore.
     fn extension(&self, pc: usize, instruction: Instruction) -> Result<Instruction, Flaw> {
         if instruction.width() > 1 {
             self.companion(pc, Opcode::ExtraArgument)

@@ -29,52 +29,54 @@ pub fn row(listed: Listed, pc: usize) -> Row {
         row.operands.extend(it.k().then_some('k'));
         row
     };
-    let with_value = |row: Row| if it.k() { row.note(&*listed.constant(it.c())) } else { row };
+    let with_value = |row: Row| if it.k() { row.comment(&*listed.constant(it.c())) } else { row };
     let target = it.target(pc).unwrap_or_default() as i64 + 1;
     let event = describe::operator_event(it.c());
     match it.opcode() {
         Move | Negate | BitNot | Not | Length | Concatenate => row(&[a, b]),
         LoadInteger | LoadFloat => row(&[a, it.sbx().into()]),
-        LoadConstant => with_bx().note(&*listed.constant(it.bx())),
-        LoadConstantWide => row(&[a]).note(&*listed.constant(next.ax())),
+        LoadConstant => with_bx().comment(&*listed.constant(it.bx())),
+        LoadConstantWide => row(&[a]).comment(&*listed.constant(next.ax())),
         LoadFalse | LoadFalseSkip | LoadTrue | Close | MarkToClose | ReturnOne | VarargPrepare => {
             row(&[a])
         }
-        LoadNil => row(&[a, b]).note((b + 1, " out")),
-        GetUpvalue | SetUpvalue => row(&[a, b]).note(listed.upvalue(it.b())),
+        LoadNil => row(&[a, b]).comment((b + 1, " out")),
+        GetUpvalue | SetUpvalue => row(&[a, b]).comment(listed.upvalue(it.b())),
         GetUpvalueField => {
-            row(&[a, b, c]).note(listed.upvalue(it.b())).note(&*listed.constant(it.c()))
+            row(&[a, b, c]).comment(listed.upvalue(it.b())).comment(&*listed.constant(it.c()))
         }
         SetUpvalueField => {
-            with_value(flagged().note(listed.upvalue(it.a())).note(&*listed.constant(it.b())))
+            with_value(flagged().comment(listed.upvalue(it.a())).comment(&*listed.constant(it.b())))
         }
         SetTable | SetIndex | GetMethod => with_value(flagged()),
-        SetField => with_value(flagged().note(&*listed.constant(it.b()))),
-        NewTable => row(&[a, b, c]).note(it.table_size(next).array),
+        SetField => with_value(flagged().comment(&*listed.constant(it.b()))),
+        NewTable => row(&[a, b, c]).comment(it.table_size(next).array),
         AddImmediate | ShiftRightImmediate | ShiftLeftImmediate => row(&[a, b, sc]),
         opcode if opcode == GetField || (AddConstant..=BitXorConstant).contains(&opcode) => {
-            row(&[a, b, c]).note(&*listed.constant(it.c()))
+            row(&[a, b, c]).comment(&*listed.constant(it.c()))
         }
-        Metamethod => row(&[a, b, c]).note(event),
-        MetamethodImmediate => row(&[a, sb, c, k]).note((event, it.k().then_some(" flip"))),
+        Metamethod => row(&[a, b, c]).comment(event),
+        MetamethodImmediate => row(&[a, sb, c, k]).comment((event, it.k().then_some(" flip"))),
         MetamethodConstant => row(&[a, b, c, k])
-            .note(event)
-            .note((&*listed.constant(it.b()), it.k().then_some(" flip"))),
-        Jump => row(&[it.sj().into()]).note(("to ", target)),
+            .comment(event)
+            .comment((&*listed.constant(it.b()), it.k().then_some(" flip"))),
+        Jump => row(&[it.sj().into()]).comment(("to ", target)),
         Equal | Less | LessEqual | TestSet => row(&[a, b, k]),
-        EqualConstant => row(&[a, b, k]).note(&*listed.constant(it.b())),
+        EqualConstant => row(&[a, b, k]).comment(&*listed.constant(it.b())),
         Test => row(&[a, k]),
         opcode if opcode.is_test() => row(&[a, sb, k]),
-        Call => row(&[a, b, c]).note(amount(it.b_count(), "in")).note(amount(it.c_count(), "out")),
-        TailCall => flagged().note((b - 1, " in")),
-        Return => flagged().note(amount(it.b_count(), "out")),
+        Call => {
+            row(&[a, b, c]).comment(amount(it.b_count(), "in")).comment(amount(it.c_count(), "out"))
+        }
+        TailCall => flagged().comment((b - 1, " in")),
+        Return => flagged().comment(amount(it.b_count(), "out")),
         ReturnNothing => row(&[]),
-        ForPrepare => with_bx().note(("exit to ", target)),
-        ForLoop | IteratorPrepare | IteratorLoop => with_bx().note(("to ", target)),
+        ForPrepare => with_bx().comment(("exit to ", target)),
+        ForLoop | IteratorPrepare | IteratorLoop => with_bx().comment(("to ", target)),
         IteratorCall => row(&[a, c]),
-        SetList if it.k() => row(&[a, b, c]).note(it.list_offset(next)),
-        Closure => with_bx().note(&*listed.child(it.bx())),
-        Vararg => row(&[a, c]).note(amount(it.c_count(), "out")),
+        SetList if it.k() => row(&[a, b, c]).comment(it.list_offset(next)),
+        Closure => with_bx().comment(&*listed.child(it.bx())),
+        Vararg => row(&[a, c]).comment(amount(it.c_count(), "out")),
         ExtraArgument => row(&[it.ax().into()]),
         _ => row(&[a, b, c]),
     }

@@ -26,42 +26,44 @@ pub fn row(listed: Listed, pc: usize) -> Row {
         Operand::Constant(index) => Some(listed.constant(index)),
     };
     let with_constants = |mut row: Row, fields: &[Operand]| {
-        row.notes.extend(fields.iter().filter_map(|&field| constant(field)));
+        row.comments.extend(fields.iter().filter_map(|&field| constant(field)));
         row
     };
     let target = ("to ", pc as i64 + sbx + 2);
     match it.opcode() {
         Move | Negate | BitNot | LoadNil | Not | Length | Return | Vararg => row(&[a, b]),
-        LoadConstant => row(&[a, -1 - bx]).note(&*listed.constant(it.bx())),
+        LoadConstant => row(&[a, -1 - bx]).comment(&*listed.constant(it.bx())),
         LoadConstantWide | Close => row(&[a]),
-        GetUpvalue | SetUpvalue => row(&[a, b]).note(listed.upvalue(it.b())),
-        GetGlobal | SetGlobal => row(&[a, -1 - bx]).note(listed.global(it.bx())),
+        GetUpvalue | SetUpvalue => row(&[a, b]).comment(listed.upvalue(it.b())),
+        GetGlobal | SetGlobal => row(&[a, -1 - bx]).comment(listed.global(it.bx())),
         GetUpvalueTable => {
-            with_constants(row(&[a, b, c]).note(listed.upvalue(it.b())), &operands[1..])
+            with_constants(row(&[a, b, c]).comment(listed.upvalue(it.b())), &operands[1..])
         }
-        SetUpvalueTable => with_constants(row(&[a, b, c]).note(listed.upvalue(it.a())), &operands),
+        SetUpvalueTable => {
+            with_constants(row(&[a, b, c]).comment(listed.upvalue(it.a())), &operands)
+        }
         GetTable | GetMethod => with_constants(row(&[a, b, c]), &operands[1..]),
         opcode
             if matches!(opcode, SetTable | Equal | Less | LessEqual) || opcode.is_arithmetic() =>
         {
             let mut row = row(&[a, b, c]);
-            // The `luac` of Lua 5.1 has no notes for a remainder.
-            let is_noted = FORMAT != Lua51 || opcode != Modulo;
-            if is_noted && (b < 0 || c < 0) {
-                row.notes.extend(operands.map(|field| constant(field).unwrap_or(b"-".into())));
+            // The `luac` of Lua 5.1 has no comments for a remainder.
+            let has_comments = FORMAT != Lua51 || opcode != Modulo;
+            if has_comments && (b < 0 || c < 0) {
+                row.comments.extend(operands.map(|field| constant(field).unwrap_or(b"-".into())));
             }
             row
         }
-        Jump if FORMAT == Lua51 => row(&[sbx]).note(target),
-        Jump | StepLoop | StepPrepare | GeneratorLoop => row(&[a, sbx]).note(target),
+        Jump if FORMAT == Lua51 => row(&[sbx]).comment(target),
+        Jump | StepLoop | StepPrepare | GeneratorLoop => row(&[a, sbx]).comment(target),
         Test if FORMAT == Lua51 => row(&[a, b, c]),
         Test | GeneratorCall => row(&[a, c]),
         SetList if it.is_extended() => {
-            Row { is_extended: true, ..row(&[a, b, c]).note(word_at(pc + 1).0) }
+            Row { is_extended: true, ..row(&[a, b, c]).comment(word_at(pc + 1).0) }
         }
-        SetList => row(&[a, b, c]).note(it.whole_c()),
-        Closure => row(&[a, bx]).note(&*listed.child(it.bx())),
-        ExtraArgument => row(&[-1 - i64::from(it.ax())]).note(&*listed.constant(it.ax())),
+        SetList => row(&[a, b, c]).comment(it.whole_c()),
+        Closure => row(&[a, bx]).comment(&*listed.child(it.bx())),
+        ExtraArgument => row(&[-1 - i64::from(it.ax())]).comment(&*listed.constant(it.ax())),
         _ => row(&[a, b, c]),
     }
 }
