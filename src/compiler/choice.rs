@@ -85,11 +85,12 @@ impl Compiler<'_, '_> {
             }
         };
         self.emit_on(line, test)?;
-        Ok(Some(Guard { jump: self.conditional_jump(line)?, truth, result }))
+        Ok(Some(Guard { jump: self.jump_on(line)?, truth, result }))
     }
 
     /// Makes an operand of `or` (for which `truth` is true) or of `and` end its chain if it has that
-    /// truth, and go on to the next instruction otherwise.
+    /// truth, and go on to the next instruction otherwise. Of the operand's own guards, those with
+    /// that truth now end the whole chain, and the others are no longer guards.
     #[inline(never)]
     pub fn end_chain_if(&mut self, operand: &mut Value, truth: bool) -> Result<()> {
         self.make_single(operand)?;
@@ -115,23 +116,17 @@ impl Compiler<'_, '_> {
     #[inline(never)]
     pub fn branch(&mut self, value: &mut Value, truth: bool) -> Result<Label> {
         self.make_single(value)?;
-        let first = self.choices.first_guard(value);
-        let default = *self.choices.default_of(value);
-        let last_guard = self.guard(&default, truth)?;
-        self.mark_jump_target();
+        let Value::Choice { first_guard } = *value else {
+            let guard = self.guard(value, truth)?;
+            self.mark_jump_target();
+            return Ok(guard.map_or(Label::UNUSED, |guard| guard.jump));
+        };
+        self.end_chain_if(value, truth)?;
         let mut label = Label::UNUSED;
-        for index in first..self.choices.guards.len() {
-            let guard = self.choices.guards[index];
-            if guard.truth == truth {
-                self.share_label(&mut label, guard.jump)?;
-            } else {
-                self.land(guard.jump)?;
-            }
+        for index in first_guard as usize..self.choices.guards.len() {
+            self.share_label(&mut label, self.choices.guards[index].jump);
         }
-        self.choices.guards.truncate(first);
-        if let Some(guard) = last_guard {
-            self.share_label(&mut label, guard.jump)?;
-        }
+        self.choices.guards.truncate(first_guard as usize);
         Ok(label)
     }
 
@@ -167,7 +162,7 @@ impl Compiler<'_, '_> {
     #[inline(never)]
     pub fn write_choice(&mut self, value: &Value, to: u8) -> Result<()> {
         let first = self.choices.first_guard(value);
-        let default = *self.choices.default_of(&mut { *value });
+        let default = if let Value::Choice { .. } = value { self.choices.default } else { *value };
         let (mut comparison, mut past_booleans) = (None, Label::UNUSED);
         let mut has_booleans = true;
         if let Value::Comparison { .. } = default {

@@ -37,7 +37,7 @@ impl Compiler<'_, '_> {
         Ok(index)
     }
 
-    /// Has the constants of the function that is ending remember the indices that they had before it.
+    /// Gives each constant of the function that is ending the index that it had before that began.
     pub fn restore_constant_indices(&mut self) -> Result<()> {
         let first = self.function.first_constant;
         for (&value, &index) in self.constants.iter().zip(self.displaced_indices.iter()).skip(first)

@@ -145,8 +145,7 @@ impl Compiler<'_, '_> {
     fn close_arm(&mut self, next_arm: Label, end: &mut Label) -> Result<()> {
         self.close_block()?;
         if matches!(self.lexer.token, Token::Else | Token::Elseif) {
-            let jump = self.jump()?;
-            self.share_label(end, jump)?;
+            self.jump_to(end)?;
         }
         self.land(next_arm)
     }

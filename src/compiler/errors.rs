@@ -99,8 +99,8 @@ impl<'m> Lexer<'m, '_> {
         Stop
     }
 
-    /// The reference is always one byte ahead, so its reader has been asked for the byte after a
-    /// faulty token. If the reader fails at that, its error is the one to report.
+    /// Asks for the byte after a faulty token, as the reference has always done by then. If the reader
+    /// function fails at that, its error replaces the syntax error.
     #[cold]
     pub fn read_past_error(&mut self) {
         if matches!(self.failure, Failure::Syntax(_))

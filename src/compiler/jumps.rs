@@ -28,7 +28,8 @@ pub struct Jump {
     route: Route,
     /// The first register whose upvalue it closes, where jumps can close.
     closes: Option<u8>,
-    /// The position of the earliest jump that will end where this one does.
+    /// The position of the earliest jump that will end where this one does, so the first to be
+    /// out of reach.
     earliest: Pc,
 }
 
@@ -37,8 +38,10 @@ enum Route {
     Unknown,
     /// Wherever an earlier jump goes, closing what that closes.
     Shared(Label),
-    /// To an instruction that had not been emitted when this was decided.
+    /// To an instruction that had not been emitted when this was decided, and on with that if it
+    /// is a jump.
     Landed(Pc),
+    /// To this very instruction, though Lua 5.4 passes over a jump there too.
     Aimed(Pc),
 }
 
@@ -70,6 +73,7 @@ impl Compiler<'_, '_> {
         self.syntax_error(&"control structure too long")
     }
 
+    /// The jump from `pc` to `target`, or the error that it is too long.
     #[inline]
     fn reaching(&mut self, pc: Pc, target: Pc) -> Result<Instruction> {
         jump_between(pc, target).ok_or_else(|| self.too_long())
@@ -77,11 +81,11 @@ impl Compiler<'_, '_> {
 
     /// Emits a jump to a new label.
     pub fn jump(&mut self) -> Result<Label> {
-        self.conditional_jump(self.lexer.last_line)
+        self.jump_on(self.lexer.last_line)
     }
 
-    /// As [`Compiler::jump`], after a test on `line`.
-    pub fn conditional_jump(&mut self, line: u32) -> Result<Label> {
+    /// As [`Compiler::jump`], on `line`.
+    pub fn jump_on(&mut self, line: u32) -> Result<Label> {
         let (pc, label) = (self.pc(), Label(self.jumps.len() as u32));
         let earliest = self.function.landing.earliest_with(pc, pc);
         self.jumps.push(Jump { pc, route: Route::Unknown, closes: None, earliest })?;
@@ -95,18 +99,23 @@ impl Compiler<'_, '_> {
 
     /// Sends a `later` jump to `label` too.
     #[inline]
-    pub fn share_label(&mut self, label: &mut Label, later: Label) -> Result<()> {
+    pub fn share_label(&mut self, label: &mut Label, later: Label) {
         if *label == Label::UNUSED {
             *label = later;
-            return Ok(());
+            return;
         }
         let jump = &mut self.jumps[later.0 as usize];
         jump.route = Route::Shared(*label);
-        let Jump { pc, earliest, .. } = *jump;
+        let earliest = jump.earliest;
         let first = &mut self.jumps[label.0 as usize];
         first.earliest = first.earliest.min(earliest);
-        let first = first.pc;
-        self.reaching(first, pc).map(drop)
+    }
+
+    /// Emits a jump to `label`, which must still be within reach of the first jump to it.
+    pub fn jump_to(&mut self, label: &mut Label) -> Result<()> {
+        let (pc, jump) = (self.pc(), self.jump()?);
+        self.share_label(label, jump);
+        self.reaching(self.jumps[label.0 as usize].pc, pc).map(drop)
     }
 
     /// Has the jumps to `label` close the upvalues from register `first` up.
@@ -123,7 +132,7 @@ impl Compiler<'_, '_> {
         self.pc()
     }
 
-    /// Puts `label` at `target`, where the jumps to it stop even if they find another jump.
+    /// Puts `label` at `target`.
     #[inline]
     pub fn aim(&mut self, label: Label, target: Pc) -> Result<()> {
         let Some(jump) = self.jumps.get_mut(label.0 as usize) else { return Ok(()) };

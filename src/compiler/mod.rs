@@ -155,7 +155,8 @@ struct Compiler<'m, 's> {
     environment_name: StringId,
 }
 
-/// The latest use of one string in each role, as an index into that role's stack.
+/// Where one string was last used as the name of a variable, as a constant, as a label and by a
+/// `goto`. Each is an index into the stack of those.
 #[derive(Clone, Copy, Default)]
 struct Uses {
     variable: Link,

@@ -21,9 +21,27 @@ pub enum Binary {
     },
 }
 
-/// A left operand, while the right one is parsed.
+/// A binary operation whose right operand is still to be parsed.
+pub struct OpenOperation {
+    operator: Binary,
+    left: Left,
+    line: u32,
+    /// The first free register before the left operand.
+    base: u8,
+}
+
+impl OpenOperation {
+    /// One to be overwritten. Filling it in place keeps the parser's native frame small.
+    pub const BLANK: Self = Self {
+        operator: Binary::Concatenate,
+        left: Left::Operand(Operand::Register(0)),
+        line: 0,
+        base: 0,
+    };
+}
+
 #[derive(Clone, Copy)]
-pub enum Left {
+enum Left {
     /// It has no code yet, since it may be folded or become part of the instruction.
     Numeral(Number),
     Operand(Operand),
@@ -130,9 +148,23 @@ impl Compiler<'_, '_> {
         self.report_overlong_jump()
     }
 
-    /// Keeps the left operand of `operator` safe while the right one is parsed.
+    /// Takes the token of `operator`, whose left operand is `value`.
     #[inline(never)]
-    pub fn hold_left(&mut self, operator: Binary, value: &mut Value) -> Result<Left> {
+    pub fn open_operation(
+        &mut self,
+        operator: Binary,
+        value: &mut Value,
+        open: &mut OpenOperation,
+    ) -> Result<()> {
+        let (line, base) = (self.lexer.line, self.function.free_register);
+        self.lexer.advance()?;
+        *open = OpenOperation { operator, left: self.hold_left(operator, value)?, line, base };
+        Ok(())
+    }
+
+    /// Keeps the left operand of `operator` safe while the right one is parsed.
+    #[inline(always)]
+    fn hold_left(&mut self, operator: Binary, value: &mut Value) -> Result<Left> {
         self.make_single(value)?;
         let waiting = value.as_number().filter(|&number| match operator {
             Binary::Arithmetic(_) => true,
@@ -168,15 +200,10 @@ impl Compiler<'_, '_> {
         }
     }
 
-    /// Turns `right` into the result of the operator on `line`. The caller frees the operands.
+    /// Turns the `right` operand into the result of the operation.
     #[inline(never)]
-    pub fn apply_binary(
-        &mut self,
-        operator: Binary,
-        left: &Left,
-        right: &mut Value,
-        line: u32,
-    ) -> Result<()> {
+    pub fn close_operation(&mut self, open: &OpenOperation, right: &mut Value) -> Result<()> {
+        let OpenOperation { operator, ref left, line, base } = *open;
         self.make_single(right)?;
         let line = self.operator_line(line);
         *right = match operator {
@@ -190,7 +217,6 @@ impl Compiler<'_, '_> {
                 self.arithmetic(operator, left, right, line)?
             }
             Binary::Concatenate => {
-                let base = self.left_register(left)?;
                 match *right {
                     // The operator groups to the right, and a whole row of them is one instruction.
                     Value::Concatenation { count, line, .. } => {
@@ -208,6 +234,7 @@ impl Compiler<'_, '_> {
                 Value::Comparison { test, line: self.lexer.last_line }
             }
         };
+        self.free_from(base);
         self.report_overlong_jump()
     }
 

@@ -4,7 +4,7 @@
 //! statements, write to their caller's [`Value`] and leave all other work to functions that are not
 //! inlined. Whatever can repeat without nesting, such as `a + b + c` or `a.b().c`, is a loop.
 
-use super::operators::Binary;
+use super::operators::{Binary, OpenOperation};
 use super::token::Token;
 use super::value::{Table, Value};
 use super::{Compiler, Result};
@@ -127,19 +127,16 @@ impl Compiler<'_, '_> {
     /// The rest of [`Compiler::expression_above`], whose first operand is `value`.
     #[inline(never)]
     fn infix_operations(&mut self, floor: u8, value: &mut Value) -> Result<()> {
-        let base = self.function.free_register;
+        let mut open = OpenOperation::BLANK;
         while let Some((infix, _, right_priority)) =
             Infix::of(self.lexer.token).filter(|&(_, priority, _)| priority > floor)
         {
             match infix {
                 Infix::Chain { ending_truth } => self.chain(ending_truth, right_priority, value)?,
                 Infix::Binary(operator) => {
-                    let line = self.lexer.line;
-                    self.lexer.advance()?;
-                    let left = self.hold_left(operator, value)?;
+                    self.open_operation(operator, value, &mut open)?;
                     self.expression_above(right_priority, value)?;
-                    self.apply_binary(operator, &left, value, line)?;
-                    self.free_from(base);
+                    self.close_operation(&open, value)?;
                 }
             }
         }

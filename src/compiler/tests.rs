@@ -203,6 +203,55 @@ fn long_source_compiles(
     assert!(chunk.main.code.len() >= count);
 }
 
+#[rstest]
+#[case::sum("return x", " + x", MANY)]
+#[case::fields("return x", ".y", MANY)]
+#[case::keys("return x", "[x]", MANY)]
+#[case::calls("x", "()", MANY)]
+#[case::methods("x", ":y(x)", MANY)]
+#[case::comparisons("return x", " == x", MANY)]
+#[case::conjunction("return x", " and x", PASSED)]
+#[case::disjunction("return x", " or not x", PASSED)]
+fn a_long_chain_takes_no_native_stack(
+    #[case] start: &str,
+    #[case] link: &str,
+    #[case] count: usize,
+) {
+    let source = format!("{start}{}", link.repeat(count));
+    let check = move || assert!(compiled(&Memory::system(), &source).main.code.len() >= count);
+    std::thread::Builder::new().stack_size(192 << 10).spawn(check).unwrap().join().unwrap();
+}
+
+#[rstest]
+#[case::into_another_register("c = a or b", 1, 0)]
+#[case::into_its_own_register("a = a or b", 0, 1)]
+#[case::left_for_another_operand("c = a and b or c", 1, 1)]
+#[case::negated("c = not (a or b)", 0, 1)]
+#[case::as_a_condition("if a or b then end", 0, 2)]
+#[case::known_to_go_on("c = true and nil or b", 0, 0)]
+fn a_test_copies_its_operand_only_if_that_is_the_result(
+    #[case] statement: &str,
+    #[case] copying: usize,
+    #[case] plain: usize,
+) {
+    let memory = Memory::system();
+    let chunk = compiled(&memory, &format!("local a, b, c = ... {statement}"));
+    let count = |opcode| chunk.main.code.iter().filter(|it| it.is(opcode)).count();
+    assert_eq!((count(Opcode::TestSet), count(Opcode::Test)), (copying, plain));
+}
+
+#[rstest]
+#[case::at_the_next_instruction("if a then # # end x, y = a + a, 1", ",")]
+#[case::between_arms("if a then elseif a then # # else end", "else")]
+#[case::through_another_jump("if a then if a then # end else # end x(y)", "(")]
+#[case::after_a_whole_condition("if a and a or a then # # end x(y)", "(")]
+#[case::backwards("while a do # # end", "end")]
+fn an_overlong_jump_is_reported_where_luac_finds_it(#[case] outline: &str, #[case] near: &str) {
+    let source = format!("local a, b {}", outline.replace('#', &"a = b ".repeat(70_000)));
+    let message = format!("test:1: control structure too long near '{near}'");
+    assert_eq!(error_in(&source), IS_LEGACY.then_some(message));
+}
+
 #[test]
 fn a_jump_that_cannot_reach_is_an_error() {
     let source = format!("local a for i = 1, 2 do {} end", "a = i ".repeat(140_000));
