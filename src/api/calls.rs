@@ -2,15 +2,13 @@
 
 use core::ffi::c_void;
 
-use super::{
-    CFunction, Continuation, Error, Gc, Lua, LuaString, Result, Status, Wanted, WarningFunction,
-};
+use super::{CFunction, Error, Gc, Lua, LuaString, Result, Status, Wanted, WarningFunction};
 use crate::text::Message;
 use crate::vm::Position;
 
 impl Lua {
     #[inline(always)]
-    pub(super) fn handler_position(self, handler: Option<i32>) -> u32 {
+    pub(crate) fn handler_position(self, handler: Option<i32>) -> u32 {
         handler.map_or(0, |index| self.thread.position_of(self.slot(index)))
     }
 
@@ -27,24 +25,6 @@ impl Lua {
         let status = self.try_call(arguments, wanted, handler);
         self.end_host_call(outer);
         status
-    }
-
-    /// `lua_pcallk`, made by the host. Where the callee may yield, an error too is reported to
-    /// `continuation`.
-    #[inline]
-    pub fn try_call_k_for_host(
-        self,
-        arguments: usize,
-        wanted: Wanted,
-        handler: Option<i32>,
-        continuation: Continuation,
-    ) -> Result<Status> {
-        self.call_protected_for_host(
-            arguments,
-            wanted,
-            self.handler_position(handler),
-            continuation,
-        )
     }
 
     /// Runs `body` as a protected call with no frame of its own. If it fails, the error replaces

@@ -4,7 +4,7 @@ use core::ffi::CStr;
 
 use super::{CallName, Label, Lua, Result, TableRef, Value};
 use crate::dialect::DIALECT;
-use crate::object::{Frame, FrameFlags, Prototype, Slot};
+use crate::object::{Frame, FrameFlags, HiddenFrame, Prototype, Slot};
 use crate::vm::Position;
 
 /// A frame of some thread, by its index, which stays right when the frames move. The private field
@@ -86,14 +86,14 @@ impl FunctionInfo {
 /// How many levels `frame` stands for beyond its own.
 fn lost_levels(frame: &Frame) -> usize {
     let has_any = DIALECT.runtime.shows_tail_calls_as_levels && frame.has(FrameFlags::TAIL);
-    if has_any { frame.context.get() as usize } else { 0 }
+    if has_any { frame.lua().replaced_calls.get() } else { 0 }
 }
 
 impl Lua {
     /// The host's frame, and then those that are levels.
     fn visible_frames(&self) -> &[Frame] {
         match self.thread.frames() {
-            [rest @ .., cover] if !cover.is_lua() && cover.has(FrameFlags::HOOK_YIELDED) => rest,
+            [rest @ .., cover] if cover.is_cover() => rest,
             frames => frames,
         }
     }
@@ -127,11 +127,13 @@ impl Lua {
 
     /// The base of `frame`, even if it shows only the values that it has yielded.
     pub(super) fn real_base(self, frame: &Frame) -> Slot {
-        let hiding = self.thread.hiding_frame.get() as usize;
-        let is_hiding = DIALECT.runtime.yield_hides_frame
-            && hiding > 0
-            && self.thread.frames().get(hiding).is_some_and(|other| core::ptr::eq(frame, other));
-        if is_hiding { self.thread.slot_at(frame.callee.get()) } else { frame.base() }
+        let is_this_frame = |hidden: &HiddenFrame| {
+            let other = self.thread.frames().get(hidden.index as usize);
+            DIALECT.runtime.yield_hides_frame
+                && other.is_some_and(|other| core::ptr::eq(frame, other))
+        };
+        let hidden = self.thread.hidden_frame.get().filter(is_this_frame);
+        hidden.map_or(frame.base(), |hidden| self.thread.slot_at(hidden.real_base.get()))
     }
 
     /// The function of a frame, or nil for a lost one.

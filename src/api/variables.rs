@@ -36,8 +36,12 @@ impl Lua {
             let are_set_aside = prototype.is_vararg()
                 && prototype.has_started_at(frame.op())
                 && DIALECT.runtime.exposes_varargs;
-            let distance =
-                frame.extent.get().checked_sub(n.unsigned_abs()).filter(|_| are_set_aside)?;
+            let distance = frame
+                .lua()
+                .arguments
+                .get()
+                .checked_sub(n.unsigned_abs())
+                .filter(|_| are_set_aside)?;
             return Some((
                 Label::Fixed(DIALECT.runtime.messages.vararg),
                 frame.function().below(distance as usize + 1),

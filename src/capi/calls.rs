@@ -101,8 +101,13 @@ mod since_5_2 {
         let lua = enter!(state, call(arguments, results), handler(handler));
         let (wanted, handler) = (Wanted::from_code(results), handler_index(handler));
         let continuation = Continuation::foreign(continuation, context);
-        lua.or_raise(lua.try_call_k_for_host(unsigned(arguments), wanted, handler, continuation))
-            .code()
+        lua.or_raise(lua.try_call_k_for_host(
+            unsigned(arguments),
+            wanted,
+            lua.handler_position(handler),
+            continuation,
+        ))
+        .code()
     }
 
     #[unsafe(no_mangle)]

@@ -22,7 +22,7 @@ pub struct Upvalue {
     inside: Storage,
 }
 
-const _: () = assert!(size_of::<Upvalue>() == 32);
+assert_layout!(Upvalue { location: 8, inside: 16 }, size: 32);
 
 // SAFETY: it is `repr(C)`, starts with a header, and only this file uses the tag.
 unsafe impl Collectable for Upvalue {
@@ -86,6 +86,8 @@ pub struct LuaClosure {
     pub environment: Environment,
 }
 
+assert_layout!(LuaClosure { prototype: 16, environment: 24 });
+
 // SAFETY: it is `repr(C)`, starts with a header, and only this file uses the tag.
 unsafe impl Collectable for LuaClosure {
     fn has_tag(tag: Tag) -> bool {
@@ -124,6 +126,8 @@ pub struct NativeClosure {
     function: u64,
     pub environment: Environment,
 }
+
+assert_layout!(NativeClosure { function_tag: 3, function: 16 });
 
 // SAFETY: it is `repr(C)`, starts with a header, and only this file uses the tag.
 unsafe impl Collectable for NativeClosure {

@@ -1,137 +1,85 @@
 //! Call frames. A thread keeps its frames in one array, oldest first.
+//!
+//! Every [`Frame`] has a base and a record. Its other bytes are those of a [`LuaFrame`] or of a
+//! [`NativeFrame`], as the record's `NATIVE` flag says. A call sets only the fields that every call
+//! of its kind needs, so each other field says when it is valid.
+//!
+//! Invariant: the bytes of a frame are a valid value of both views at all times. A new array of
+//! frames is zeroed, and the only fields that do not take every bit pattern are the last two of
+//! [`NativeFrame`], which [`LuaFrame`] does not reach.
 
 use core::cell::Cell;
+use core::mem::{MaybeUninit, offset_of};
 use core::ptr::NonNull;
 
-use super::{Gc, LuaClosure, Op, Prototype, Slot, Status};
+use super::{
+    CallRecord, Destination, FrameFlags, Gc, HostHandler, LuaClosure, NATIVE_SLOTS, Op, Prototype,
+    Register, Slot, Status,
+};
 
-/// How many results a caller wants.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Wanted(u16);
-
-impl Wanted {
-    pub const ALL: Self = Self(u16::MAX);
-
-    #[inline(always)]
-    pub const fn exactly(count: usize) -> Self {
-        debug_assert!(count < u16::MAX as usize);
-        Self(count as u16)
-    }
-
-    /// From the C API's count, in which -1 means all.
-    #[inline(always)]
-    pub const fn from_code(count: i32) -> Self {
-        Self(count as u16)
-    }
-
-    #[inline(always)]
-    pub fn count(self) -> Option<usize> {
-        (self != Self::ALL).then_some(self.0.into())
-    }
+/// One active call. The slot below its base holds the function.
+#[repr(C)]
+pub struct Frame {
+    /// The first register, or the first argument of a native function.
+    base: Cell<Option<Slot>>,
+    record: Cell<CallRecord>,
+    rest: Cell<MaybeUninit<[u8; 36]>>,
 }
 
-/// What becomes of a call's results. Since it is recorded in the callee's frame, a call made in
-/// the middle of an instruction needs no native stack, and can yield.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
-pub enum Destination {
-    /// They replace the function, as many as are wanted, and the Lua caller goes on.
-    Call,
-    /// As `Call`, where exactly one is wanted.
-    One,
-    /// They replace the function, as many as are wanted, and the interpreter returns to native code.
-    Native,
-    /// They are the results of a `pcall` that the interpreter made itself.
-    Protected,
-    /// The first goes to the caller's register whose offset in bytes is the operand.
-    Register,
-    /// The caller's test takes its jump if the truth of the first equals the operand.
-    Test,
-    /// They are dropped.
-    Nowhere,
-    /// The first joins the caller's concatenation, of which the operand is the number of values left.
-    Concatenation,
-    /// They are dropped, and the caller's instruction runs again: it has more variables to close.
-    Again,
+/// The place of the base and the record in a view.
+type CommonFields = Cell<MaybeUninit<[u8; offset_of!(Frame, rest)]>>;
+
+/// What only the frame of a Lua function has.
+#[repr(C)]
+pub struct LuaFrame {
+    common: CommonFields,
+    /// How many arguments lie where the caller put them. Once a vararg function has moved its fixed
+    /// parameters up, those are only the extra ones.
+    pub arguments: Cell<u32>,
+    /// The op being run, as of the last call or slow path.
+    op: Cell<*const Op>,
+    /// How many calls this one has replaced. Valid in a `TAIL` frame, if the dialect shows them.
+    pub replaced_calls: Cell<usize>,
+    /// The position of the top that the current instruction needs back. Valid while that
+    /// instruction waits for a `__close` handler, or for a resume after its hook has yielded.
+    pub saved_top: Cell<u32>,
+    /// Valid while a concatenation waits for a metamethod.
+    pub concatenation: Cell<Concatenation>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FrameFlags(u8);
-
-impl FrameFlags {
-    pub const NONE: Self = Self(0);
-    /// The function is not written in Lua.
-    pub const NATIVE: Self = Self(1);
-    /// The function was reached by a tail call.
-    pub const TAIL: Self = Self(1 << 1);
-    /// A hook is running for this frame.
-    pub const HOOKED: Self = Self(1 << 2);
-    /// A finalizer is running above this frame.
-    pub const FINALIZING: Self = Self(1 << 3);
-    /// Native only: it is making a protected call that has no gate of its own.
-    pub const PROTECTING: Self = Self(1 << 4);
-    /// Native only: it has marked a slot as to be closed.
-    pub const CLOSES: Self = Self(1 << 5);
-    /// Native only: it has returned, and its slots are being closed.
-    pub const RETURNING: Self = Self(1 << 6);
-    /// Lua only: it stands at the jump of a test whose metamethod yielded, which hooks have yet to see.
-    pub const TEST_YIELDED: Self = Self(1 << 6);
-    /// The hooks have seen this Lua frame's current instruction: one yielded before it, or it is
-    /// closing variables. On a native frame: it only hides the registers of a frame that yielded so.
-    pub const HOOK_YIELDED: Self = Self(1 << 7);
+/// The registers of a concatenation instruction.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Concatenation {
+    pub first: Register,
+    pub to: Register,
 }
 
-/// How a frame was called. It is one word, so that a call stores it at once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(C, align(4))]
-pub struct CallRecord {
-    pub destination: Destination,
-    pub flags: FrameFlags,
-    pub operand: u16,
+/// What only the frame of a native function has.
+#[repr(C)]
+pub struct NativeFrame {
+    common: CommonFields,
+    /// How many slots the function may use, counted from the base.
+    pub room: Cell<u32>,
+    /// The function that goes on in this one's place once a yield or an error has dropped its native
+    /// stack. It, its context and its kind are set before anything that may yield.
+    pub continuation: Cell<*const ()>,
+    pub continuation_context: Cell<isize>,
+    // The next five are valid while the frame is `PROTECTING`.
+    /// The position of the function that it has called.
+    pub protected_callee: Cell<u32>,
+    /// The thread's message handler before the call.
+    pub outer_handler: Cell<u32>,
+    /// For a call that the host made, the handler of the host's call around it.
+    pub outer_host_handler: Cell<HostHandler>,
+    /// The thread's count of nested calls before the call.
+    pub outer_nested_calls: Cell<u16>,
+    /// The error that was caught, if any.
+    pub caught: Cell<Status>,
+    pub continuation_kind: Cell<ContinuationKind>,
 }
 
-impl CallRecord {
-    #[inline(always)]
-    pub const fn new(destination: Destination, operand: u16) -> Self {
-        Self { destination, flags: FrameFlags::NONE, operand }
-    }
-
-    #[inline(always)]
-    pub const fn wanting(destination: Destination, wanted: Wanted) -> Self {
-        Self::new(destination, wanted.0)
-    }
-
-    /// The record of a call instruction.
-    pub const fn of_call(wanted: Wanted) -> Self {
-        Self::wanting(if wanted.0 == 1 { Destination::One } else { Destination::Call }, wanted)
-    }
-
-    #[inline(always)]
-    pub fn wanted(self) -> Wanted {
-        Wanted(self.operand)
-    }
-
-    #[inline(always)]
-    pub const fn with(self, flags: FrameFlags) -> Self {
-        Self { flags: FrameFlags(self.flags.0 | flags.0), ..self }
-    }
-
-    #[inline(always)]
-    pub const fn into_word(self) -> u32 {
-        // SAFETY: the fields fill all four bytes.
-        unsafe { core::mem::transmute(self) }
-    }
-
-    /// # Safety
-    /// `word` came from [`CallRecord::into_word`].
-    #[inline(always)]
-    pub const unsafe fn from_word(word: u32) -> Self {
-        // SAFETY: the caller's promise.
-        unsafe { core::mem::transmute(word) }
-    }
-}
-
-/// What sort of function a native frame's `resume_at` is.
+/// The type of a native frame's continuation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum ContinuationKind {
@@ -140,40 +88,64 @@ pub enum ContinuationKind {
     Foreign,
 }
 
-/// One active call. A call sets `base`, `record` and the fields that it needs; zeros are valid in
-/// the others. In a Lua frame the slot below `base` holds the closure.
-#[repr(C)]
-pub struct Frame {
-    /// The first register, or the first argument of a native function.
-    base: Cell<Option<Slot>>,
-    record: Cell<CallRecord>,
-    /// In a Lua frame, the number of arguments, and once varargs are set aside, of those. In a native
-    /// frame, the slots reserved.
-    pub extent: Cell<u32>,
-    /// In a Lua frame, the op being run, as of the last call or slow path. In a native frame, the
-    /// continuation.
-    pub resume_at: Cell<*const ()>,
-    /// The argument of the continuation. In a `TAIL` frame of a dialect that shows them, the number
-    /// of calls that it replaced.
-    pub context: Cell<isize>,
-    /// While `PROTECTING`: the position of the called function. While it hides all but the values
-    /// that it yielded: the position of its real base.
-    pub callee: Cell<u32>,
-    /// While `PROTECTING`: the thread's message handler before the call.
-    pub outer_handler: Cell<u32>,
-    /// A number of values that must outlast a call: those yielded, or those being returned. While
-    /// `PROTECTING` for the host: the handler of its outer call.
-    pub count: Cell<u32>,
-    /// While `PROTECTING`: the thread's nesting before the call.
-    pub outer_nesting: Cell<u16>,
-    /// While `PROTECTING`: the error that was caught, if any.
-    pub caught: Cell<Status>,
-    pub continuation_kind: Cell<ContinuationKind>,
-}
-
-const _: () = assert!(size_of::<Frame>() == 48);
+assert_layout!(Frame { base: 0, record: 8 }, size: 48);
+assert_layout!(LuaFrame { arguments: 12, op: 16, replaced_calls: 24 }, size: 40);
+assert_layout!(NativeFrame { room: 12, continuation: 16, protected_callee: 32 }, size: 48);
+const _: () = assert!(size_of::<LuaFrame>() <= offset_of!(NativeFrame, caught));
 
 impl Frame {
+    /// Makes this the frame of a Lua function with `arguments` values from `base` up, and clears the
+    /// parameters that got none. The record is already set, since a tail call keeps the old one. The
+    /// op is not: the interpreter saves it only when something may look.
+    #[inline(always)]
+    pub fn start_lua_call(&self, base: Slot, arguments: usize, prototype: Gc<Prototype>) {
+        self.set_base(base);
+        self.lua().arguments.set(arguments as u32);
+        if arguments < prototype.parameters.into() {
+            super::unlikely();
+            base.above(arguments).clear_until(base.above(prototype.parameters.into()));
+        }
+    }
+
+    /// Makes this the frame of a native function with `arguments` values from `base` up.
+    #[inline(always)]
+    pub fn start_native_call(&self, base: Slot, arguments: usize, record: CallRecord) {
+        self.start_native_frame(base, arguments + NATIVE_SLOTS, record);
+    }
+
+    /// Makes this a native frame with `room` slots from `base` up.
+    #[inline(always)]
+    pub fn start_native_frame(&self, base: Slot, room: usize, record: CallRecord) {
+        self.set_base(base);
+        self.set_record(record.with(FrameFlags::NATIVE));
+        self.native().room.set(room as u32);
+    }
+
+    /// Moves the base of a native frame, and leaves the end of its room where it is.
+    #[inline(always)]
+    pub fn move_native_base(&self, base: Slot) {
+        let room = &self.native().room;
+        let end = self.base().above(room.get() as usize);
+        room.set(end.max(base).count_from(base) as u32);
+        self.set_base(base);
+    }
+
+    /// The fields of a Lua frame, which this is.
+    #[inline(always)]
+    pub fn lua(&self) -> &LuaFrame {
+        debug_assert!(self.is_lua());
+        // SAFETY: the module's invariant. Both types are all cells, and the view is no larger.
+        unsafe { NonNull::from(self).cast().as_ref() }
+    }
+
+    /// The fields of a native frame, which this is.
+    #[inline(always)]
+    pub fn native(&self) -> &NativeFrame {
+        debug_assert!(!self.is_lua());
+        // SAFETY: as above.
+        unsafe { NonNull::from(self).cast().as_ref() }
+    }
+
     #[inline(always)]
     pub fn base(&self) -> Slot {
         // SAFETY: only active frames are used, and a call sets the base.
@@ -203,7 +175,7 @@ impl Frame {
 
     #[inline(always)]
     pub fn has(&self, flags: FrameFlags) -> bool {
-        self.record().flags.0 & flags.0 != 0
+        self.record().flags.intersects(flags)
     }
 
     #[inline(always)]
@@ -214,12 +186,17 @@ impl Frame {
     #[inline(always)]
     pub fn clear(&self, flags: FrameFlags) {
         let record = self.record();
-        self.set_record(CallRecord { flags: FrameFlags(record.flags.0 & !flags.0), ..record });
+        self.set_record(CallRecord { flags: record.flags - flags, ..record });
     }
 
     #[inline(always)]
     pub fn is_lua(&self) -> bool {
         !self.has(FrameFlags::NATIVE)
+    }
+
+    #[inline(always)]
+    pub fn is_cover(&self) -> bool {
+        self.record().destination == Destination::Cover
     }
 
     /// The closure, if this is a Lua frame.
@@ -237,22 +214,30 @@ impl Frame {
     /// The current op of a Lua frame.
     #[inline(always)]
     pub fn op(&self) -> NonNull<Op> {
-        debug_assert!(self.is_lua());
         // SAFETY: a Lua frame's op is saved before anything else can look at the frame.
-        unsafe { NonNull::new_unchecked(self.resume_at.get().cast_mut().cast()) }
+        unsafe { NonNull::new_unchecked(self.lua().op.get().cast_mut()) }
     }
 
     #[inline(always)]
     pub fn set_op(&self, op: NonNull<Op>) {
-        self.resume_at.set(op.as_ptr().cast());
+        self.lua().op.set(op.as_ptr());
+    }
+
+    /// Moves a Lua frame on by `steps` ops.
+    #[inline(always)]
+    pub fn advance(&self, steps: usize) {
+        // SAFETY: verified code does not run off its end.
+        self.set_op(unsafe { self.op().add(steps) });
     }
 
     /// The end of the slots that the function may use.
     #[inline]
     pub fn limit(&self) -> Slot {
-        match self.closure() {
-            Some(closure) => self.base().bytes_above(closure.prototype.frame_bytes()),
-            None => self.base().above(self.extent.get() as usize),
+        if !self.is_lua() {
+            return self.base().above(self.native().room.get() as usize);
         }
+        // A host that pops more than it has pushed in a hook may have overwritten the closure.
+        let registers = self.closure().map_or(0, |closure| closure.prototype.frame_bytes());
+        self.base().bytes_above(registers)
     }
 }

@@ -40,6 +40,8 @@ pub struct Header {
     pub color: Cell<Color>,
 }
 
+assert_layout!(Header { tag: 0, color: 1 }, size: 2);
+
 /// An object of any type.
 pub type Object = Gc<Header>;
 

@@ -4,7 +4,22 @@
 //! applies no barrier. Two rules make it sound, and the layers above keep them: the rooting rule of
 //! [`Gc`] and the stack rule of [`Slot`].
 
+/// Pins the offsets of fields, and optionally the size of their type. Generated code reads these
+/// fields directly, so moving one must be a deliberate change.
+macro_rules! assert_layout {
+    ($type:ty { $($field:ident: $offset:expr),* } $(, size: $size:expr)?) => {
+        const _: () = {
+            $(assert!(core::mem::offset_of!($type, $field) == $offset);)*
+            $(assert!(size_of::<$type>() == $size);)?
+        };
+    };
+}
+pub(crate) use assert_layout;
+
+mod call_counts;
+mod call_record;
 mod closure;
+mod codegen;
 mod event;
 mod frame;
 mod hash;
@@ -22,12 +37,15 @@ mod userdata;
 mod value;
 mod weak;
 
+pub use call_counts::CallCounts;
+pub use call_record::{CallRecord, Destination, FrameFlags, Wanted};
 pub use closure::{LuaClosure, NativeClosure, Upvalue};
+pub use codegen::{keep_apart, unlikely};
 pub use event::{Event, EventNames};
-pub use frame::{CallRecord, ContinuationKind, Destination, Frame, FrameFlags, Wanted};
+pub use frame::{Concatenation, ContinuationKind, Frame};
 pub use header::{Collectable, Color, Gc, GrayLink, Header, Nursery, Object};
 pub use prototype::{Capture, LocalVariable, Op, Prototype};
-pub use slot::{Slot, Storage, keep_apart};
+pub use slot::{Register, Slot, Storage};
 pub use status::Status;
 pub use string::{LONGEST_SHORT_STRING, Label, LuaString, copy_bytes};
 pub use string_table::StringTable;
@@ -35,7 +53,9 @@ pub use string_writer::StringWriter;
 pub use table::{
     ArrayView, Element, Key, Node, Nodes, Place, Table, TableRef, Template, UnknownKey,
 };
-pub use thread::{HookState, HostHandler, MOST_SLOTS, NATIVE_SLOTS, Report, SPARE_SLOTS, Thread};
+pub use thread::{
+    HiddenFrame, HookState, HostHandler, MOST_SLOTS, NATIVE_SLOTS, Report, SPARE_SLOTS, Thread,
+};
 pub use ticket::Ticket;
 pub use userdata::Userdata;
 pub use value::{CFunction, RawState, Tag, Type, Value};

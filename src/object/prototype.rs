@@ -26,7 +26,7 @@ pub struct Op {
     pub wide: Cell<u64>,
 }
 
-const _: () = assert!(size_of::<Op>() == 16);
+assert_layout!(Op { code: 0, a: 2, b: 4, c: 6, wide: 8 }, size: 16);
 
 /// Where a closure finds one of its upvalues. See [`bytecode::Upvalue`].
 #[derive(Clone, Copy)]
@@ -88,6 +88,8 @@ pub struct Prototype {
     /// Where each section starts in the tail, and where the last ends.
     bounds: [u32; SECTIONS + 1],
 }
+
+assert_layout!(Prototype { parameters: 2, frame_bytes: 4, entry: 16 });
 
 impl Prototype {
     /// The chunk name of a function that was stripped of its own.

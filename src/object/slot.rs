@@ -3,7 +3,7 @@
 use core::cell::Cell;
 use core::ptr::NonNull;
 
-use super::{Tag, Value};
+use super::{Tag, Value, keep_apart};
 
 /// The storage of one value.
 ///
@@ -13,17 +13,18 @@ use super::{Tag, Value};
 pub struct Storage {
     payload: Cell<u64>,
     tag: Cell<Tag>,
-    /// On a to-be-closed slot, the previous such slot. On the control slot of a loop over a table,
-    /// where its key was found. Either use checks it before relying on it.
-    note: Cell<u32>,
+    /// Bytes that the value leaves unused. A to-be-closed slot keeps the position of the previous
+    /// one here, and the control slot of a loop over a table keeps the node where its key was found.
+    /// Either use checks the number before it relies on it.
+    spare: Cell<u32>,
 }
 
-const _: () = assert!(size_of::<Storage>() == 16);
+assert_layout!(Storage { payload: 0, tag: 8, spare: 12 }, size: 16);
 
 impl Storage {
     #[inline(always)]
     pub fn new(value: Value) -> Self {
-        Self { payload: value.payload().into(), tag: value.tag().into(), note: 0.into() }
+        Self { payload: value.payload().into(), tag: value.tag().into(), spare: 0.into() }
     }
 
     #[inline(always)]
@@ -106,13 +107,13 @@ impl Slot {
     }
 
     #[inline(always)]
-    pub fn note(self) -> u32 {
-        self.storage().note.get()
+    pub fn spare_word(self) -> u32 {
+        self.storage().spare.get()
     }
 
     #[inline(always)]
-    pub fn set_note(self, note: u32) {
-        self.storage().note.set(note);
+    pub fn set_spare_word(self, word: u32) {
+        self.storage().spare.set(word);
     }
 
     #[inline(always)]
@@ -178,11 +179,20 @@ impl Slot {
     }
 }
 
-/// Costs nothing, but the compiler will not unroll a loop around it, merge it with another, or turn a
-/// branch around it into a conditional move. Those are losses in loops that run for a turn or two,
-/// and in branches that the processor predicts.
-#[inline(always)]
-pub fn keep_apart() {
-    // SAFETY: there is no instruction.
-    unsafe { core::arch::asm!("", options(nomem, nostack, preserves_flags)) };
+/// A register of a Lua frame, as its distance in bytes from the frame's base.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct Register(pub u16);
+
+impl Register {
+    #[inline(always)]
+    pub const fn numbered(number: u16) -> Self {
+        Self(number * Slot::SIZE as u16)
+    }
+
+    /// Its slot in a frame with this base.
+    #[inline(always)]
+    pub fn at(self, base: Slot) -> Slot {
+        base.bytes_above(self.0.into())
+    }
 }

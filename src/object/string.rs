@@ -44,7 +44,7 @@ union Extra {
     length: usize,
 }
 
-const _: () = assert!(size_of::<LuaString>() == 16);
+assert_layout!(LuaString { short_length: 2, hash: 4, extra: 8 }, size: 16);
 
 type Link = Cell<Option<Gc<LuaString>>>;
 

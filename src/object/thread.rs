@@ -2,13 +2,14 @@
 
 use core::cell::Cell;
 use core::mem::offset_of;
+use core::num::NonZero;
 use core::ptr::{NonNull, null_mut};
 use core::slice;
 use core::sync::atomic::{AtomicI32, AtomicPtr, AtomicU8};
 
 use super::{
-    CallRecord, Collectable, Color, Destination, Environment, Frame, FrameFlags, Gc, GrayLink,
-    Header, Nursery, RawState, Slot, Status, Storage, Tag, Upvalue, Value,
+    CallCounts, CallRecord, Collectable, Color, Environment, Frame, Gc, GrayLink, Header, Nursery,
+    RawState, Slot, Status, Storage, Tag, Upvalue, Value, Wanted,
 };
 use crate::memory::{Memory, OutOfMemory};
 use crate::sys::gate::Gates;
@@ -51,6 +52,7 @@ pub struct HostCall {
 
 /// The position of the message handler of a host's call, or zero if that has none.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
 pub struct HostHandler(pub u32);
 
 impl HostHandler {
@@ -64,6 +66,15 @@ pub enum Report {
     Running,
     /// It has run, for the interrupt of this number.
     Made(u8),
+}
+
+/// Before 5.4, the stack of a suspended coroutine shows only the values that it has yielded. The
+/// base of the frame that yielded is then raised to the first of them.
+#[derive(Clone, Copy)]
+pub struct HiddenFrame {
+    pub index: u32,
+    /// The position of the base that the frame had before.
+    pub real_base: NonZero<u32>,
 }
 
 /// A thread.
@@ -80,12 +91,14 @@ pub struct Thread {
     header: Header,
     pub status: Cell<Status>,
     pub hook_mask: AtomicU8,
-    /// False while a hook or a finalizer runs.
-    pub allows_hooks: Cell<bool>,
     /// Whether it is in the collector's list of threads with open upvalues.
     pub is_listed: Cell<bool>,
-    /// How many protected calls and resumes with a gate are active on it.
-    pub protections: Cell<u16>,
+    /// A collection has found it unreachable, and kept its captured variables.
+    pub was_spared: Cell<bool>,
+    /// The kind of the error or yield that is under way.
+    pub raised: Cell<Status>,
+    /// The stack keeps two to this power slots, for a host that reserved room above a Lua frame.
+    kept_slots_log2: Cell<u8>,
     pub gray_link: GrayLink,
     /// The host's own word, which macros find just before the `lua_State`.
     pub extra_space: Cell<*mut ()>,
@@ -104,32 +117,38 @@ pub struct Thread {
     pub last_to_close: Cell<u32>,
     /// The position of the message handler, or zero.
     pub message_handler: Cell<u32>,
-    /// How many calls have recursed on the native stack, those of the resumers included.
-    pub native_depth: Cell<u16>,
-    /// How many active calls would have recursed in the reference, and so count towards its limit.
-    pub nesting: Cell<u16>,
-    /// How many active calls forbid a yield.
-    pub yield_barriers: Cell<u16>,
-    /// The native depth of the innermost interpreter that can catch errors for `pcall`.
-    pub catching_depth: Cell<u16>,
+    pub calls: CallCounts,
+    /// How many values its last yield gave.
+    pub yielded: Cell<u32>,
     pub gates: Gates,
     /// The lowest address of the native stack that the handlers of its innermost interpreter may use.
     pub native_stack_floor: Cell<usize>,
     /// The thread that is resuming it, if one is and has said so.
     pub resumer: Cell<Option<Gc<Thread>>>,
     pub host_call: HostCall,
-    /// The index of the frame that shows only the values that it has yielded, or zero.
-    pub hiding_frame: Cell<u32>,
-    /// A collection has found it unreachable, and kept its captured variables.
-    pub was_spared: Cell<bool>,
-    /// The kind of the error or yield that is under way.
-    pub raised: Cell<Status>,
-    /// The stack keeps two to this power slots, for a host that reserved room above a Lua frame.
-    kept_slots_log2: Cell<u8>,
+    pub hidden_frame: Cell<Option<HiddenFrame>>,
     pub hook: HookState,
     /// The table of globals, in dialects where each thread has its own.
     pub environment: Environment,
 }
+
+assert_layout!(HookState { function: 0, period: 8, countdown: 12 });
+assert_layout!(Thread {
+    hook_mask: 3,
+    signature: 24,
+    top: 32,
+    frame: 40,
+    shared: 48,
+    stack_end: 56,
+    frames_end: 64,
+    stack: 72,
+    frames: 80,
+    open_upvalues: 88,
+    last_to_close: 104,
+    message_handler: 108,
+    calls: 112,
+    hook: 184
+});
 
 // SAFETY: it is `repr(C)`, starts with a header, and only this file uses the tag.
 unsafe impl Collectable for Thread {
@@ -175,28 +194,24 @@ impl Thread {
                 frames.inspect_err(|_| memory.free_part(stack.cast(), stack_bytes(FIRST_SLOTS)))?;
             (Slot::new(stack), frames, frames.add(FIRST_FRAMES), frames.as_ref())
         };
-        host.set_base(stack.above(1));
-        host.set_record(CallRecord::new(Destination::Native, 0).with(FrameFlags::NATIVE));
-        host.extent.set(NATIVE_SLOTS as u32);
+        host.start_native_call(stack.above(1), 0, CallRecord::for_native_caller(Wanted::ALL));
         Ok(Self {
             header: Header { tag: Tag::Thread, color: color.into() },
             status: Status::Ok.into(),
             hook_mask: 0.into(),
-            allows_hooks: true.into(),
             is_listed: false.into(),
             was_spared: false.into(),
             raised: Status::Ok.into(),
             kept_slots_log2: 0.into(),
             gates: Gates::default(),
             native_stack_floor: 0.into(),
-            hiding_frame: 0.into(),
+            hidden_frame: None.into(),
             resumer: None.into(),
             host_call: HostCall {
                 error: Storage::new(Value::NIL),
                 handler: HostHandler::NO_CALL.into(),
                 report: Report::NotMade.into(),
             },
-            protections: 0.into(),
             gray_link: None.into(),
             extra_space: null_mut::<()>().into(),
             signature: SIGNATURE,
@@ -211,10 +226,8 @@ impl Thread {
             next_listed: None.into(),
             last_to_close: 0.into(),
             message_handler: 0.into(),
-            native_depth: 0.into(),
-            nesting: 0.into(),
-            yield_barriers: 0.into(),
-            catching_depth: u16::MAX.into(),
+            calls: CallCounts::idle(false),
+            yielded: 0.into(),
             hook: HookState {
                 function: null_mut::<()>().into(),
                 period: 0.into(),
@@ -371,7 +384,7 @@ impl Thread {
 
     /// Whether a call is running on it, or waiting for another thread's.
     pub fn is_in_call(&self) -> bool {
-        self.protections.get() > 0 || (self.status.get() == Status::Ok && self.frame_index() > 0)
+        self.calls.is_protected() || (self.status.get() == Status::Ok && self.frame_index() > 0)
     }
 
     pub fn each_open_upvalue(&self) -> impl Iterator<Item = Gc<Upvalue>> {

@@ -9,7 +9,7 @@
 use core::ffi::c_int;
 use core::ops::Range;
 
-use super::interpreter::native::{Routine, call_builtin_in_frame, try_shortcut};
+use super::interpreter::native::{BuiltinHandler, call_builtin_in_frame, try_shortcut};
 use super::interpreter::protected::{pcall_shortcut, xpcall_shortcut};
 use super::{Lua, Result, Returns, Unanchored};
 use crate::dialect::DIALECT;
@@ -33,7 +33,7 @@ unsafe extern "C" fn entry<D: Define>(state: *mut RawState) -> c_int {
 
 pub struct Builtin {
     /// What a call instruction jumps to.
-    pub(super) routine: Routine,
+    pub(super) handler: BuiltinHandler,
     pub(super) intrinsic: Option<Intrinsic>,
     has_shortcut: bool,
     releases_resource: bool,
@@ -55,7 +55,7 @@ pub enum Intrinsic {
 impl Builtin {
     pub const fn new<D: Define>() -> Self {
         Self {
-            routine: call_builtin_in_frame,
+            handler: call_builtin_in_frame,
             intrinsic: None,
             has_shortcut: false,
             releases_resource: false,
@@ -65,7 +65,7 @@ impl Builtin {
     }
 
     pub const fn with_shortcut<S: Shortcut>(self) -> Self {
-        Self { routine: try_shortcut::<S>, has_shortcut: true, ..self }
+        Self { handler: try_shortcut::<S>, has_shortcut: true, ..self }
     }
 
     /// Whether it was made [`Builtin::with_shortcut`], for the test that compares the two ways.
@@ -81,12 +81,12 @@ impl Builtin {
 
     /// Declares that the body does what `intrinsic` does.
     pub const fn known_as(self, intrinsic: Intrinsic) -> Self {
-        let routine = match intrinsic {
+        let handler = match intrinsic {
             Intrinsic::ProtectedCall => pcall_shortcut,
             Intrinsic::ProtectedCallWithHandler => xpcall_shortcut,
-            Intrinsic::Next | Intrinsic::NextElement => self.routine,
+            Intrinsic::Next | Intrinsic::NextElement => self.handler,
         };
-        Self { routine, intrinsic: Some(intrinsic), ..self }
+        Self { handler, intrinsic: Some(intrinsic), ..self }
     }
 
     #[inline(always)]

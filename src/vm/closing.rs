@@ -1,6 +1,6 @@
 //! Variables that need care when they go out of scope: upvalues and to-be-closed slots.
 //!
-//! The to-be-closed slots of a thread form a list, highest first, through their notes.
+//! The to-be-closed slots of a thread form a list, highest first, which is linked through their spare words.
 
 use super::{Lua, Result};
 use crate::dialect::DIALECT;
@@ -60,7 +60,7 @@ impl Lua {
         if !frame.is_lua() {
             frame.set(FrameFlags::CLOSES);
         }
-        slot.set_note(self.thread.last_to_close.replace(self.thread.position_of(slot)));
+        slot.set_spare_word(self.thread.last_to_close.replace(self.thread.position_of(slot)));
         Ok(())
     }
 
@@ -79,7 +79,7 @@ impl Lua {
         let last = self.thread.last_to_close.get();
         (last != 0 && last >= level).then(|| {
             let slot = self.thread.slot_at(last);
-            self.thread.last_to_close.set(slot.note().min(last - 1));
+            self.thread.last_to_close.set(slot.spare_word().min(last - 1));
             slot
         })
     }

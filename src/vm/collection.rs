@@ -22,14 +22,10 @@ impl Lua {
             .try_for_each(|_| self.collect_on_schedule())
     }
 
-    /// Ends an instruction that made an object for `register`: a safe point, and then `steps` ops on.
+    /// The safe point of an instruction that has made an object for `register`.
     #[inline(always)]
-    pub(super) fn finish_creation(self, register: Slot, steps: usize) -> Result<()> {
-        if self.heap().is_step_due() {
-            self.collect_below(register.above(1))?;
-        }
-        Self::advance(self.thread.frame(), steps);
-        Ok(())
+    pub(super) fn collect_after_creating(self, register: Slot) -> Result<()> {
+        if self.heap().is_step_due() { self.collect_below(register.above(1)) } else { Ok(()) }
     }
 
     #[cold]

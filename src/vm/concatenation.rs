@@ -3,13 +3,9 @@
 use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 
-use super::call::Begun;
 use super::{Culprit, Lua, Result};
-use crate::bytecode::IS_LEGACY;
 use crate::number::{Number, Text};
-use crate::object::{
-    CallRecord, Destination, Event, Gc, LuaString, Slot, Type, Value, Wanted, copy_bytes,
-};
+use crate::object::{Event, Gc, LuaString, Slot, Type, Value, Wanted, copy_bytes};
 use crate::text::Decimal;
 
 /// Results up to this long are put together on the native stack, so that numbers need no string.
@@ -49,7 +45,7 @@ impl Lua {
     /// Joins the values from `first` up to `end`, unless one is neither string nor number. Its room
     /// must be off the native stack by the time a metamethod or a message handler runs.
     #[inline(never)]
-    fn join(self, first: Slot, end: Slot) -> Result<Option<Gc<LuaString>>> {
+    pub(super) fn join(self, first: Slot, end: Slot) -> Result<Option<Gc<LuaString>>> {
         let (mut room, mut length) = ([MaybeUninit::<u8>::uninit(); ROOM], 0);
         for slot in first.until(end) {
             let fits = with_text(slot.get(), |piece| {
@@ -95,7 +91,7 @@ impl Lua {
     }
 
     /// Joins what it can at the end of the `count` values from `first` up, and gives how many are left.
-    fn reduce(self, first: Slot, count: usize) -> Result<usize> {
+    pub(super) fn join_trailing_text(self, first: Slot, count: usize) -> Result<usize> {
         let run = (0..count).rev().take_while(|&index| is_text(first.above(index).get())).count();
         if run < 2 {
             return Ok(count);
@@ -106,7 +102,11 @@ impl Lua {
     }
 
     /// Pushes the call that joins the value in `left` and the one above it.
-    fn push_joining_call(self, left: Slot, culprit: impl Fn(Slot) -> Culprit) -> Result<()> {
+    pub(super) fn push_joining_call(
+        self,
+        left: Slot,
+        culprit: impl Fn(Slot) -> Culprit,
+    ) -> Result<()> {
         let right = left.above(1);
         if self.push_binary_call(left.get(), right.get(), Event::Concatenate) {
             return Ok(());
@@ -127,7 +127,7 @@ impl Lua {
         }
         while count > 1 {
             let first = self.top_slot().below(count);
-            count = self.reduce(first, count)?;
+            count = self.join_trailing_text(first, count)?;
             self.set_top_slot(first.above(count));
             if count > 1 {
                 self.push_joining_call(first.above(count - 2), |_| Culprit::Unknown)?;
@@ -138,61 +138,5 @@ impl Lua {
             }
         }
         self.collect_if_due()
-    }
-
-    /// Runs the concatenation instruction of the newest frame, on `count` registers from `first` up.
-    #[inline(always)]
-    pub(super) fn concatenate_registers(self, first: Slot, count: usize) -> Result<()> {
-        match self.join(first, first.above(count))? {
-            Some(joined) => {
-                first.set(joined);
-                self.finish_concatenation(first)
-            }
-            None => self.continue_concatenation(first.above(count - 1).get(), count),
-        }
-    }
-
-    /// Ends the concatenation instruction of the newest frame, whose result is in `first`.
-    #[inline(always)]
-    fn finish_concatenation(self, first: Slot) -> Result<()> {
-        if !IS_LEGACY {
-            return self.finish_creation(first, 1);
-        }
-        let frame = self.thread.frame();
-        let target = frame.base().bytes_above(Self::current_op(frame).c.get().into());
-        target.set(first.get());
-        self.finish_creation(target.max(first), 1)
-    }
-
-    /// Goes on with the concatenation instruction of the newest frame, which has `count` values left.
-    /// The last of them is `last`.
-    #[inline(never)]
-    pub(super) fn continue_concatenation(self, mut last: Value, mut count: usize) -> Result<()> {
-        loop {
-            let base = self.thread.frame().base();
-            let first = base.bytes_above(Self::current_op(self.thread.frame()).a.into());
-            first.above(count - 1).set(last);
-            count = self.reduce(first, count)? - 1;
-            if count == 0 {
-                return self.finish_concatenation(first);
-            }
-            self.set_top_slot(self.thread.frame().limit());
-            self.push_joining_call(first.above(count - 1), |slot| {
-                Culprit::Register(slot.count_from(base) as u8)
-            })?;
-            match self
-                .begin_nested_call(2, CallRecord::new(Destination::Concatenation, count as u16))?
-            {
-                Begun::Lua => return Ok(()),
-                // Returning through `leave_frame` would recurse for each operand.
-                Begun::Native(results) => {
-                    self.prepare_native_return(results)?;
-                    last =
-                        if results > 0 { self.top_slot().below(results).get() } else { Value::NIL };
-                    self.thread.pop_frame();
-                    self.end_nested_call();
-                }
-            }
-        }
     }
 }

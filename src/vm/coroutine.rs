@@ -3,10 +3,14 @@
 //! A yield unwinds the native stack like an error, and leaves the frames as they are. The next resume
 //! finishes them one by one: Lua frames in the interpreter, native ones by their continuations.
 
-use super::call::Successor;
+use core::num::NonZero;
+
+use super::delivery::Successor;
 use super::{Continuation, Error, Lua, Result};
 use crate::dialect::DIALECT;
-use crate::object::{CallRecord, ContinuationKind, Destination, FrameFlags, Status, Value, Wanted};
+use crate::object::{
+    CallRecord, ContinuationKind, Destination, FrameFlags, HiddenFrame, Status, Value, Wanted,
+};
 
 /// How a resume ended.
 #[derive(Clone, Copy)]
@@ -40,42 +44,41 @@ impl Lua {
 
     #[inline]
     pub fn is_yieldable(self) -> bool {
-        let thread = self.thread;
-        let is_idle = DIALECT.runtime.yield_hides_frame && thread.protections.get() == 0;
-        thread.yield_barriers.get() == 0
+        let calls = &self.thread.calls;
+        let is_idle = DIALECT.runtime.yield_hides_frame && !calls.is_protected();
+        !calls.has_yield_barrier()
             && !is_idle
-            && (DIALECT.runtime.has_continuations || thread.nesting.get() == 0)
+            && (DIALECT.runtime.has_continuations || calls.nested_calls() == 0)
     }
 
     /// Starts or continues this thread with its top `arguments` values: `lua_resume`.
     #[inline(always)]
     pub fn resume(self, from: Option<Self>, arguments: usize) -> Resumption {
         let thread = self.thread;
-        let depth = from.map_or_else(|| thread.native_depth.get(), Self::depth) + 1;
+        let depth = from.map_or_else(|| thread.calls.native_depth(), Self::depth) + 1;
         if (self.status() != Status::Yield || depth > DIALECT.runtime.deepest_resume)
             && let Some(refusal) = self.refuse_resume(arguments, depth)
         {
             return refusal;
         }
-        let barriers = thread.yield_barriers.replace(0);
         if let Some(from) = from {
             thread.resumer.set(Some(from.thread));
         }
-        thread.native_depth.set(depth);
-        thread.nesting.set(0);
-        thread.protections.set(1);
-        let outcome = self.catch_for_frames(1, move || {
-            self.restart(arguments)?;
-            self.run_frames(1)
-        });
-        thread.protections.set(0);
-        thread.native_depth.set(0);
-        thread.yield_barriers.set(barriers);
+        let outcome = thread.calls.while_resumed(
+            depth,
+            #[inline(always)]
+            || {
+                self.catch_for_frames(1, move || {
+                    self.restart(arguments)?;
+                    self.run_frames(1)
+                })
+            },
+        );
         thread.resumer.set(None);
 
         let status = outcome.map_or_else(|error| self.catch(error), |()| Status::Ok);
         if status == Status::Yield {
-            return Resumption { status, count: thread.frame().count.get() as usize };
+            return Resumption { status, count: thread.yielded.get() as usize };
         }
         if status.is_error() {
             self.die(status);
@@ -86,7 +89,7 @@ impl Lua {
     /// Makes a resume that names no resumer take `from` for it: `lua_setlevel`.
     pub fn inherit_depth(self, from: Self) {
         if !self.thread.is_in_call() {
-            self.thread.native_depth.set(from.depth());
+            self.thread.calls.set_native_depth(from.depth());
             self.thread.resumer.set(Some(from.thread));
         }
     }
@@ -95,7 +98,7 @@ impl Lua {
     #[cold]
     fn die(self, status: Status) {
         self.thread.status.set(status);
-        self.thread.allows_hooks.set(true);
+        self.thread.calls.set_allows_hooks(true);
         self.push_error_value(self.top_slot().below(1).get());
     }
 
@@ -127,51 +130,28 @@ impl Lua {
             return self.run_call(self.top_slot().below(arguments + 1), Wanted::ALL);
         }
         let frame = self.thread.frame();
-        if frame.has(FrameFlags::HOOK_YIELDED) {
+        if frame.is_lua() || DIALECT.runtime.yield_hides_frame && frame.is_cover() {
             self.return_to_hooked_frame();
             return Ok(());
         }
-        if DIALECT.runtime.yield_hides_frame {
-            self.thread.hiding_frame.set(0);
-            let base = self.thread.slot_at(frame.callee.get());
-            frame.extent.set(frame.extent.get() + frame.base().count_from(base) as u32);
-            frame.set_base(base);
+        if DIALECT.runtime.yield_hides_frame
+            && let Some(hidden) = self.thread.hidden_frame.take()
+        {
+            frame.move_native_base(self.thread.slot_at(hidden.real_base.get()));
         }
-        let has_continuation = frame.continuation_kind.get() != ContinuationKind::None;
+        let has_continuation = frame.native().continuation_kind.get() != ContinuationKind::None;
         let count =
             if has_continuation { self.run_continuation(Status::Yield)? } else { arguments };
-        if self.return_quickly_to_lua(count)
-            || self.return_from_native(count)? == Successor::Interpreter
-        {
-            return self.interpret();
+        match self.return_from_native(count)? {
+            Successor::Interpreter => self.interpret(),
+            Successor::NativeCode => Ok(()),
         }
-        Ok(())
-    }
-
-    /// Returns from a native frame to a call instruction, if there is nothing more to it.
-    #[inline(always)]
-    fn return_quickly_to_lua(self, count: usize) -> bool {
-        let frame = self.thread.frame();
-        let record = frame.record();
-        let is_plain = matches!(record.destination, Destination::Call | Destination::One)
-            && !self.is_hooked()
-            && !frame.has(FrameFlags::CLOSES);
-        if is_plain {
-            self.move_results(
-                frame.function(),
-                self.top_slot().below(count),
-                count,
-                record.wanted(),
-            );
-            Self::advance(self.thread.pop_frame(), 1);
-        }
-        is_plain
     }
 
     /// Records that the newest frame yields its top `count` values. A hook can yield none.
     #[inline]
     pub fn prepare_yield(self, count: usize, continuation: Continuation) -> Result<Suspension> {
-        if !self.is_yieldable() || self.thread.protections.get() == 0 {
+        if !self.is_yieldable() || !self.thread.calls.is_protected() {
             return Err(self.yield_error());
         }
         self.thread.status.set(Status::Yield);
@@ -179,7 +159,7 @@ impl Lua {
         if frame.is_lua() {
             return Ok(Suspension::AfterHook);
         }
-        frame.count.set(count as u32);
+        self.thread.yielded.set(count as u32);
         continuation.store(frame);
         Ok(Suspension::Now)
     }
@@ -187,7 +167,7 @@ impl Lua {
     #[cold]
     fn yield_error(self) -> Error {
         let messages = DIALECT.runtime.messages;
-        let is_coroutine = !self.is_main_thread() && self.thread.yield_barriers.get() > 0;
+        let is_coroutine = !self.is_main_thread() && self.thread.calls.has_yield_barrier();
         self.runtime_error(if is_coroutine {
             messages.yield_across_boundary
         } else {
@@ -199,14 +179,13 @@ impl Lua {
     #[inline(always)]
     pub fn suspend(self) -> Error {
         if DIALECT.runtime.yield_hides_frame {
-            let frame = self.thread.frame();
-            let first = self.top_slot().below(frame.count.get() as usize);
-            frame.callee.set(self.thread.position_of(frame.base()));
-            frame
-                .extent
-                .set(frame.extent.get().saturating_sub(first.count_from(frame.base()) as u32));
-            frame.set_base(first);
-            self.thread.hiding_frame.set(self.thread.frame_index() as u32);
+            let (thread, frame) = (self.thread, self.thread.frame());
+            let (index, real_base) =
+                (thread.frame_index() as u32, thread.position_of(frame.base()));
+            thread
+                .hidden_frame
+                .set(NonZero::new(real_base).map(|real_base| HiddenFrame { index, real_base }));
+            frame.move_native_base(self.top_slot().below(thread.yielded.get() as usize));
         }
         self.send(Status::Yield)
     }
@@ -220,9 +199,9 @@ impl Lua {
     /// Leaves a Lua frame whose hook has prepared a yield, before its current instruction.
     pub(super) fn suspend_hooked_frame(self) -> Error {
         let frame = self.thread.frame();
-        frame.set(FrameFlags::HOOK_YIELDED);
-        frame.callee.set(self.thread.position_of(self.top_slot()));
-        frame.count.set(0);
+        frame.set(FrameFlags::HOOKS_DONE);
+        frame.lua().saved_top.set(self.thread.position_of(self.top_slot()));
+        self.thread.yielded.set(0);
         self.cover_registers();
         if DIALECT.runtime.yield_hides_frame {
             self.push_spare(Value::NIL);
@@ -230,36 +209,29 @@ impl Lua {
                 Ok(cover) => cover,
                 Err(error) => return error,
             };
-            cover.set_base(self.top_slot());
-            cover.set_record(
-                CallRecord::new(Destination::Nowhere, 0)
-                    .with(FrameFlags::NATIVE)
-                    .with(FrameFlags::HOOK_YIELDED),
-            );
-            cover.extent.set(0);
-            cover.count.set(0);
+            cover.start_native_frame(self.top_slot(), 0, CallRecord::new(Destination::Cover, 0));
         }
         self.send(Status::Yield)
     }
 
     fn return_to_hooked_frame(self) {
-        let frame = if DIALECT.runtime.yield_hides_frame {
+        let frame = if self.thread.frame().is_cover() {
             self.thread.pop_frame()
         } else {
             self.thread.frame()
         };
-        self.set_top_slot(self.thread.slot_at(frame.callee.get()));
+        self.set_top_slot(self.thread.slot_at(frame.lua().saved_top.get()));
     }
 
     /// Empties the thread and closes its variables: `lua_closethread`. If that gives an error status,
     /// the error is left on the stack.
     pub fn close_thread(self, from: Option<Self>) -> Status {
         self.forget_native_calls();
-        self.thread.native_depth.set(from.map_or(0, Self::depth));
+        self.thread.calls.set_native_depth(from.map_or(0, Self::depth));
         self.thread.resumer.set(from.map(|from| from.thread));
         let status = self.reset(self.status());
         self.thread.resumer.set(None);
-        self.thread.native_depth.set(0);
+        self.thread.calls.set_native_depth(0);
         status
     }
 
@@ -267,7 +239,7 @@ impl Lua {
     pub(super) fn reset(self, status: Status) -> Status {
         let thread = self.thread;
         thread.unwind_frames_to(0);
-        thread.hiding_frame.set(0);
+        thread.hidden_frame.set(None);
         thread.frame().clear(FrameFlags::CLOSES);
         thread.status.set(Status::Ok);
         thread.message_handler.set(0);

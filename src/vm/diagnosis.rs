@@ -1,8 +1,8 @@
 //! The wording of errors about values of the wrong type.
 
 use super::{Error, Lua, Result};
-use crate::bytecode::Operation;
 use crate::bytecode::describe::{self, Kind, Name};
+use crate::bytecode::{Operand, Operation};
 use crate::dialect::DIALECT;
 use crate::dialect::runtime::Messages;
 use crate::number::{ArithmeticError, Operator};
@@ -15,8 +15,10 @@ const MESSAGES: Messages = DIALECT.runtime.messages;
 #[derive(Clone, Copy)]
 pub enum Culprit {
     Unknown,
+    /// It is what the instruction indexes, or its left or only operand.
+    FirstOperand,
+    SecondOperand,
     Register(u8),
-    Upvalue(u8),
 }
 
 /// The name of a function by how `caller` calls it.
@@ -59,8 +61,42 @@ fn current_instruction(frame: &Frame) -> Option<(&Gc<Prototype>, usize)> {
     Some((prototype, prototype.position_of(frame.op())))
 }
 
+/// The name of operand `index` of the instruction at `pc`, counting from zero.
+fn operand_name(prototype: &Gc<Prototype>, pc: usize, index: usize) -> Option<Name<'_>> {
+    use Operation as O;
+    let instruction = prototype.code()[pc];
+    let register = match instruction.decode() {
+        O::GetUpvalueField { upvalue, .. }
+        | O::GetUpvalueTable { upvalue, .. }
+        | O::SetUpvalueField { upvalue, .. }
+        | O::SetUpvalueTable { upvalue, .. } => return Some(describe::upvalue(prototype, upvalue)),
+        O::GetTable { table, .. }
+        | O::GetIndex { table, .. }
+        | O::GetField { table, .. }
+        | O::GetMethod { object: table, .. }
+        | O::SetTable { table, .. }
+        | O::SetIndex { table, .. }
+        | O::SetField { table, .. } => table,
+        O::Negate { from, .. } | O::BitNot { from, .. } | O::Length { from, .. } => from,
+        O::Metamethod { left, right, .. } => [left, right][index],
+        O::MetamethodImmediate { register, flipped, .. }
+        | O::MetamethodConstant { register, flipped, .. } => {
+            (index == usize::from(flipped)).then_some(register)?
+        }
+        _ => match instruction
+            .opcode()
+            .operator()
+            .map(|_| [instruction.b_operand(), instruction.c_operand()][index])?
+        {
+            Operand::Register(register) => register,
+            Operand::Constant(_) => return None,
+        },
+    };
+    describe::register(prototype, pc, register)
+}
+
 /// ` (local 'x')`, if there is a name.
-fn aside(name: Option<CallName>) -> impl Message {
+fn in_parentheses(name: Option<CallName>) -> impl Message {
     name.map(|name| (" (", name, ")"))
 }
 
@@ -79,13 +115,13 @@ impl Lua {
 
     fn name_of(&self, culprit: Culprit) -> Option<CallName<'_>> {
         let (prototype, pc) = current_instruction(self.thread.frame())?;
-        match culprit {
+        let name = match culprit {
             Culprit::Unknown => None,
-            Culprit::Register(register) => {
-                describe::register(prototype, pc, register).map(CallName::from)
-            }
-            Culprit::Upvalue(index) => Some(describe::upvalue(prototype, index).into()),
-        }
+            Culprit::FirstOperand => operand_name(prototype, pc, 0),
+            Culprit::SecondOperand => operand_name(prototype, pc, 1),
+            Culprit::Register(register) => describe::register(prototype, pc, register),
+        };
+        name.map(CallName::from)
     }
 
     #[inline(never)]
@@ -95,7 +131,9 @@ impl Lua {
             Some(name) if MESSAGES.variable_comes_first => {
                 self.push_runtime_message(&("attempt to ", action, " ", name, " (", kind, ")"))
             }
-            _ => self.push_runtime_message(&("attempt to ", action, " ", kind, aside(name))),
+            _ => {
+                self.push_runtime_message(&("attempt to ", action, " ", kind, in_parentheses(name)))
+            }
         }
     }
 
@@ -158,7 +196,7 @@ impl Lua {
         let (_, culprit) = operands[usize::from(operands[0].0.to_integer().is_some())];
         self.push_runtime_message(&(
             "number",
-            aside(self.name_of(culprit)),
+            in_parentheses(self.name_of(culprit)),
             " has no integer representation",
         ))
     }

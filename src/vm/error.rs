@@ -3,7 +3,7 @@
 use super::{Error, Lua, Result};
 use crate::dialect::DIALECT;
 use crate::dialect::runtime::UnprotectedError;
-use crate::object::{Frame, Gc, HostHandler, LuaString, Report, Status, Value, Wanted};
+use crate::object::{CallCounts, Frame, Gc, HostHandler, LuaString, Report, Status, Value, Wanted};
 use crate::text::{Message, ShortSource};
 
 /// The line that a Lua frame is at, as in `file:12:`.
@@ -147,7 +147,7 @@ impl Lua {
     }
 
     fn is_protected(self) -> bool {
-        self.thread.protections.get() > 0
+        self.thread.calls.is_protected()
     }
 
     #[cold]
@@ -190,12 +190,7 @@ impl Lua {
         thread.resumer.set(None);
         thread.host_call.report.set(Report::NotMade);
         self.end_host_call(HostHandler::NO_CALL);
-        thread.protections.set(0);
-        thread.native_depth.set(0);
-        thread.nesting.set(0);
-        thread.catching_depth.set(u16::MAX);
-        thread.yield_barriers.set(self.is_main_thread().into());
-        thread.allows_hooks.set(true);
+        thread.calls.restore(&CallCounts::idle(self.is_main_thread()));
     }
 
     /// Passes on an error that cannot be returned, by a jump to this thread's innermost gate.

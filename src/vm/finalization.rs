@@ -2,8 +2,7 @@
 
 use core::ffi::CStr;
 
-use super::call::DEEPEST_NESTING;
-use super::{Lua, Result, Unanchored};
+use super::{DEEPEST_NESTING, Lua, Result, Unanchored};
 use crate::dialect::DIALECT;
 use crate::dialect::runtime::FinalizerError;
 use crate::object::{Event, FrameFlags, MOST_SLOTS, NATIVE_SLOTS, Object, Status, Value, Wanted};
@@ -112,14 +111,15 @@ impl Lua {
         if DIALECT.runtime.collects_during_finalizers {
             self.shared().bytes_before_finalizer.set(self.memory().in_use());
         }
-        let allowed_hooks = self.thread.allows_hooks.replace(false);
+        let allowed_hooks = self.thread.calls.allows_hooks();
+        self.thread.calls.set_allows_hooks(false);
         // A host may allocate on a suspended thread, and must not find it resumed.
         let own_status = self.thread.status.replace(Status::Ok);
         self.thread.frame().set(FrameFlags::FINALIZING);
         let status = self.try_call(1, Wanted::exactly(0), message_handler);
         self.thread.frame().clear(FrameFlags::FINALIZING);
         self.thread.status.set(own_status);
-        self.thread.allows_hooks.set(allowed_hooks);
+        self.thread.calls.set_allows_hooks(allowed_hooks);
         running.set(running.get() - 1);
         status
     }

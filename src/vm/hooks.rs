@@ -4,14 +4,15 @@ use core::ffi::c_int;
 use core::ops::BitOr;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::interpreter::varargs::clear_first_registers;
+use super::delivery::Values;
+use super::routines::varargs::{self, clear_first_registers};
 use super::{Activation, Lua, Result};
 use crate::bytecode::{Instruction, Opcode};
 use crate::dialect::DIALECT;
 use crate::dialect::runtime::DebugRecordLayout;
 use crate::number::Operator;
 use crate::object::{
-    CallRecord, Frame, FrameFlags, Gc, NATIVE_SLOTS, Prototype, RawState, Slot, Status, Wanted,
+    CallRecord, FrameFlags, Gc, NATIVE_SLOTS, Prototype, RawState, Slot, Status, Wanted,
 };
 
 /// `lua_Hook`.
@@ -113,7 +114,7 @@ impl Lua {
     /// Calls the hook for the newest frame. It runs in that frame, above all its values.
     fn run_hook(self, event: HookEvent, line: Option<u32>, transfer: (usize, usize)) -> Result<()> {
         let thread = self.thread;
-        let Some(hook) = self.hook().filter(|_| thread.allows_hooks.get()) else { return Ok(()) };
+        let Some(hook) = self.hook().filter(|_| thread.calls.allows_hooks()) else { return Ok(()) };
         let top = thread.position_of(self.top_slot());
         self.cover_registers();
         self.ensure_room(self.top_slot(), NATIVE_SLOTS)?;
@@ -130,15 +131,19 @@ impl Lua {
         thread.hook.transfer.set((transfer.0 as u16, transfer.1 as u16));
 
         // Only the interpreter can go on after a yield from a hook.
-        let barrier = u16::from(!matches!(event, HookEvent::Line | HookEvent::Count));
-        thread.yield_barriers.set(thread.yield_barriers.get() + barrier);
-        thread.allows_hooks.set(false);
+        let may_yield = matches!(event, HookEvent::Line | HookEvent::Count);
+        if !may_yield {
+            thread.calls.add_yield_barrier();
+        }
+        thread.calls.set_allows_hooks(false);
         thread.frame().set(FrameFlags::HOOKED);
         // SAFETY: the host gave us this function to call with a state and a `lua_Debug`.
         unsafe { hook(self.as_raw(), &raw mut record) };
         thread.frame().clear(FrameFlags::HOOKED);
-        thread.allows_hooks.set(true);
-        thread.yield_barriers.set(thread.yield_barriers.get() - barrier);
+        thread.calls.set_allows_hooks(true);
+        if !may_yield {
+            thread.calls.remove_yield_barrier();
+        }
         self.set_top_slot(thread.slot_at(top));
         Ok(())
     }
@@ -177,13 +182,11 @@ impl Lua {
         let (function, top) = (thread.position_of(function), thread.position_of(self.top_slot()));
         let (frame, parameters) = (self.push_frame()?, usize::from(prototype.parameters));
         let base = thread.slot_at(function).above(1);
-        frame.set_record(CallRecord::of_call(Wanted::ALL));
-        frame.set_base(base);
-        frame.extent.set(self.top_slot().count_from(base) as u32);
+        frame.set_record(CallRecord::for_call_instruction(Wanted::ALL));
+        frame.start_lua_call(base, self.top_slot().count_from(base), prototype);
         frame.set_op(prototype.entry());
-        self.top_slot().clear_until(base.above(parameters));
         if prototype.is_vararg() {
-            self.set_varargs_aside(prototype)?;
+            varargs::set_aside(self, prototype)?;
         } else {
             clear_first_registers(base, prototype);
         }
@@ -196,29 +199,14 @@ impl Lua {
         Ok(function)
     }
 
-    /// Keeps the hooks from seeing an instruction again when it goes on after closing a variable.
-    /// After a yield, which ends the nesting, the reference runs it afresh too.
-    pub(super) fn continue_hooked_instruction(self, frame: &Frame) {
-        if self.is_hooked() && self.thread.nesting.get() > 0 {
-            frame.set(FrameFlags::HOOK_YIELDED);
-        }
-    }
-
-    /// The jump of a test is part of it, unless a yield in its metamethod has come between the two.
-    pub(super) fn continue_hooked_test(self, frame: &Frame) {
-        if self.is_hooked() && self.thread.nesting.get() == 0 {
-            frame.set(FrameFlags::TEST_YIELDED);
-        }
-    }
-
     #[cold]
     pub(super) fn hook_native_call(self, arguments: usize) -> Result<()> {
         self.run_hook(HookEvent::Call, None, (1, arguments))
     }
 
-    /// Reports the return of the newest frame, and gives the new place of its first result.
+    /// Reports the return of the newest frame, and gives the new place of its results.
     #[cold]
-    pub(super) fn hook_return(self, first: Slot, count: usize) -> Result<Slot> {
+    pub(super) fn hook_return(self, Values { first, count }: Values) -> Result<Values> {
         let thread = self.thread;
         let position = thread.position_of(first);
         if self.hook_mask().has(HookMask::RETURN) {
@@ -229,8 +217,8 @@ impl Lua {
                 (first.count_from(thread.frame().function()), count),
             )?;
             if DIALECT.runtime.shows_tail_calls_as_levels && thread.frame().has(FrameFlags::TAIL) {
-                for remaining in (0..thread.frame().context.get()).rev() {
-                    thread.frame().context.set(remaining);
+                for remaining in (0..thread.frame().lua().replaced_calls.get()).rev() {
+                    thread.frame().lua().replaced_calls.set(remaining);
                     if remaining == 0 {
                         thread.frame().clear(FrameFlags::TAIL);
                     }
@@ -244,7 +232,7 @@ impl Lua {
         {
             thread.hook.last_traced.set(closure.prototype.position_of(caller.op()) as u32);
         }
-        Ok(thread.slot_at(position))
+        Ok(Values { first: thread.slot_at(position), count })
     }
 
     /// Whether the instruction at `pc` is part of the one before it, as far as hooks can tell.
@@ -252,7 +240,9 @@ impl Lua {
         match pc.checked_sub(1).map(|previous| prototype.code()[previous].opcode()) {
             Some(Opcode::TailCall) => DIALECT.runtime.native_tail_calls_return,
             // A yield in the iterator ends the nesting, and sets the two apart.
-            Some(Opcode::IteratorCall | Opcode::GeneratorCall) => self.thread.nesting.get() > 0,
+            Some(Opcode::IteratorCall | Opcode::GeneratorCall) => {
+                self.thread.calls.nested_calls() > 0
+            }
             Some(opcode) if opcode.is_test() => !self.thread.frame().has(FrameFlags::TEST_YIELDED),
             Some(opcode) if opcode.is_arithmetic() => {
                 self.only_converts_floats(prototype.code()[pc])
@@ -277,8 +267,8 @@ impl Lua {
     /// Runs the count and line hooks before the current instruction of the newest frame.
     pub(super) fn hook_instruction(self) -> Result<()> {
         let (state, mask, frame) = (&self.thread.hook, self.hook_mask(), self.thread.frame());
-        if frame.has(FrameFlags::HOOK_YIELDED) {
-            frame.clear(FrameFlags::HOOK_YIELDED);
+        if frame.has(FrameFlags::HOOKS_DONE) {
+            frame.clear(FrameFlags::HOOKS_DONE);
             return Ok(());
         }
         let Some(prototype) = frame.closure().map(|closure| closure.prototype) else {

@@ -5,7 +5,7 @@
 //! backward jump, call and return, and after each op that takes more than constant time. Every native
 //! call looks, and so does every loop of the libraries that repeats such work.
 //!
-//! The first look that finds the flag set *strikes*: it lets the message handler of the host's
+//! The first look that finds the flag set raises an error, and lets the message handler of the host's
 //! innermost `lua_pcall` describe the place. A script may catch the error, but its next step raises
 //! the same value again.
 
@@ -46,14 +46,18 @@ impl Lua {
 
     #[inline(always)]
     pub fn check_interrupt(self) -> Result<()> {
-        if self.is_interrupted() { Err(self.strike()) } else { Ok(()) }
+        if self.is_interrupted() { Err(self.raise_interrupt()) } else { Ok(()) }
     }
 
     /// Precedes the call of a native function. Some calls are the host's own doing and go ahead: those
     /// that it makes from outside any function, its finalizers at `lua_close`, and its message handler.
     #[inline(always)]
     pub(super) fn check_interrupt_before_native_call(self) -> Result<()> {
-        if self.is_interrupted() && !self.is_host_calling() { Err(self.strike()) } else { Ok(()) }
+        if self.is_interrupted() && !self.is_host_calling() {
+            Err(self.raise_interrupt())
+        } else {
+            Ok(())
+        }
     }
 
     #[cold]
@@ -74,7 +78,7 @@ impl Lua {
 
     #[cold]
     #[inline(never)]
-    fn strike(self) -> Error {
+    fn raise_interrupt(self) -> Error {
         if let Err(error) = self.push_error_message(&"interrupted") {
             return error;
         }

@@ -101,7 +101,7 @@ impl Lua {
     }
 
     #[inline]
-    pub(super) fn judge(
+    pub(super) fn resolve_comparison(
         self,
         comparison: Comparison,
         left: Value,
@@ -144,7 +144,7 @@ impl Lua {
 
     #[inline(never)]
     pub fn compare(mut self, comparison: Comparison, left: Value, right: Value) -> Result<bool> {
-        Ok(match self.judge(comparison, left, right)? {
+        Ok(match self.resolve_comparison(comparison, left, right)? {
             Verdict::Known(outcome) => outcome,
             Verdict::Ask { is_negated } => {
                 self.call(2, Wanted::exactly(1))?;

@@ -9,12 +9,11 @@
 
 use core::ffi::c_int;
 
-use super::call::{Begun, Successor};
+use super::delivery::Successor;
 use super::{Error, Lua, Result, Returns};
 use crate::dialect::DIALECT;
 use crate::object::{
-    CallRecord, ContinuationKind, Destination, Frame, FrameFlags, HostHandler, MOST_SLOTS,
-    RawState, Slot, Status, Wanted,
+    CallCounts, ContinuationKind, Frame, FrameFlags, MOST_SLOTS, RawState, Slot, Status, Wanted,
 };
 use crate::sys::gate::Passage;
 
@@ -53,44 +52,10 @@ impl Continuation {
 
     #[inline(always)]
     pub(super) fn store(self, frame: &Frame) {
+        let frame = frame.native();
         frame.continuation_kind.set(self.kind);
-        frame.resume_at.set(self.function);
-        frame.context.set(self.context);
-    }
-}
-
-/// What a call changes in its thread and does not change back if it fails.
-#[derive(Clone, Copy)]
-struct Checkpoint {
-    native_depth: u16,
-    nesting: u16,
-    yield_barriers: u16,
-    catching_depth: u16,
-    protections: u16,
-    allows_hooks: bool,
-}
-
-impl Checkpoint {
-    #[inline(always)]
-    fn of(Lua { thread }: Lua) -> Self {
-        Self {
-            native_depth: thread.native_depth.get(),
-            nesting: thread.nesting.get(),
-            yield_barriers: thread.yield_barriers.get(),
-            catching_depth: thread.catching_depth.get(),
-            protections: thread.protections.get(),
-            allows_hooks: thread.allows_hooks.get(),
-        }
-    }
-
-    #[inline(always)]
-    fn restore(self, Lua { thread }: Lua) {
-        thread.native_depth.set(self.native_depth);
-        thread.nesting.set(self.nesting);
-        thread.yield_barriers.set(self.yield_barriers);
-        thread.catching_depth.set(self.catching_depth);
-        thread.protections.set(self.protections);
-        thread.allows_hooks.set(self.allows_hooks);
+        frame.continuation.set(self.function);
+        frame.continuation_context.set(self.context);
     }
 }
 
@@ -127,12 +92,12 @@ impl Lua {
         body: impl FnOnce() -> Result<()>,
     ) -> Status {
         let thread = self.thread;
-        let (checkpoint, frame) = (Checkpoint::of(self), thread.frame_index());
+        let (checkpoint, frame) = (self.thread.calls.clone(), thread.frame_index());
         let outer_handler = thread.message_handler.replace(handler);
-        thread.protections.set(checkpoint.protections + 1);
-        thread.yield_barriers.set(checkpoint.yield_barriers + 1);
+        thread.calls.add_protection();
+        thread.calls.add_yield_barrier();
         let outcome = body();
-        checkpoint.restore(self);
+        self.thread.calls.restore(&checkpoint);
         let status =
             outcome.map_or_else(|error| self.recover(error, frame, level), |()| Status::Ok);
         thread.message_handler.set(outer_handler);
@@ -150,12 +115,12 @@ impl Lua {
 
     /// Closes all variables from position `level` up. An error in one becomes the error for the rest.
     pub(super) fn close_despite_errors(self, level: u32, mut status: Status) -> Status {
-        let (checkpoint, frame) = (Checkpoint::of(self), self.thread.frame_index());
+        let (checkpoint, frame) = (self.thread.calls.clone(), self.thread.frame_index());
         self.close_upvalues(self.thread.slot_at(level));
         while self.has_slots_to_close(self.thread.slot_at(level)) {
-            self.thread.protections.set(checkpoint.protections + 1);
+            self.thread.calls.add_protection();
             let outcome = self.gated(|| self.close_abandoned(level, status, false));
-            checkpoint.restore(self);
+            self.thread.calls.restore(&checkpoint);
             if let Err(error) = outcome {
                 status = self.catch(error);
                 self.thread.unwind_frames_to(frame);
@@ -182,7 +147,7 @@ impl Lua {
         let function = self.top_slot().below(arguments + 1);
         let floor = self.thread.frame_index() + 1;
         self.with_recovery(self.thread.position_of(function), handler, || {
-            self.thread.native_depth.set(self.thread.native_depth.get() + 1);
+            self.thread.calls.enter_native_call();
             self.catch_for_frames(floor, move || {
                 self.check_new_depth()?;
                 self.run_call(function, wanted)
@@ -190,19 +155,10 @@ impl Lua {
         })
     }
 
-    /// Runs a call in an interpreter that already catches errors for its frames.
-    #[inline(always)]
-    pub(super) fn run_call(self, function: Slot, wanted: Wanted) -> Result<()> {
-        match self.begin_call(function, CallRecord::wanting(Destination::Native, wanted))? {
-            Begun::Lua => self.interpret(),
-            Begun::Native(count) => self.return_from_native(count).map(drop),
-        }
-    }
-
     /// Whether a call with this continuation may be left by a yield.
     #[inline(always)]
     fn can_continue(self, continuation: Continuation) -> bool {
-        let is_resumed = self.thread.protections.get() > 0 && self.thread.yield_barriers.get() == 0;
+        let is_resumed = self.thread.calls.is_protected() && !self.thread.calls.has_yield_barrier();
         DIALECT.runtime.has_continuations
             && continuation.kind != ContinuationKind::None
             && is_resumed
@@ -246,7 +202,7 @@ impl Lua {
 
     /// As [`Lua::try_call_k`], for the host, whose handler is told of an interrupt.
     #[inline(always)]
-    pub(crate) fn call_protected_for_host(
+    pub fn try_call_k_for_host(
         self,
         arguments: usize,
         wanted: Wanted,
@@ -256,7 +212,7 @@ impl Lua {
         let outer = self.begin_host_call(handler);
         if self.can_continue(continuation) {
             // An error or a yield does not come back here.
-            self.thread.frame().count.set(outer.0);
+            self.thread.frame().native().outer_host_handler.set(outer);
         }
         self.try_call_k(arguments, wanted, handler, continuation)
             .inspect(|_| self.end_host_call(outer))
@@ -271,18 +227,19 @@ impl Lua {
         continuation: Continuation,
     ) {
         continuation.store(frame);
-        frame.callee.set(self.thread.position_of(callee));
-        frame.outer_handler.set(self.thread.message_handler.replace(handler));
-        frame.outer_nesting.set(self.thread.nesting.get());
-        frame.caught.set(Status::Ok);
+        let native = frame.native();
+        native.protected_callee.set(self.thread.position_of(callee));
+        native.outer_handler.set(self.thread.message_handler.replace(handler));
+        native.outer_nested_calls.set(self.thread.calls.nested_calls());
+        native.caught.set(Status::Ok);
         frame.set(FrameFlags::PROTECTING);
     }
 
     #[inline(always)]
     pub(super) fn stop_protecting(self, frame: &Frame) {
         frame.clear(FrameFlags::PROTECTING);
-        self.thread.message_handler.set(frame.outer_handler.get());
-        self.thread.nesting.set(self.thread.nesting.get().min(frame.outer_nesting.get()));
+        self.thread.message_handler.set(frame.native().outer_handler.get());
+        self.thread.calls.leave_nested_calls_since(frame.native().outer_nested_calls.get());
     }
 
     /// Runs `start`, which finishes the frames from index `floor` up. An error that one of them is
@@ -293,29 +250,31 @@ impl Lua {
         floor: usize,
         start: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let outer_depth = self.thread.catching_depth.replace(self.thread.native_depth.get());
-        let checkpoint = Checkpoint::of(self);
-        let mut outcome = self.gated(start);
-        if outcome.is_err() && self.thread.raised.get() != Status::Yield {
-            outcome = self.keep_catching(floor, &{ checkpoint });
-        }
-        self.thread.catching_depth.set(outer_depth);
-        outcome
+        self.thread.calls.while_catching(
+            #[inline(always)]
+            || {
+                let checkpoint = self.thread.calls.clone();
+                let outcome = self.gated(start);
+                if outcome.is_err() && self.thread.raised.get() != Status::Yield {
+                    return self.keep_catching(floor, &{ checkpoint });
+                }
+                outcome
+            },
+        )
     }
 
     #[cold]
     #[inline(never)]
-    fn keep_catching(self, floor: usize, checkpoint: &Checkpoint) -> Result<()> {
+    fn keep_catching(self, floor: usize, checkpoint: &CallCounts) -> Result<()> {
         loop {
             let error = Error(());
             let frames = self.thread.frames().get(floor..).ok_or(error)?;
             let index =
                 frames.iter().rposition(|frame| frame.has(FrameFlags::PROTECTING)).ok_or(error)?;
-            let frame = &frames[index];
+            let (frame, calls) = (frames[index].native(), &self.thread.calls);
             frame.caught.set(self.catch(error));
             self.thread.unwind_frames_to(floor + index);
-            let nesting = self.thread.nesting.get().min(frame.outer_nesting.get());
-            Checkpoint { nesting, ..*checkpoint }.restore(self);
+            calls.restore_with_nested_calls(checkpoint, frame.outer_nested_calls.get());
             let outcome = self.gated(|| self.run_frames(floor));
             if outcome.is_ok() || self.thread.raised.get() == Status::Yield {
                 return outcome;
@@ -339,21 +298,18 @@ impl Lua {
     #[inline(never)]
     pub(super) fn continue_native_frame(self) -> Result<Successor> {
         let frame = self.thread.frame();
-        if frame.has(FrameFlags::RETURNING) {
-            return self.return_from_native(frame.count.get() as usize);
-        }
         let mut status = Status::Yield;
         if frame.has(FrameFlags::PROTECTING) {
-            if frame.caught.get().is_error() {
-                status = frame.caught.get();
-                let callee = frame.callee.get();
+            if frame.native().caught.get().is_error() {
+                status = frame.native().caught.get();
+                let callee = frame.native().protected_callee.get();
                 self.close_abandoned(callee, status, true)?;
                 self.leave_only_error(callee, status);
             }
             let frame = self.thread.frame();
             self.stop_protecting(frame);
-            if frame.continuation_kind.get() == ContinuationKind::Foreign {
-                self.end_host_call(HostHandler(frame.count.get()));
+            if frame.native().continuation_kind.get() == ContinuationKind::Foreign {
+                self.end_host_call(frame.native().outer_host_handler.get());
             }
         }
         let count = self.run_continuation(status)?;
@@ -364,11 +320,12 @@ impl Lua {
     #[inline(always)]
     pub(super) fn run_continuation(self, status: Status) -> Result<usize> {
         let frame = self.thread.frame();
-        let (function, context) = (frame.resume_at.get(), frame.context.get());
+        let (function, context) =
+            (frame.native().continuation.get(), frame.native().continuation_context.get());
         // SAFETY: `Continuation::store` set the kind together with the function, and the host gave
         // us a foreign one to call with a state.
         unsafe {
-            match frame.continuation_kind.get() {
+            match frame.native().continuation_kind.get() {
                 ContinuationKind::None => Ok(self.top_slot().count_from(frame.base())),
                 ContinuationKind::Builtin => {
                     core::mem::transmute::<*const (), BuiltinContinuation>(function)(

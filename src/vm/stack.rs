@@ -126,8 +126,8 @@ impl Lua {
         if frame.is_lua() {
             self.thread.keep_room(count);
         } else {
-            let extent = self.top_slot().count_from(frame.base()) + count;
-            frame.extent.set(frame.extent.get().max(extent as u32));
+            let needed = self.top_slot().count_from(frame.base()) + count;
+            frame.native().room.update(|room| room.max(needed as u32));
         }
         true
     }

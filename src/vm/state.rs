@@ -11,7 +11,9 @@ use super::{Lua, Result, Unanchored};
 use crate::dialect::DIALECT;
 use crate::gc::Heap;
 use crate::memory::{Allocator, Memory, OutOfMemory};
-use crate::object::{CFunction, Color, Gc, Status, TableRef, Thread, Type};
+use crate::object::{
+    CFunction, CallCounts, Color, Gc, Status, TableRef, Thread, Type, assert_layout,
+};
 use crate::sys::{self, gate::ForeignException};
 
 /// `lua_WarnFunction`.
@@ -42,6 +44,8 @@ pub struct Shared {
     pub entry_span: Cell<(usize, usize)>,
     main_thread: MaybeUninit<Thread>,
 }
+
+assert_layout!(Shared { dispatch: 0, heap: 56 });
 
 impl Lua {
     /// A new state, or none if there is no memory for one. With `paging`, it carves small blocks
@@ -86,7 +90,7 @@ impl Lua {
         };
         let heap = lua.heap();
         heap.roots.main_thread.set(Some(lua.thread));
-        lua.thread.yield_barriers.set(1);
+        lua.thread.calls.restore(&CallCounts::idle(true));
 
         let entries = DIALECT.tables.first_entries_of_roots;
         let globals = heap.nursery().table(0, entries)?;

@@ -52,7 +52,10 @@ pub struct Table {
     node_mask: Cell<u32>,
 }
 
-const _: () = assert!(size_of::<Table>() == 48);
+assert_layout!(
+    Table { absent_events: 2, metatable: 16, array: 24, nodes: 32, array_size: 40, node_mask: 44 },
+    size: 48
+);
 
 /// The bit of `block` that says the table is listed for finalization.
 const FINALIZABLE: u8 = 0x80;

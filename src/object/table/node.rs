@@ -20,7 +20,7 @@ pub struct Node {
     key: Cell<u64>,
 }
 
-const _: () = assert!(size_of::<Node>() == 24);
+assert_layout!(Node { value: 0, state: 8, key_tag: 10, next: 12, key: 16 }, size: 24);
 
 /// The state of a node whose value is nil only because its constructor has not yet stored it.
 const RESERVED: u16 = 0x100 | Tag::Nil as u16;

@@ -1,11 +1,10 @@
 //! Ops that compute.
 
-use super::machine::{Exit, Machine, Then, unlikely};
-use super::reads::{constant, in_register};
-use crate::bytecode::{self, IS_LEGACY, Instruction};
+use super::machine::{Exit, Machine, Then};
+use crate::bytecode::{IS_LEGACY, Instruction};
 use crate::number::{self, ArithmeticError, Number, Operator};
-use crate::object::{CallRecord, Destination, Op, Slot, Value};
-use crate::vm::{Culprit, Resolution, Result};
+use crate::object::{Register, Value, unlikely};
+use crate::vm::{Error, routines};
 
 /// Where a binary op finds one of its operands.
 pub trait Operand {
@@ -66,18 +65,38 @@ fn give(machine: Machine<impl Then>, result: impl Into<Value>) -> Exit {
     machine.pass(Instruction::ARITHMETIC_WIDTH)
 }
 
+/// Leaves operands that are not plain numbers to the fallback op, or where there is none to the routine.
 #[inline(always)]
-fn fall_back(machine: Machine<impl Then>) -> Exit {
-    if IS_LEGACY {
-        return machine.slow(binary_generally);
+fn fall_back<L: Operand, R: Operand>(machine: Machine<impl Then>, operator: Operator) -> Exit {
+    if !IS_LEGACY {
+        unlikely();
+        machine.after(1).dispatch()
+    } else if L::IS_REGISTER && R::IS_REGISTER {
+        machine.divert_with(operator, |machine, operator| {
+            by_routine(machine, operator, machine.b().get(), machine.c().get())
+        })
+    } else {
+        fall_back_with_listed_constant(machine)
     }
-    unlikely();
-    machine.moved(size_of::<Op>() as isize).dispatch()
+}
+
+/// The op may compute with another operator and constant than the program's: it adds -1 where the
+/// program subtracts 1. A metamethod must get the program's, so `c` keeps them.
+#[inline(always)]
+fn fall_back_with_listed_constant(machine: Machine<impl Then>) -> Exit {
+    machine.divert_rarely(|machine| {
+        register_and_constant(machine, machine.listed_constant(machine.c_count() as u8))
+    })
 }
 
 #[inline(always)]
-fn give_float(machine: Machine<impl Then>, operator: Operator, left: f64, right: f64) -> Exit {
-    // Those that may call the C library stand apart, or every path would save registers.
+fn give_float<L: Operand, R: Operand>(
+    machine: Machine<impl Then>,
+    operator: Operator,
+    left: f64,
+    right: f64,
+) -> Exit {
+    // Those that may call the C library are diverted, or every path would have to save registers.
     match operator {
         Operator::Add => give(machine, left + right),
         Operator::Subtract => give(machine, left - right),
@@ -93,7 +112,7 @@ fn give_float(machine: Machine<impl Then>, operator: Operator, left: f64, right:
         Operator::Power => machine.divert_with((left, right), |machine, (left, right)| {
             give(machine, number::power(left, right))
         }),
-        _ => fall_back(machine),
+        _ => fall_back::<L, R>(machine, operator),
     }
 }
 
@@ -104,37 +123,33 @@ pub fn binary<L: Operand, R: Operand>(machine: Machine<impl Then>, operator: Ope
             return match integer_result(operator, left, right) {
                 Some(result) => give(machine, result),
                 None if matches!(operator, Operator::Divide | Operator::Power) => {
-                    give_float(machine, operator, left as f64, right as f64)
+                    give_float::<L, R>(machine, operator, left as f64, right as f64)
                 }
-                None => machine.slow(move |machine| divide_by_zero(machine, operator)),
+                None => machine.run_rarely(move |machine| Err(division_by_zero(machine, operator))),
             };
         }
         if let Some(right) = R::float(machine) {
             unlikely();
-            return give_float(machine.alone(), operator, left as f64, right);
+            return give_float::<L, R>(machine.alone(), operator, left as f64, right);
         }
     } else if let Some(left) = L::float(machine) {
         if let Some(right) = R::float(machine) {
-            return give_float(machine, operator, left, right);
+            return give_float::<L, R>(machine, operator, left, right);
         }
         if let Some(right) = R::integer(machine) {
-            return give_float(machine.alone(), operator, left, right as f64);
+            return give_float::<L, R>(machine.alone(), operator, left, right as f64);
         }
     }
-    if IS_LEGACY && L::IS_REGISTER && R::IS_REGISTER {
-        // Metamethods mostly meet two registers, and here there is nothing to decode.
-        return machine.alone().divert_with(operator, registers_generally);
-    }
-    fall_back(machine)
+    fall_back::<L, R>(machine, operator)
 }
 
 /// The op raises this itself. In its fallback, a message handler would be named as a metamethod.
 #[inline(always)]
-fn divide_by_zero(machine: Machine, operator: Operator) -> Result<()> {
-    Err(machine.lua.division_error(match operator {
+fn division_by_zero(machine: Machine, operator: Operator) -> Error {
+    machine.lua.division_error(match operator {
         Operator::Modulo => ArithmeticError::ModuloByZero,
         _ => ArithmeticError::DivideByZero,
-    }))
+    })
 }
 
 /// Multiplying by the reciprocal gives a quotient that is at most one too small, in a fraction of the
@@ -142,9 +157,9 @@ fn divide_by_zero(machine: Machine, operator: Operator) -> Result<()> {
 #[inline(always)]
 pub fn modulo_by_reciprocal(machine: Machine<impl Then>) -> Exit {
     let divisor = if IS_LEGACY {
-        machine.constant_indexed_by_c().payload()
+        machine.listed_constant(machine.c_count() as u8).payload()
     } else {
-        machine.moved(size_of::<Op>() as isize).wide()
+        machine.after(1).wide()
     };
     let Some(dividend) = machine.b().integer().and_then(|integer| u64::try_from(integer).ok())
     else {
@@ -152,9 +167,9 @@ pub fn modulo_by_reciprocal(machine: Machine<impl Then>) -> Exit {
             match machine.b().get().as_number() {
                 Some(Number::Integer(dividend)) => give(machine, number::modulo(dividend, divisor)),
                 Some(Number::Float(dividend)) => {
-                    give_float(machine, Operator::Modulo, dividend, divisor as f64)
+                    give_float::<B, Integer>(machine, Operator::Modulo, dividend, divisor as f64)
                 }
-                None => fall_back(machine),
+                None => fall_back::<B, Integer>(machine, Operator::Modulo),
             }
         });
     };
@@ -163,72 +178,41 @@ pub fn modulo_by_reciprocal(machine: Machine<impl Then>) -> Exit {
     give(machine, remainder.min(remainder.wrapping_sub(divisor)) as i64)
 }
 
-fn in_slot(machine: Machine, slot: Slot) -> (Value, Culprit) {
-    (slot.get(), Culprit::Register(slot.count_from(machine.base) as u8))
-}
-
-fn to_register_a(machine: Machine) -> CallRecord {
-    CallRecord::new(Destination::Register, machine.op().a)
-}
-
 /// Sets `a` by whatever means the operands need.
 #[inline(always)]
-fn generally(machine: Machine, operator: Operator, operands: [(Value, Culprit); 2]) -> Result<()> {
-    let (lua, [(left, _), (right, _)]) = (machine.lua, operands);
-    if left.as_table().is_none()
-        && let Some(result) = lua.compute(operator, left, right)?
-    {
-        machine.a().set(result);
-        return machine.advance(1);
-    }
-    machine.cover_registers();
-    if !lua.push_binary_call(left, right, operator.into()) {
-        return Err(lua.arithmetic_error(operator, operands));
-    }
-    lua.call_for_instruction(2, to_register_a(machine))
-}
-
-#[inline(always)]
-fn registers_generally(machine: Machine, operator: Operator) -> Exit {
-    machine.always_slow(move |machine| {
-        generally(machine, operator, [machine.b(), machine.c()].map(|slot| in_slot(machine, slot)))
+fn by_routine(machine: Machine<impl Then>, operator: Operator, left: Value, right: Value) -> Exit {
+    machine.run(|machine| {
+        routines::arithmetic(machine.lua, left, right, operator, machine.destination())
     })
 }
 
-/// Any binary operation that has no fallback, as its instruction says.
-pub fn binary_generally(machine: Machine) -> Result<()> {
-    let instruction = machine.instruction();
-    let operands =
-        [instruction.b_operand(), instruction.c_operand()].map(|operand| match operand {
-            bytecode::Operand::Register(register) => in_register(machine, register),
-            bytecode::Operand::Constant(index) => (constant(machine, index), Culprit::Unknown),
-        });
-    let Some(operator) = instruction.opcode().operator() else { unreachable!() };
-    generally(machine, operator, operands)
+/// Applies the op's operator to two locations.
+#[inline(always)]
+pub fn any(machine: Machine<impl Then>) -> Exit {
+    let ((operator, _), (left, right)) = (machine.operator(), machine.halves());
+    by_routine(machine, operator, machine.value_at(left), machine.value_at(right))
 }
 
-fn fallback_operator(machine: Machine) -> Operator {
-    Operator::ALL[machine.c_count() >> 8]
+/// Applies the op's operator to the registers `b` and `wide`.
+#[inline(always)]
+pub fn two_registers(machine: Machine<impl Then>) -> Exit {
+    let right = Register(machine.wide() as u16).at(machine.base);
+    by_routine(machine, machine.operator().0, machine.b().get(), right.get())
 }
 
-pub fn fallback(machine: Machine) -> Result<()> {
-    let operands = [machine.b(), machine.base.bytes_above(machine.wide() as usize)];
-    generally(machine, fallback_operator(machine), operands.map(|slot| in_slot(machine, slot)))
+/// Applies the op's operator to the register `b` and `constant`, in the order that the op says.
+#[inline(always)]
+pub fn register_and_constant(machine: Machine<impl Then>, constant: Value) -> Exit {
+    let ((operator, constant_is_left), value) = (machine.operator(), machine.b().get());
+    let (left, right) = if constant_is_left { (constant, value) } else { (value, constant) };
+    by_routine(machine, operator, left, right)
 }
 
-pub fn fallback_with_constant<const IS_LEFT: bool>(machine: Machine) -> Result<()> {
-    let (register, constant) =
-        (in_slot(machine, machine.b()), (machine.constant(), Culprit::Unknown));
-    generally(
-        machine,
-        fallback_operator(machine),
-        if IS_LEFT { [constant, register] } else { [register, constant] },
-    )
-}
-
-#[inline(never)]
-fn unary(machine: Machine, operator: Operator) -> Result<()> {
-    generally(machine, operator, [in_slot(machine, machine.b()); 2])
+#[inline(always)]
+fn unary_by_routine(machine: Machine<impl Then>, operator: Operator) -> Exit {
+    machine.divert_rarely(move |machine| {
+        by_routine(machine, operator, machine.b().get(), machine.b().get())
+    })
 }
 
 #[inline(always)]
@@ -237,7 +221,7 @@ pub fn negate(machine: Machine<impl Then>) -> Exit {
     match (operand.as_integer(), operand.as_float()) {
         (Some(integer), _) => machine.give(integer.wrapping_neg()),
         (_, Some(float)) => machine.give(-float),
-        _ => machine.slow(|machine| unary(machine, Operator::Negate)),
+        _ => unary_by_routine(machine, Operator::Negate),
     }
 }
 
@@ -245,7 +229,7 @@ pub fn negate(machine: Machine<impl Then>) -> Exit {
 pub fn bit_not(machine: Machine<impl Then>) -> Exit {
     match machine.b().get().as_integer() {
         Some(integer) => machine.give(!integer),
-        None => machine.slow(|machine| unary(machine, Operator::BitNot)),
+        None => unary_by_routine(machine, Operator::BitNot),
     }
 }
 
@@ -256,17 +240,10 @@ pub fn length(machine: Machine<impl Then>) -> Exit {
         Some(table) if !table.has_metatable() => table.length_at_hand(),
         _ => object.as_string().map(|string| string.len()),
     };
-    length.map_or_else(|| machine.slow(length_generally), |length| machine.give(length as i64))
-}
-
-fn length_generally(machine: Machine) -> Result<()> {
-    let (object, culprit) = in_slot(machine, machine.b());
-    machine.cover_registers();
-    match machine.lua.resolve_length(object, culprit)? {
-        Resolution::Done => {
-            machine.lua.pop_to(machine.a());
-            machine.advance(1)
-        }
-        Resolution::Call => machine.lua.call_for_instruction(2, to_register_a(machine)),
+    match length {
+        Some(length) => machine.give(length as i64),
+        None => machine.run_rarely(|machine| {
+            routines::length(machine.lua, machine.b().get(), machine.destination())
+        }),
     }
 }

@@ -3,7 +3,8 @@
 //! `a`, `b` and `c` are registers, as offsets in bytes, unless said otherwise. *The constant* is the
 //! payload in `wide` with its tag in `c`. *The key* is a short string in `wide`; `c` then remembers
 //! the node where it was last found. A jump's distance is in bytes from the op itself: in `wide`, or
-//! in `b` and `c` together where `wide` is taken.
+//! in `b` and `c` together where `wide` is taken. An op whose name has `Any` serves rare operands, each
+//! of which is a [`Location`](super::operands::Location), or does its instruction with hooks.
 
 use core::marker::PhantomData;
 use core::ptr::NonNull;
@@ -11,11 +12,16 @@ use core::ptr::NonNull;
 use super::arithmetic::{self, B, C, Float, Integer, binary};
 use super::comparisons::{self, Relation};
 use super::machine::{Alone, Exit, Machine, Then};
-use super::writes::{FromConstant, FromIndexedConstant, FromRegisterB, FromRegisterC};
+use super::operands::{
+    Constant, GlobalsA, GlobalsB, ListedConstantB, RegisterA, RegisterB, RegisterC, UpvalueA,
+    UpvalueB,
+};
 use super::{calls, construction, loads, loops, reads, returns, trace, translate, varargs, writes};
 use crate::number::Operator;
 use crate::object::{Op, Slot};
 use crate::vm::Lua;
+use crate::vm::delivery::Values;
+use crate::vm::routines::{self, Epilogue};
 
 type Handler = fn(Lua, Slot, NonNull<Op>, &'static Handlers) -> Exit;
 
@@ -121,7 +127,7 @@ macro_rules! instruction_set {
 pub static TRACING: Handlers = {
     let mut handlers = [tracing_handler as Handler; CODES];
     let before =
-        [Code::Translate, Code::ClearRegisters, Code::VarargPrepare, Code::VarargPrepareGenerally];
+        [Code::Translate, Code::ClearRegisters, Code::VarargPrepare, Code::VarargPrepareAny];
     let mut index = 0;
     while index < before.len() {
         handlers[before[index] as usize] = UNFUSED[before[index] as usize];
@@ -132,7 +138,7 @@ pub static TRACING: Handlers = {
 
 instruction_set! { |machine|
     /// Makes the ops of a function, and starts it.
-    Translate: machine.always_slow(translate::start_function);
+    Translate: machine.call_out_and_resume(translate::start_function);
     Nothing: machine.next();
 
     /// `a = b`
@@ -151,62 +157,64 @@ instruction_set! { |machine|
     SetUpvalue: loads::set_upvalue(machine);
 
     /// `a` = (upvalue number `b`, or the environment)[the key]
-    GetGlobal: reads::field(machine, reads::global_table(machine, machine.b_count()));
+    GetGlobal: reads::field::<GlobalsB>(machine);
     /// `a = b`[the key]
-    GetField: reads::field(machine, machine.b().get());
+    GetField: reads::field::<RegisterB>(machine);
     /// `a + 1 = b`, and `a = b`[the key]
     GetMethod: reads::method(machine);
     /// `a = b[wide]`
-    GetIndex: reads::index(machine, machine.b().get());
+    GetIndex: reads::index::<RegisterB>(machine);
     /// `a = b[c]`
-    GetTable: reads::table(machine, machine.b().get());
+    GetTable: reads::table::<RegisterB>(machine);
     /// The same two, with upvalue number `b` as the table.
-    GetUpvalueIndex: reads::index(machine, machine.upvalue(machine.b_count()).slot().get());
-    GetUpvalueTable: reads::table(machine, machine.upvalue(machine.b_count()).slot().get());
-    /// Any read, as its instruction says.
-    GetGenerally: machine.always_slow(reads::generally);
+    GetUpvalueIndex: reads::index::<UpvalueB>(machine);
+    GetUpvalueTable: reads::table::<UpvalueB>(machine);
+    /// As `GetTable` and `GetMethod`, with the object and the key in the halves of `wide`.
+    GetAny: reads::any::<false>(machine);
+    GetAnyMethod: reads::any::<true>(machine);
 
     /// (upvalue number `a`, or the environment)[the key] = `b`
-    SetGlobal: writes::field::<FromRegisterB>(machine, reads::global_table(machine, machine.op().a.into()));
+    SetGlobal: writes::field::<GlobalsA, RegisterB>(machine);
     /// The same, with the constant whose index is `b`.
-    SetGlobalToConstant: writes::field::<FromIndexedConstant>(machine, reads::global_table(machine, machine.op().a.into()));
+    SetGlobalToConstant: writes::field::<GlobalsA, ListedConstantB>(machine);
     /// `a`[the key] = `b`
-    SetField: writes::field::<FromRegisterB>(machine, machine.a().get());
-    SetFieldToConstant: writes::field::<FromIndexedConstant>(machine, machine.a().get());
+    SetField: writes::field::<RegisterA, RegisterB>(machine);
+    SetFieldToConstant: writes::field::<RegisterA, ListedConstantB>(machine);
     /// `a`[the number `b`] = `c`, or the constant
-    SetIndex: writes::index::<FromRegisterC>(machine, machine.a().get());
-    SetIndexToConstant: writes::index::<FromConstant>(machine, machine.a().get());
+    SetIndex: writes::index::<RegisterA, RegisterC>(machine);
+    SetIndexToConstant: writes::index::<RegisterA, Constant>(machine);
     /// `a[b]` = `c`, or the constant
-    SetTable: writes::table::<FromRegisterC>(machine, machine.a().get());
-    SetTableToConstant: writes::table::<FromConstant>(machine, machine.a().get());
+    SetTable: writes::table::<RegisterA, RegisterC>(machine);
+    SetTableToConstant: writes::table::<RegisterA, Constant>(machine);
     /// The same four, with upvalue number `a` as the table.
-    SetUpvalueIndex: writes::index::<FromRegisterC>(machine, machine.upvalue(machine.op().a).slot().get());
-    SetUpvalueIndexToConstant: writes::index::<FromConstant>(machine, machine.upvalue(machine.op().a).slot().get());
-    SetUpvalueTable: writes::table::<FromRegisterC>(machine, machine.upvalue(machine.op().a).slot().get());
-    SetUpvalueTableToConstant: writes::table::<FromConstant>(machine, machine.upvalue(machine.op().a).slot().get());
-    /// Any write, as its instruction says.
-    SetGenerally: machine.always_slow(writes::generally);
+    SetUpvalueIndex: writes::index::<UpvalueA, RegisterC>(machine);
+    SetUpvalueIndexToConstant: writes::index::<UpvalueA, Constant>(machine);
+    SetUpvalueTable: writes::table::<UpvalueA, RegisterC>(machine);
+    SetUpvalueTableToConstant: writes::table::<UpvalueA, Constant>(machine);
+    /// A write with the object and the key in the halves of `wide`, and the value in `b`.
+    SetAny: writes::any(machine);
 
     /// `a = {}`. Like all constructors, it skips any extra argument.
     NewEmpty: construction::empty(machine);
     /// `a` = a table with an array part of `b`
     NewList: construction::list(machine);
-    /// A constructor with fields. When it runs for the second time, it becomes one of the next five.
-    NewTable: machine.always_slow(construction::generally);
+    /// `a` = a table with parts of the sizes in the halves of `wide`. When it runs for the second
+    /// time, it may become one of the next five.
+    NewTable: construction::any_table(machine);
     /// `a` = a copy of the template `wide`, which has this many nodes
     NewRecordOf1: construction::small_record::<1>(machine);
     NewRecordOf2: construction::small_record::<2>(machine);
     NewRecordOf4: construction::small_record::<4>(machine);
     NewRecordOf8: construction::small_record::<8>(machine);
-    /// The same, for any template and an array part.
-    NewRecord: machine.always_slow(construction::record);
+    /// The same, for a template of `b` entries and an array part of `c`.
+    NewRecord: construction::record(machine);
     /// Stores the `b` values above `a`, or up to the open top, after index `wide`.
     SetList: construction::set_list(machine, machine.b_count());
     SetOpenList: construction::set_list(machine, machine.lua.top_slot().count_from(machine.a()) - 1);
-    /// `a` = a closure of the prototype `wide`
-    Closure: machine.always_slow(construction::closure);
+    /// `a` = a closure of the prototype `wide`, which has `b` upvalues
+    Closure: construction::closure(machine);
     /// Joins the `b` values from `a` up, into `c`.
-    Concatenate: machine.always_slow(|machine| machine.lua.concatenate_registers(machine.a(), machine.b_count()));
+    Concatenate: construction::concatenate(machine);
 
     /// `a = b + c`. If the operands are fit, it skips any fallback. So do all binary operations.
     Add: binary::<B, C>(machine, Operator::Add);
@@ -221,13 +229,14 @@ instruction_set! { |machine|
     BitXor: binary::<B, C>(machine, Operator::BitXor);
     ShiftLeft: binary::<B, C>(machine, Operator::ShiftLeft);
     ShiftRight: binary::<B, C>(machine, Operator::ShiftRight);
-    /// `a = b +` the integer `wide`
+    /// `a = b +` the integer `wide`. `c` has the operator and the constant's index as the program
+    /// wrote them, for dialects without fallbacks. So do all binary operations with a constant.
     AddInteger: binary::<B, Integer>(machine, Operator::Add);
     SubtractInteger: binary::<B, Integer>(machine, Operator::Subtract);
     MultiplyInteger: binary::<B, Integer>(machine, Operator::Multiply);
     ModuloInteger: binary::<B, Integer>(machine, Operator::Modulo);
-    /// The same for a positive divisor, which the fallback holds, or without one the constant whose
-    /// index is `c`. `wide` is 2^64 divided by it.
+    /// The same for a positive divisor, which the fallback holds, or without one the listed
+    /// constant. `wide` is 2^64 divided by it.
     ModuloByReciprocal: arithmetic::modulo_by_reciprocal(machine);
     /// As `AddInteger`.
     FloorDivideInteger: binary::<B, Integer>(machine, Operator::FloorDivide);
@@ -254,21 +263,20 @@ instruction_set! { |machine|
     FloatModulo: binary::<Float, B>(machine, Operator::Modulo);
     FloatRaised: binary::<Float, B>(machine, Operator::Power);
     FloatDivided: binary::<Float, B>(machine, Operator::Divide);
-    /// Sets `a` by any binary operation that has no fallback, as its instruction says.
-    BinaryGenerally: machine.always_slow(arithmetic::binary_generally);
-    /// `a` = `b` and the register `wide`, under the operator in the high byte of `c`, by any means
-    Fallback: machine.always_slow(arithmetic::fallback);
-    /// The same, with the constant as the right operand, or as the left one.
-    FallbackOnRight: machine.always_slow(arithmetic::fallback_with_constant::<false>);
-    FallbackOnLeft: machine.always_slow(arithmetic::fallback_with_constant::<true>);
+    /// `a` = the halves of `wide`, under the operator in the high byte of `c`, by any means
+    BinaryAny: arithmetic::any(machine);
+    /// The same, for `b` and the register `wide`.
+    Fallback: arithmetic::two_registers(machine);
+    /// The same, for `b` and the constant.
+    FallbackWithConstant: arithmetic::register_and_constant(machine, machine.constant());
     /// `a = -b`
     Negate: arithmetic::negate(machine);
     BitNot: arithmetic::bit_not(machine);
     Not: machine.give(!machine.b().get().is_truthy());
     Length: arithmetic::length(machine);
 
-    Jump: machine.moved(machine.wide() as isize).dispatch();
-    JumpBack: machine.moved(machine.wide() as isize).poll();
+    Jump: machine.jumped().dispatch();
+    JumpBack: machine.jumped().poll();
     /// Closes the upvalues from `a` up, and jumps either way.
     CloseAndJump: loads::close_and_jump(machine);
     /// Jumps if `a` is truthy, and else skips the jump that follows. So do all tests.
@@ -290,8 +298,8 @@ instruction_set! { |machine|
     /// Compares `a` with the key.
     IfString: comparisons::is_string(machine, true);
     UnlessString: comparisons::is_string(machine, false);
-    /// Compares `a` with the number `wide`: a whole one that a float can hold, or in a dialect
-    /// without integers any.
+    /// Compares `a` with the number `wide`: an integer that a float can hold, or in a dialect
+    /// without integers any number.
     IfNumber: comparisons::number(machine, Relation::Equal, true);
     UnlessNumber: comparisons::number(machine, Relation::Equal, false);
     IfBelow: comparisons::number(machine, Relation::Less, true);
@@ -311,36 +319,35 @@ instruction_set! { |machine|
     UnlessAboveFloat: comparisons::float(machine, Relation::Greater, false);
     IfAtLeastFloat: comparisons::float(machine, Relation::GreaterEqual, true);
     UnlessAtLeastFloat: comparisons::float(machine, Relation::GreaterEqual, false);
-    /// Any comparison, as its instruction says.
-    TestGenerally: machine.always_slow(comparisons::generally);
+    /// Compares the halves of `wide` under the relation `a`, and expects `b`.
+    TestAny: comparisons::any(machine);
 
     /// Calls `a` with the arguments that end at `b`. `wide` holds the record, and above it their number.
-    Call traced CallGenerally: calls::call(machine);
-    /// The same, with the arguments up to the open top.
-    CallOpen traced CallGenerally: calls::call_open(machine);
+    Call traced CallAny: calls::call(machine);
+    /// The same, with the arguments up to the open top. `b` is zero.
+    CallOpen traced CallAny: calls::call_open(machine);
+    CallAny: calls::call_any(machine, machine.arguments_end());
     /// As `Call`, in place of a frame that has no varargs and nothing to close.
-    TailCall traced CallGenerally: calls::tail_call(machine);
-    /// Any tail call. `c` holds the frame's `Leaving`; if `b` is zero the top is open.
-    TailCallAny traced CallGenerally: calls::any_tail_call(machine);
-    /// Any call, as its instruction says, with hooks.
-    CallGenerally: machine.always_slow(calls::generally);
-    ReturnNothing traced ReturnGenerally: returns::nothing(machine);
-    /// Returns `a`.
-    ReturnOne traced ReturnGenerally: returns::one(machine);
-    /// Returns `b` values from `a` up.
-    ReturnMany traced ReturnGenerally: returns::deliver(machine, machine.a(), machine.b_count());
-    /// Any return. `c` holds the frame's `Leaving`; `b` is the count plus one, or zero if the top is open.
-    ReturnAny traced ReturnGenerally: returns::any(machine);
-    /// Any return, as its instruction says, with hooks.
-    ReturnGenerally: returns::generally(machine);
+    TailCall traced TailCallAny: calls::tail_call(machine, machine.b(), Epilogue::EMPTY);
+    /// As `Call` or `CallOpen`, in place of a frame whose epilogue is `c`.
+    TailCallWithEpilogue traced TailCallAny: calls::tail_call(machine, machine.arguments_end(), machine.epilogue());
+    TailCallAny: calls::tail_call_any(machine);
+    /// Returns values from `a` up, from a frame whose epilogue is `c`. `b` is their count plus one, or
+    /// zero if the top is open. All returns have these fields.
+    ReturnWithEpilogue traced ReturnAny: returns::with_epilogue(machine);
+    ReturnNothing traced ReturnAny: returns::nothing(machine);
+    ReturnOne traced ReturnAny: returns::one(machine);
+    /// Returns `wide` values.
+    ReturnMany traced ReturnAny: returns::many(machine, Values { first: machine.a(), count: machine.wide() as usize });
+    ReturnAny: returns::any(machine);
     /// Closes the variables from `a` up.
     Close: loads::close(machine);
-    MarkToClose: machine.always_slow(loads::mark_to_close);
+    MarkToClose: machine.run(|machine| routines::mark_to_close(machine.lua, machine.a()));
 
     /// Sets the arguments after the first `b` aside.
-    VarargPrepare traced VarargPrepareGenerally: varargs::prepare(machine);
+    VarargPrepare traced VarargPrepareAny: varargs::prepare(machine);
     /// The same, with hooks and with a table for `arg`.
-    VarargPrepareGenerally: machine.always_slow(varargs::prepare_generally);
+    VarargPrepareAny: varargs::prepare_any(machine);
     /// Copies `b` varargs to `a` and up.
     Vararg: varargs::some(machine);
     AllVarargs: varargs::all(machine);
@@ -348,14 +355,14 @@ instruction_set! { |machine|
     /// A numeric loop whose control values start at `a`.
     ForPrepare: loops::prepare(machine);
     ForLoop: loops::advance(machine);
-    StepPrepare: machine.always_slow(loops::prepare_step);
+    StepPrepare: loops::prepare_step(machine);
     StepLoop: loops::step(machine);
     /// A generic loop whose control values start at `a`. It runs the iterator at its jump's target.
-    IteratorPrepare traced IteratorPrepareGenerally: loops::prepare_iterator(machine);
-    IteratorPrepareGenerally: loops::prepare_iterator_generally(machine);
+    IteratorPrepare traced IteratorPrepareAny: loops::prepare_iterator(machine);
+    IteratorPrepareAny: loops::prepare_closing_iterator(machine);
     /// Calls an iterator at `a`, and knows the jump of the op that follows. `wide` is as for `Call`.
-    IteratorCall traced IteratorCallGenerally: loops::iterate(machine);
-    IteratorCallGenerally: machine.always_slow(loops::call_iterator_generally);
+    IteratorCall traced IteratorCallAny: loops::iterate(machine);
+    IteratorCallAny: loops::call_any_iterator(machine);
     /// Goes round again if `a`, the first result of an iterator, is not nil.
     IteratorLoop: loops::repeat_if_present(machine);
 

@@ -1,12 +1,9 @@
 //! Ops that test and jump.
 
 use super::machine::{Exit, Machine, Then};
-use super::reads::{constant, operand};
-use crate::bytecode::Operation;
 use crate::dialect::DIALECT;
-use crate::object::{CallRecord, Destination, Event, Slot, Tag, Value};
-use crate::vm::operators::Verdict;
-use crate::vm::{Comparison, Result};
+use crate::object::{Event, Slot, Tag, Value};
+use crate::vm::{Comparison, routines};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
@@ -18,6 +15,9 @@ pub enum Relation {
 }
 
 impl Relation {
+    const ALL: [Self; 5] =
+        [Self::Equal, Self::Less, Self::LessEqual, Self::Greater, Self::GreaterEqual];
+
     /// The relation that holds with the operands the other way round.
     pub fn flipped(self) -> Self {
         match self {
@@ -83,7 +83,7 @@ pub fn equal(machine: Machine<impl Then>, expected: bool) -> Exit {
     let is_number = |value: Value| value.as_number().is_some();
     if left.tag() != right.tag() {
         return if is_number(left) && is_number(right) {
-            machine.slow(generally)
+            registers_by_routine(machine, Relation::Equal, expected)
         } else {
             branch_wide(machine, !expected)
         };
@@ -106,7 +106,7 @@ pub fn equal(machine: Machine<impl Then>, expected: bool) -> Exit {
     };
     let may_be_equal = matches!(left.tag(), Tag::LongString | Tag::Table | Tag::Userdata);
     if may_be_equal && !is_known_to_differ() {
-        machine.slow(generally)
+        registers_by_routine(machine, Relation::Equal, expected)
     } else {
         branch_wide(machine, !expected)
     }
@@ -128,17 +128,18 @@ pub fn order(machine: Machine<impl Then>, relation: Relation, expected: bool) ->
     machine.divert_with((relation, expected), mixed_order)
 }
 
-/// A float, or a 32-bit integer, which a float holds exactly.
+/// A float, or an integer that a float holds exactly.
 #[inline(always)]
 fn exact_float(slot: Slot) -> Option<f64> {
-    slot.float().or_else(|| i32::try_from(slot.integer()?).ok().map(f64::from))
+    const LIMIT: i64 = 1 << f64::MANTISSA_DIGITS;
+    slot.float().or_else(|| Some(slot.integer().filter(|n| (-LIMIT..LIMIT).contains(n))? as f64))
 }
 
 #[inline(always)]
 fn mixed_order(machine: Machine, (relation, expected): (Relation, bool)) -> Exit {
     match (exact_float(machine.a()), exact_float(machine.b())) {
         (Some(left), Some(right)) => branch_wide(machine, relation.holds(left, right) == expected),
-        _ => machine.slow(generally),
+        _ => registers_by_routine(machine, relation, expected),
     }
 }
 
@@ -163,59 +164,63 @@ pub fn number(machine: Machine<impl Then>, relation: Relation, expected: bool) -
         return branch_narrow(machine, relation.holds(left, right) == expected);
     }
     if relation == Relation::Equal {
-        branch_narrow(machine, !expected)
-    } else {
-        machine.slow(generally)
+        return branch_narrow(machine, !expected);
     }
+    machine.divert_rarely(move |machine| {
+        let wide = machine.wide();
+        let right =
+            if DIALECT.has_integers { (wide as i64).into() } else { f64::from_bits(wide).into() };
+        by_routine(machine, relation, expected, machine.a().get(), right)
+    })
 }
 
 /// Orders `a` and the float `wide`.
 #[inline(always)]
 pub fn float(machine: Machine<impl Then>, relation: Relation, expected: bool) -> Exit {
-    let Some(left) = exact_float(machine.a()) else { return machine.slow(generally) };
-    branch_narrow(machine, relation.holds(left, f64::from_bits(machine.wide())) == expected)
+    let right = |machine: Machine| f64::from_bits(machine.wide());
+    match exact_float(machine.a()) {
+        Some(left) => {
+            branch_narrow(machine, relation.holds(left, right(machine.alone())) == expected)
+        }
+        None => machine.divert_rarely(move |machine| {
+            by_routine(machine, relation, expected, machine.a().get(), right(machine).into())
+        }),
+    }
 }
 
-/// Leaves the frame at the jump that follows if it is taken, and else after it.
-pub fn generally(machine: Machine) -> Result<()> {
-    use Comparison::{Equal, Less, LessEqual};
-    let register = |index| machine.register(index).get();
-    let number = |value: i16, is_float| {
-        if is_float { Value::from(f64::from(value)) } else { i64::from(value).into() }
+/// Tests two locations. `a` is the relation, and `b` says whether it is expected to hold.
+#[inline(always)]
+pub fn any(machine: Machine<impl Then>) -> Exit {
+    let (relation, expected) = (Relation::ALL[usize::from(machine.op().a)], machine.b_count() != 0);
+    let (left, right) = machine.halves();
+    by_routine(machine, relation, expected, machine.value_at(left), machine.value_at(right))
+}
+
+#[inline(always)]
+fn registers_by_routine(machine: Machine<impl Then>, relation: Relation, expected: bool) -> Exit {
+    machine.divert_rarely(move |machine| {
+        by_routine(machine, relation, expected, machine.a().get(), machine.b().get())
+    })
+}
+
+/// Tests by any means, and goes on at the jump that follows if that is taken, or else after it.
+#[inline(always)]
+fn by_routine(
+    machine: Machine<impl Then>,
+    relation: Relation,
+    expected: bool,
+    left: Value,
+    right: Value,
+) -> Exit {
+    let (comparison, left, right) = match relation {
+        Relation::Equal => (Comparison::Equal, left, right),
+        Relation::Less => (Comparison::Less, left, right),
+        Relation::LessEqual => (Comparison::LessEqual, left, right),
+        Relation::Greater => (Comparison::Less, right, left),
+        Relation::GreaterEqual => (Comparison::LessEqual, right, left),
     };
-    let (comparison, left, right, expected) = match machine.operation() {
-        Operation::Equal { left, right, expected } => {
-            (Equal, operand(machine, left), operand(machine, right), expected)
-        }
-        Operation::Less { left, right, expected } => {
-            (Less, operand(machine, left), operand(machine, right), expected)
-        }
-        Operation::LessEqual { left, right, expected } => {
-            (LessEqual, operand(machine, left), operand(machine, right), expected)
-        }
-        Operation::EqualConstant { left, constant: index, expected } => {
-            (Equal, register(left), constant(machine, index), expected)
-        }
-        Operation::LessImmediate { left, value, is_float, expected } => {
-            (Less, register(left), number(value, is_float), expected)
-        }
-        Operation::LessEqualImmediate { left, value, is_float, expected } => {
-            (LessEqual, register(left), number(value, is_float), expected)
-        }
-        Operation::GreaterImmediate { left, value, is_float, expected } => {
-            (Less, number(value, is_float), register(left), expected)
-        }
-        Operation::GreaterEqualImmediate { left, value, is_float, expected } => {
-            (LessEqual, number(value, is_float), register(left), expected)
-        }
-        _ => unreachable!(),
-    };
-    machine.cover_registers();
-    match machine.lua.judge(comparison, left, right)? {
-        Verdict::Known(outcome) => machine.advance(if outcome == expected { 1 } else { 2 }),
-        Verdict::Ask { is_negated } => machine.lua.call_for_instruction(
-            2,
-            CallRecord::new(Destination::Test, (expected != is_negated).into()),
-        ),
-    }
+    machine.run_and_branch(
+        |machine| routines::test(machine.lua, left, right, comparison, expected),
+        |machine, is_taken| machine.after(if is_taken { 1 } else { 2 }),
+    )
 }

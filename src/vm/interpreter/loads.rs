@@ -2,8 +2,7 @@
 
 use super::machine::{Exit, Machine, Then};
 use crate::gc::may_break_invariant;
-use crate::object::{CallRecord, Destination, Slot, Value};
-use crate::vm::Result;
+use crate::vm::routines;
 
 #[inline(always)]
 pub fn constant_and_skip(machine: Machine<impl Then>) -> Exit {
@@ -41,7 +40,7 @@ fn upvalue_barrier(machine: Machine) -> Exit {
 pub fn close(machine: Machine<impl Then>) -> Exit {
     machine.lua.close_upvalues(machine.a());
     if machine.lua.has_slots_to_close(machine.a()) {
-        machine.slow(|machine| close_one_slot(machine, machine.a(), machine.base))
+        machine.run_rarely(|machine| routines::close(machine.lua, machine.a(), machine.base))
     } else {
         machine.next()
     }
@@ -50,24 +49,5 @@ pub fn close(machine: Machine<impl Then>) -> Exit {
 #[inline(always)]
 pub fn close_and_jump(machine: Machine<impl Then>) -> Exit {
     machine.lua.close_upvalues(machine.a());
-    machine.moved(machine.wide() as isize).poll()
-}
-
-/// Calls the handler of the highest slot to be closed from `level` up. Then the op runs again, with
-/// the top at `top`.
-pub fn close_one_slot(machine: Machine, level: Slot, top: Slot) -> Result<()> {
-    let (lua, frame) = (machine.lua, machine.lua.thread.frame());
-    let Some(object) = lua.take_slot_to_close(lua.thread.position_of(level)).map(Slot::get) else {
-        return Ok(());
-    };
-    frame.count.set(lua.thread.position_of(top));
-    lua.set_top_slot(top.max(frame.limit()));
-    lua.ensure_room(lua.top_slot(), 0)?;
-    lua.push_close_call(object, Value::NIL);
-    lua.call_for_instruction(2, CallRecord::new(Destination::Again, 0))
-}
-
-pub fn mark_to_close(machine: Machine) -> Result<()> {
-    machine.lua.mark_slot_to_close(machine.a())?;
-    machine.advance(1)
+    machine.jumped().poll()
 }

@@ -2,15 +2,15 @@
 //!
 //! Every way ends in a call in tail position, which an optimised build turns into a jump. That
 //! needs each handler to keep its locals in registers, so anything that takes the address of one
-//! runs in a function of its own: see [`Machine::slow`]. The guard test `native_stack.c` checks
+//! runs in a function of its own: see [`Machine::call_out`]. The guard test `native_stack.c` checks
 //! the result, and [`Machine::poll`] keeps a loop safe where some other compiler makes a call.
 
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
 use super::codes::{Handlers, TRACING};
-use crate::bytecode::{Instruction, Operation};
-use crate::object::{CallRecord, Frame, Gc, LuaClosure, LuaString, Op, Slot, Tag, Upvalue, Value};
+use crate::object::{Frame, Op, Slot, Value, unlikely};
+use crate::vm::routines::Outcome;
 use crate::vm::{Lua, Result};
 
 /// Why the handlers stopped.
@@ -44,8 +44,7 @@ impl Then for Alone {
 /// The interpreter at one op of the newest frame, a Lua one.
 ///
 /// `op` is an op of that frame's function, made from verified code. So its operands name registers,
-/// upvalues, constants and jump targets that exist, which is what makes the accessors here sound.
-/// Each accessor is used only by handlers whose op has a field of that meaning.
+/// upvalues, constants and jump targets that exist.
 #[derive(Clone, Copy)]
 pub struct Machine<T = Alone> {
     pub lua: Lua,
@@ -55,8 +54,8 @@ pub struct Machine<T = Alone> {
     then: PhantomData<T>,
 }
 
-/// Rebuilds the machine from registers for a function that is too large to be part of a handler.
-macro_rules! out_of_line {
+/// Defines a function that is never inlined. It takes the machine in registers, and runs `code`.
+macro_rules! define_out_of_line {
     ($(#[$attribute:meta])* $name:ident) => {
         $(#[$attribute])*
         #[inline(never)]
@@ -66,27 +65,22 @@ macro_rules! out_of_line {
             op: NonNull<Op>,
             handlers: &'static Handlers,
             argument: A,
-            routine: impl FnOnce(Machine, A) -> R,
+            code: impl FnOnce(Machine, A) -> R,
         ) -> R {
-            routine(Machine::new(lua, base, op, handlers), argument)
+            code(Machine::new(lua, base, op, handlers), argument)
         }
     };
 }
-out_of_line!(apart);
-out_of_line!(warm);
-out_of_line!(
+define_out_of_line!(out_of_line);
+define_out_of_line!(
     #[cold]
-    cold
+    out_of_line_and_cold
 );
 
-/// Tells the compiler to lay out the path that calls this away from the others.
-#[cold]
+/// Hides from the compiler how `op` was computed. It would otherwise keep the old op and the
+/// distance in two more registers, rather than add them in place.
 #[inline(always)]
-pub fn unlikely() {}
-
-/// Makes the compiler compute `op` in place, rather than keep its terms in two more registers.
-#[inline(always)]
-fn settled(op: NonNull<Op>) -> NonNull<Op> {
+fn opaque(op: NonNull<Op>) -> NonNull<Op> {
     let mut address = op.as_ptr().expose_provenance();
     // SAFETY: there is no instruction, so the address is unchanged.
     unsafe {
@@ -102,23 +96,30 @@ impl Machine {
         Self::new(lua, frame.base(), frame.op(), handlers)
     }
 
-    /// Goes on from the saved op of the newest frame, after anything may have happened.
+    /// The machine at the saved op of the newest frame, after anything may have happened.
     #[inline(always)]
-    pub fn resume(lua: Lua) -> Exit {
+    fn reloaded(lua: Lua) -> Self {
         let mut handlers = lua.shared().dispatch.get();
         if lua.is_hooked() {
             unlikely();
             lua.shared().dispatch.start_tracing();
             handlers = &TRACING;
         }
-        Self::at(lua, lua.thread.frame(), handlers).run_from(handlers)
+        Self::at(lua, lua.thread.frame(), handlers)
+    }
+
+    /// Goes on from the saved op of the newest frame.
+    #[inline(always)]
+    pub fn resume(lua: Lua) -> Exit {
+        let machine = Self::reloaded(lua);
+        machine.run_from(machine.handlers)
     }
 
     /// Runs the handler that `table` has for the op.
     #[inline(always)]
     pub fn run_from(self, table: &'static Handlers) -> Exit {
         let handler = table.of(self.op());
-        // Each way out of a handler keeps a jump of its own, which the processor predicts apart.
+        // Each way out of a handler keeps a jump of its own, so that the processor can predict it.
         crate::object::keep_apart();
         handler(self.lua, self.base, self.op, self.handlers)
     }
@@ -141,123 +142,6 @@ impl<T: Then> Machine<T> {
         unsafe { self.op.as_ref() }
     }
 
-    /// The register whose offset in bytes is field `a`.
-    #[inline(always)]
-    pub fn a(self) -> Slot {
-        self.base.bytes_above(self.op().a.into())
-    }
-
-    #[inline(always)]
-    pub fn b(self) -> Slot {
-        self.base.bytes_above(self.op().b.get().into())
-    }
-
-    #[inline(always)]
-    pub fn c(self) -> Slot {
-        self.base.bytes_above(self.op().c.get().into())
-    }
-
-    /// Field `b` as a number.
-    #[inline(always)]
-    pub fn b_count(self) -> usize {
-        self.op().b.get().into()
-    }
-
-    #[inline(always)]
-    pub fn c_count(self) -> usize {
-        self.op().c.get().into()
-    }
-
-    #[inline(always)]
-    pub fn wide(self) -> u64 {
-        self.op().wide.get()
-    }
-
-    /// The constant whose payload is `wide` and whose tag is in the low byte of `c`.
-    #[inline(always)]
-    pub fn constant(self) -> Value {
-        // SAFETY: the translation stored the two halves of a constant, which its prototype anchors.
-        unsafe {
-            Value::from_parts(self.wide(), core::mem::transmute::<u8, Tag>(self.op().c.get() as u8))
-        }
-    }
-
-    /// The constant whose index is `b`.
-    #[inline(always)]
-    pub fn indexed_constant(self) -> Value {
-        // SAFETY: the type's invariant.
-        unsafe { self.closure().prototype.constant_unchecked(self.b_count()) }
-    }
-
-    /// The constant whose index is `c`.
-    #[inline(always)]
-    pub fn constant_indexed_by_c(self) -> Value {
-        // SAFETY: the type's invariant.
-        unsafe { self.closure().prototype.constant_unchecked(self.c_count()) }
-    }
-
-    /// The short string that is `wide`.
-    #[inline(always)]
-    pub fn key(self) -> Gc<LuaString> {
-        // SAFETY: the translation stored a short string, which its prototype anchors.
-        unsafe {
-            Value::from_parts(self.wide(), Tag::ShortString).as_short_string().unwrap_unchecked()
-        }
-    }
-
-    /// The record for a call, in the low half of `wide`.
-    #[inline(always)]
-    pub fn record(self) -> CallRecord {
-        // SAFETY: the translation stored a record.
-        unsafe { CallRecord::from_word(self.wide() as u32) }
-    }
-
-    /// The distance in bytes of a jump, in fields `b` and `c`.
-    #[inline(always)]
-    pub fn narrow_distance(self) -> isize {
-        // SAFETY: the two fields are adjacent and aligned, and the translation stored this there.
-        unsafe { self.op.byte_add(core::mem::offset_of!(Op, b)).cast::<i32>().read() as isize }
-    }
-
-    #[inline(always)]
-    pub fn closure(self) -> Gc<LuaClosure> {
-        // SAFETY: the slot below the base of a Lua frame holds its closure.
-        unsafe { self.base.below(1).get().as_lua_closure().unwrap_unchecked() }
-    }
-
-    #[inline(always)]
-    pub fn upvalue(self, index: impl Into<usize>) -> Gc<Upvalue> {
-        // SAFETY: the type's invariant.
-        unsafe { self.closure().upvalue_unchecked(index.into()) }
-    }
-
-    /// Raises the top above the registers, so that a general routine can push.
-    #[inline(always)]
-    pub fn cover_registers(self) {
-        self.lua.set_top_slot(self.base.bytes_above(self.closure().prototype.frame_bytes()));
-    }
-
-    #[inline(always)]
-    pub fn register(self, index: u8) -> Slot {
-        self.base.above(index.into())
-    }
-
-    /// The position of the op, and of the instruction that it was made from.
-    #[inline(always)]
-    pub fn pc(self) -> usize {
-        self.closure().prototype.position_of(self.op)
-    }
-
-    #[inline(always)]
-    pub fn instruction(self) -> Instruction {
-        self.closure().prototype.code()[self.pc()]
-    }
-
-    #[inline(always)]
-    pub fn operation(self) -> Operation {
-        self.instruction().decode()
-    }
-
     /// Records the op in the frame, as is needed before anything can fail or call.
     #[inline(always)]
     pub fn save(self) {
@@ -269,6 +153,18 @@ impl<T: Then> Machine<T> {
     pub fn moved(self, bytes: isize) -> Machine {
         // SAFETY: the type's invariant.
         Machine::new(self.lua, self.base, unsafe { self.op.byte_offset(bytes) }, self.handlers)
+    }
+
+    /// The machine `ops` further on.
+    #[inline(always)]
+    pub fn after(self, ops: usize) -> Machine {
+        self.moved((ops * size_of::<Op>()) as isize)
+    }
+
+    /// The machine at the target of a jump whose distance is `wide`.
+    #[inline(always)]
+    pub fn jumped(self) -> Machine {
+        self.moved(self.wide() as isize)
     }
 
     #[inline(always)]
@@ -299,7 +195,7 @@ impl<T: Then> Machine<T> {
     #[inline(always)]
     pub fn dispatch(self) -> Exit {
         if cfg!(tail_calls) {
-            Machine::new(self.lua, self.base, settled(self.op), self.handlers)
+            Machine::new(self.lua, self.base, opaque(self.op), self.handlers)
                 .run_from(self.handlers)
         } else {
             self.save();
@@ -310,13 +206,13 @@ impl<T: Then> Machine<T> {
     /// Goes on with the next op.
     #[inline(always)]
     pub fn next(self) -> Exit {
-        T::go(self.moved(size_of::<Op>() as isize))
+        T::go(self.after(1))
     }
 
     /// Goes on with the op after the next.
     #[inline(always)]
     pub fn skip(self) -> Exit {
-        T::go(self.moved(2 * size_of::<Op>() as isize))
+        T::go(self.after(2))
     }
 
     /// Goes on after an instruction of `width` words, which is one or two.
@@ -346,44 +242,58 @@ impl<T: Then> Machine<T> {
 
     /// Jumps to another part of the handler, which deals with a less common case.
     #[inline(always)]
-    pub fn divert(self, routine: impl FnOnce(Machine) -> Exit) -> Exit {
+    pub fn divert(self, code: impl FnOnce(Machine) -> Exit) -> Exit {
         self.divert_with(
             (),
             #[inline(always)]
-            move |machine, ()| routine(machine),
+            move |machine, ()| code(machine),
         )
     }
 
     /// As [`Machine::divert`], with an argument that fits in two registers.
     #[inline(always)]
-    pub fn divert_with<A>(self, argument: A, routine: impl FnOnce(Machine, A) -> Exit) -> Exit {
+    pub fn divert_with<A>(self, argument: A, code: impl FnOnce(Machine, A) -> Exit) -> Exit {
         unlikely();
-        warm(self.lua, self.base, self.op, self.handlers, argument, routine)
+        out_of_line(self.lua, self.base, self.op, self.handlers, argument, code)
     }
 
-    /// Jumps to a builtin's routine, for arguments that end at `end`.
+    /// As [`Machine::divert`], to code that lies far from the handlers.
     #[inline(always)]
-    pub fn jump_to(self, routine: super::native::Routine, end: Slot) -> Exit {
-        routine(self.lua, self.base, self.op, self.handlers, end)
-    }
-
-    /// Runs `routine` in a function of its own, and comes back.
-    #[inline(always)]
-    pub fn call_out<R>(self, routine: impl FnOnce(Machine) -> R) -> R {
-        apart(
+    pub fn divert_rarely(self, code: impl FnOnce(Machine) -> Exit) -> Exit {
+        out_of_line_and_cold(
             self.lua,
             self.base,
             self.op,
             self.handlers,
             (),
             #[inline(always)]
-            move |machine, ()| routine(machine),
+            move |machine, ()| code(machine),
         )
     }
 
-    /// Runs `step`, which may do anything but must leave the newest frame at the op to run next.
+    /// Jumps to a builtin's handler, for arguments that end at `end`.
     #[inline(always)]
-    pub fn always_slow(self, step: impl FnOnce(Machine) -> Result<()>) -> Exit {
+    pub fn jump_to(self, handler: super::native::BuiltinHandler, end: Slot) -> Exit {
+        handler(self.lua, self.base, self.op, self.handlers, end)
+    }
+
+    /// Runs `code` in a function of its own, and comes back.
+    #[inline(always)]
+    pub fn call_out<R>(self, code: impl FnOnce(Machine) -> R) -> R {
+        out_of_line(
+            self.lua,
+            self.base,
+            self.op,
+            self.handlers,
+            (),
+            #[inline(always)]
+            move |machine, ()| code(machine),
+        )
+    }
+
+    /// Calls `step`, which must leave the newest frame at the op to run next, and goes on there.
+    #[inline(always)]
+    pub fn call_out_and_resume(self, step: impl FnOnce(Machine) -> Result<()>) -> Exit {
         self.save();
         match self.call_out(step) {
             Ok(()) => Machine::resume(self.lua),
@@ -391,24 +301,35 @@ impl<T: Then> Machine<T> {
         }
     }
 
-    /// As [`Machine::always_slow`], for a handler that also has a fast path.
+    /// Does the instruction by one of the [`routines`](crate::vm::routines), to which `routine` hands
+    /// the operands. If that is done at once, `branch` turns its answer into the op to run next.
     #[inline(always)]
-    pub fn slow(self, step: impl FnOnce(Machine) -> Result<()>) -> Exit {
-        cold(
-            self.lua,
-            self.base,
-            self.op,
-            self.handlers,
-            (),
-            #[inline(always)]
-            move |machine: Machine, ()| machine.always_slow(step),
-        )
+    pub fn run_and_branch<A>(
+        self,
+        routine: impl FnOnce(Machine) -> Result<Outcome<A>>,
+        branch: impl FnOnce(Machine, A) -> Machine,
+    ) -> Exit {
+        self.save();
+        let Ok(outcome) = routine(self.alone()) else { return Exit::Error };
+        let machine = Machine::reloaded(self.lua);
+        match outcome {
+            Outcome::Done(answer) => branch(machine, answer).run_from(machine.handlers),
+            Outcome::Called => machine.run_from(machine.handlers),
+        }
     }
 
-    /// Ends a slow step by moving the frame on by `steps` ops.
+    /// As [`Machine::run_and_branch`], for an instruction that the next one follows.
     #[inline(always)]
-    pub fn advance(self, steps: usize) -> Result<()> {
-        Lua::advance(self.lua.thread.frame(), steps);
-        Ok(())
+    pub fn run(self, routine: impl FnOnce(Machine) -> Result<Outcome>) -> Exit {
+        self.run_and_branch(routine, |machine, ()| machine.after(1))
+    }
+
+    /// As [`Machine::run`], for a handler that also has a fast path.
+    #[inline(always)]
+    pub fn run_rarely(self, routine: impl FnOnce(Machine) -> Result<Outcome>) -> Exit {
+        self.divert_rarely(
+            #[inline(always)]
+            move |machine| machine.run(routine),
+        )
     }
 }

@@ -2,12 +2,12 @@
 //!
 //! It runs a private form of the code, made at a function's first call: one [`Op`] for each portable
 //! instruction, at the same position, with its operands decoded and its constants in place. So
-//! lines, names and hooks need no map back, and a slow path can read the original instruction. In a
+//! lines, names and hooks need no map back. In a
 //! legacy set, one more op may come first and do what a function's start needs.
 //!
 //! Each op has a handler, a small function that gets the [`Machine`] in registers and ends by jumping
 //! to the next one. [`codes`] lists them. A handler deals with the common case, and hands all others
-//! to a general routine that has the whole meaning of the instruction.
+//! to one of the [`routines`](super::routines), which has the whole meaning of the instruction.
 //!
 //! Handlers never look at hooks. They dispatch through a table, and while a hook is set or an
 //! interrupt is pending that table sends every op to [`trace`] first. The table is read anew at
@@ -19,16 +19,17 @@ mod calls;
 mod codes;
 mod comparisons;
 mod construction;
-mod foresight;
 mod loads;
 mod loops;
 mod machine;
 pub mod native;
+mod operands;
 pub mod protected;
 mod reads;
 mod returns;
+mod template_keys;
 mod translate;
-pub mod varargs;
+mod varargs;
 mod writes;
 
 use core::ptr::NonNull;
@@ -38,7 +39,7 @@ use codes::{Code, FAST, Handlers, PLAIN, TRACING};
 use machine::{Exit, Machine};
 
 use super::{Error, Lua, Result};
-use crate::object::{Frame, Op};
+use crate::object::Op;
 use crate::sys;
 
 /// How much native stack the handlers may take before they return to [`Lua::interpret`]. One
@@ -78,7 +79,7 @@ pub fn untranslated() -> NonNull<Op> {
     struct StandIn(Op);
     // SAFETY: its handler does not write to it.
     unsafe impl Sync for StandIn {}
-    static STAND_IN: StandIn = StandIn(translate::op(Code::Translate, 0, 0, 0, 0));
+    static STAND_IN: StandIn = StandIn(translate::op(Code::Translate));
     NonNull::from(&STAND_IN.0)
 }
 
@@ -94,18 +95,6 @@ impl Lua {
                 Exit::Continue => {}
             }
         }
-    }
-
-    /// Moves a Lua frame on by `steps` ops.
-    #[inline(always)]
-    pub(super) fn advance(frame: &Frame, steps: usize) {
-        // SAFETY: verified code does not run off its end.
-        frame.set_op(unsafe { frame.op().add(steps) });
-    }
-
-    pub(super) fn current_op(frame: &Frame) -> &Op {
-        // SAFETY: the frame anchors its prototype, which owns the ops.
-        unsafe { frame.op().as_ref() }
     }
 
     fn needs_tracing(self) -> bool {

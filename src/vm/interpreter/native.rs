@@ -2,20 +2,22 @@
 
 use core::ptr::NonNull;
 
-use super::calls;
 use super::codes::Handlers;
-use super::machine::{Exit, Machine, Then, unlikely};
-use crate::object::{CallRecord, Destination, FrameFlags, NATIVE_SLOTS, Op, Slot};
+use super::machine::{Exit, Machine, Then};
+use super::{calls, returns};
+use crate::object::{NATIVE_SLOTS, Op, Slot, unlikely};
+use crate::vm::delivery::Values;
 use crate::vm::{Arguments, Lua, Result, Results, Shortcut};
 
-/// The rest of a call's handler, for one builtin. The last argument is the end of the call's own.
-pub type Routine = fn(Lua, Slot, NonNull<Op>, &'static Handlers, Slot) -> Exit;
+/// The rest of a call's handler, for one builtin. Its last argument says where the arguments of
+/// the call end.
+pub type BuiltinHandler = fn(Lua, Slot, NonNull<Op>, &'static Handlers, Slot) -> Exit;
 
 /// Calls `a`, which is not a Lua function, with the arguments up to `end`.
 #[inline(always)]
 pub fn call(machine: Machine<impl Then>, end: Slot) -> Exit {
     match machine.a().get().as_library_function() {
-        Some(builtin) => machine.jump_to(builtin.routine, end),
+        Some(builtin) => machine.jump_to(builtin.handler, end),
         None => machine.divert_with(end, call_other),
     }
 }
@@ -32,10 +34,15 @@ fn call_other(machine: Machine, end: Slot) -> Exit {
             |lua| lua.invoke_c_function(function),
         )
     } else if let Some(builtin) = function.as_builtin() {
-        machine.jump_to(builtin.routine, end)
+        machine.jump_to(builtin.handler, end)
     } else {
-        machine.slow(calls::generally)
+        call_by_routine(machine, end)
     }
+}
+
+#[inline(always)]
+fn call_by_routine(machine: Machine, end: Slot) -> Exit {
+    machine.divert_rarely(move |machine| calls::call_any(machine, end))
 }
 
 #[inline(never)]
@@ -49,7 +56,7 @@ pub fn call_builtin_in_frame(
     let machine = Machine::new(lua, base, op, handlers);
     let callee = machine.a().get();
     let Some(builtin) = callee.without_closure().as_builtin() else {
-        return machine.slow(calls::generally);
+        return call_by_routine(machine, end);
     };
     in_frame(
         machine,
@@ -66,31 +73,22 @@ fn in_frame(machine: Machine, end: Slot, body: impl FnOnce(Lua) -> Result<usize>
     machine.save();
     let frame =
         if lua.has_room(end, NATIVE_SLOTS * Slot::SIZE) { lua.thread.push_frame() } else { None };
-    let Some(frame) = frame else { return machine.slow(calls::generally) };
-    frame.set_base(base);
-    frame.set_record(machine.record().with(FrameFlags::NATIVE));
-    frame.extent.set((end.count_from(base) + NATIVE_SLOTS) as u32);
+    let Some(frame) = frame else { return call_by_routine(machine, end) };
+    frame.start_native_call(base, end.count_from(base), machine.record());
     lua.set_top_slot(end);
 
     let Ok(count) = body(lua) else { return Exit::Error };
+    if lua.has_work_before_native_return() {
+        return close_hook_and_return(lua, count);
+    }
     let frame = lua.thread.frame();
-    if lua.is_hooked() || frame.has(FrameFlags::CLOSES) {
-        return return_generally(lua, count);
-    }
-    let (target, first, record) = (frame.function(), lua.top_slot().below(count), frame.record());
-    let caller = lua.thread.pop_frame();
-    if record.destination == Destination::One && count > 0 {
-        target.set(first.get());
-    } else {
-        lua.move_results(target, first, count, record.wanted());
-    }
-    machine.return_to(caller)
+    returns::to_call_instruction(machine, frame.record(), frame.function(), lua.top_values(count))
 }
 
 #[cold]
 #[inline(never)]
-fn return_generally(lua: Lua, count: usize) -> Exit {
-    if lua.return_from_native(count).is_ok() { Machine::resume(lua) } else { Exit::Error }
+fn close_hook_and_return(lua: Lua, count: usize) -> Exit {
+    returns::hand_over(lua, lua.return_from_native(count))
 }
 
 pub fn try_shortcut<S: Shortcut>(
@@ -107,17 +105,6 @@ pub fn try_shortcut<S: Shortcut>(
         return machine.jump_to(call_builtin_in_frame, end);
     };
     let count = results.store(target);
-    adjust(lua, target, count, machine.record());
+    lua.adjust_results(Values { first: target, count }, machine.record().wanted());
     machine.refreshed().next()
-}
-
-/// Pads the `count` results at `target` to what the caller wants, or leaves an open top.
-#[inline(always)]
-pub fn adjust(lua: Lua, target: Slot, count: usize, record: CallRecord) {
-    if usize::from(record.operand) > count {
-        match record.wanted().count() {
-            Some(wanted) => target.above(count).clear_until(target.above(wanted)),
-            None => lua.set_top_slot(target.above(count)),
-        }
-    }
 }

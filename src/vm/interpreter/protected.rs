@@ -1,16 +1,17 @@
 //! `pcall` and `xpcall` of a Lua function, made without leaving the interpreter.
 //!
 //! The builtin gets the frame that its body would have, marked as `PROTECTING`, and the function a
-//! frame above that. An error or a yield finds everything as the general machinery expects it.
+//! frame above that. An error or a yield then finds the same frames as if the body had run.
 
 use core::ptr::NonNull;
 
-use super::calls::start;
 use super::codes::Handlers;
 use super::machine::{Exit, Machine};
-use super::native::{adjust, call_builtin_in_frame};
+use super::native::call_builtin_in_frame;
+use super::returns;
 use crate::dialect::DIALECT;
-use crate::object::{CallRecord, Destination, FrameFlags, Op, Slot, Status};
+use crate::object::{CallRecord, Destination, Op, Slot, Status};
+use crate::vm::delivery::Values;
 use crate::vm::{Continuation, Lua, Result, Returns};
 
 pub fn pcall_shortcut(
@@ -20,7 +21,7 @@ pub fn pcall_shortcut(
     handlers: &'static Handlers,
     end: Slot,
 ) -> Exit {
-    protect::<false>(Machine::new(lua, base, op, handlers), end)
+    push_both_frames::<false>(Machine::new(lua, base, op, handlers), end)
 }
 
 pub fn xpcall_shortcut(
@@ -30,17 +31,17 @@ pub fn xpcall_shortcut(
     handlers: &'static Handlers,
     end: Slot,
 ) -> Exit {
-    protect::<true>(Machine::new(lua, base, op, handlers), end)
+    push_both_frames::<true>(Machine::new(lua, base, op, handlers), end)
 }
 
 #[inline(always)]
-fn protect<const HAS_HANDLER: bool>(machine: Machine, end: Slot) -> Exit {
+fn push_both_frames<const HAS_HANDLER: bool>(machine: Machine, end: Slot) -> Exit {
     let (lua, thread, first) = (machine.lua, machine.lua.thread, machine.a().above(1));
     let callee = first.above(HAS_HANDLER.into());
     let base = callee.above(1);
     let is_usual = base <= end && (!HAS_HANDLER || callee.get().is_function()) && lua.can_nest();
     // Only an interpreter that a protected call or a resume started can catch errors itself.
-    let is_usual = is_usual && thread.catching_depth.get() == thread.native_depth.get();
+    let is_usual = is_usual && thread.calls.is_catching();
     let prototype =
         first.get().as_lua_closure().filter(|_| is_usual).map(|closure| closure.prototype);
     let Some(prototype) = prototype.filter(|prototype| lua.has_room(base, prototype.frame_bytes()))
@@ -55,9 +56,7 @@ fn protect<const HAS_HANDLER: bool>(machine: Machine, end: Slot) -> Exit {
     let function = first.get();
     first.set(callee.get());
     callee.set(function);
-    own.set_base(first);
-    own.set_record(machine.record().with(FrameFlags::NATIVE));
-    own.extent.set(2);
+    own.start_native_frame(first, 2, machine.record());
     let handler = if HAS_HANDLER { thread.position_of(first) } else { 0 };
     lua.start_protecting(
         own,
@@ -65,29 +64,27 @@ fn protect<const HAS_HANDLER: bool>(machine: Machine, end: Slot) -> Exit {
         handler,
         Continuation::builtin(finish_protected_call, HAS_HANDLER.into()),
     );
-    lua.nest();
+    thread.calls.enter_nested_call();
 
-    frame.set_base(base);
     frame.set_record(CallRecord::new(Destination::Protected, 0));
     let count = if HAS_HANDLER && !DIALECT.runtime.xpcall_passes_arguments {
         0
     } else {
         end.count_from(base)
     };
-    start(machine, frame, base, count, prototype)
+    frame.start_lua_call(base, count, prototype);
+    machine.enter(base, prototype.entry())
 }
 
 /// Returns from the function and from the protected call around it.
 #[inline(always)]
-pub fn succeed(machine: Machine, first: Slot, count: usize) -> Exit {
-    let lua = machine.lua;
-    let own = lua.thread.pop_frame();
-    let (target, record) = (own.function(), own.record());
-    lua.stop_protecting(own);
-    target.set(true);
-    target.above(1).copy_from(first, count);
-    adjust(lua, target, count + 1, record);
-    machine.return_to(lua.thread.pop_frame())
+pub fn succeed(machine: Machine, results: Values) -> Exit {
+    let own = machine.lua.thread.pop_frame();
+    machine.lua.stop_protecting(own);
+    // The slot below the results belongs to the frame that has just ended.
+    let results = Values { first: results.first.below(1), count: results.count + 1 };
+    results.first.set(true);
+    returns::to_call_instruction(machine, own.record(), own.function(), results)
 }
 
 /// Gives the results of `pcall` or `xpcall`, whose frame has `skipped` values below those of the call.

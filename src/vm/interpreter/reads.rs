@@ -1,29 +1,24 @@
 //! Ops that read from tables.
 //!
-//! The handlers lay their tables open, since their machine cannot stay locked while they jump from
-//! one to another. What they read goes straight to a register; one that would have to allocate or call
-//! starts afresh in the general routine.
+//! The handlers use `open_table`, because the borrow that guards an `Unanchored` cannot pass from one
+//! handler to the next. That is sound because what they read goes straight to a register. A read that
+//! needs an allocation or a call starts afresh in the routine.
 
 use super::machine::{Exit, Machine, Then};
-use crate::bytecode::{Operand, Operation};
-use crate::dialect::DIALECT;
-use crate::object::{
-    CallRecord, Destination, Event, Gc, LuaString, Node, Nodes, Table, Tag, Value,
-};
-use crate::vm::{Culprit, Resolution, Result};
+use super::operands::{RegisterB, RegisterC, Source, StringKey, WideIndex};
+use crate::object::{Event, Gc, LuaString, Node, Nodes, Table, Tag, Value, unlikely};
+use crate::vm::routines;
 
-/// How many `__index` tables a handler follows before it leaves the rest to the general routine,
-/// which detects loops.
+/// How many `__index` tables a handler follows before it leaves the rest to the routine, which
+/// detects loops.
 const SHORT_CHAIN: usize = 16;
 
-/// The table in which an op looks for a global.
+/// Reads the key `K` of the object `O` by any means.
 #[inline(always)]
-pub fn global_table(machine: Machine<impl Then>, upvalue: usize) -> Value {
-    if DIALECT.has_environments {
-        machine.closure().environment.get().into()
-    } else {
-        machine.upvalue(upvalue).slot().get()
-    }
+fn by_routine<O: Source, K: Source>(machine: Machine<impl Then>) -> Exit {
+    machine.run_rarely(|machine| {
+        routines::get(machine.lua, O::value(machine), K::value(machine), machine.destination())
+    })
 }
 
 /// The node that the op remembers, if it has the op's key.
@@ -42,31 +37,37 @@ pub fn remember_node(machine: Machine, nodes: Nodes, node: &Node) {
 }
 
 #[inline(always)]
-pub fn field(machine: Machine<impl Then>, object: Value) -> Exit {
+pub fn field<O: Source>(machine: Machine<impl Then>) -> Exit {
+    field_of::<O>(machine, O::value(machine))
+}
+
+/// `object` is the operand `O`, or the `__index` table of its type.
+#[inline(always)]
+fn field_of<O: Source>(machine: Machine<impl Then>, object: Value) -> Exit {
     // SAFETY: the rule of this module.
     let Some(table) = (unsafe { object.open_table() }) else {
-        return machine.divert_with(object, field_of_other_type);
+        return machine.divert_with(object, field_of_other_type::<O>);
     };
     match remembered_node(machine, &table).and_then(|node| node.value().present()) {
         Some(value) => machine.give(value),
-        None => machine.divert_with(table, field_elsewhere),
+        None => machine.divert_with(table, field_elsewhere::<O>),
     }
 }
 
 #[inline(always)]
-fn field_elsewhere(machine: Machine, table: Gc<Table>) -> Exit {
+fn field_elsewhere<O: Source>(machine: Machine, table: Gc<Table>) -> Exit {
     match present_node(&table, machine.key()) {
         Some(node) => give_and_remember(machine, table, node),
-        None if table.scatters_strings() => machine.divert_with(table, scattered_field),
-        None => inherited(machine, table.metatable(), machine.key()),
+        None if table.scatters_strings() => machine.divert_with(table, scattered_field::<O>),
+        None => inherited::<O>(machine, table.metatable(), machine.key()),
     }
 }
 
 #[inline(always)]
-fn scattered_field(machine: Machine, table: Gc<Table>) -> Exit {
+fn scattered_field<O: Source>(machine: Machine, table: Gc<Table>) -> Exit {
     match table.nodes().find_short_string(machine.key()).filter(|node| !node.value().is_nil()) {
         Some(node) => give_and_remember(machine, table, node),
-        None => machine.slow(generally),
+        None => by_routine::<O, StringKey>(machine),
     }
 }
 
@@ -84,18 +85,18 @@ fn present_node(table: &Table, key: Gc<LuaString>) -> Option<&Node> {
 }
 
 #[inline(always)]
-fn field_of_other_type(machine: Machine, object: Value) -> Exit {
+fn field_of_other_type<O: Source>(machine: Machine, object: Value) -> Exit {
     let mut lua = machine.lua;
     match lua.metamethod(object, Event::Index).and_then(|handler| handler.as_table()) {
         // SAFETY: the rule of this module.
-        Some(class) => field(machine, unsafe { class.assume_anchored() }.into()),
-        None => machine.slow(generally),
+        Some(class) => field_of::<O>(machine, unsafe { class.assume_anchored() }.into()),
+        None => by_routine::<O, StringKey>(machine),
     }
 }
 
 /// Looks for `key` through the `__index` of a table that lacks it.
 #[inline(always)]
-fn inherited(
+fn inherited<O: Source>(
     machine: Machine<impl Then>,
     mut metatable: Option<Gc<Table>>,
     key: Gc<LuaString>,
@@ -119,7 +120,7 @@ fn inherited(
         metatable = class.metatable();
         crate::object::keep_apart();
     }
-    machine.slow(generally)
+    by_routine::<O, StringKey>(machine)
 }
 
 #[inline(always)]
@@ -128,72 +129,83 @@ pub fn method(machine: Machine<impl Then>) -> Exit {
     machine.a().above(1).set(object);
     // SAFETY: the rule of this module.
     let Some(table) = (unsafe { object.open_table() }) else {
-        return machine.divert_with(object, field_of_other_type);
+        return machine.divert_with(object, field_of_other_type::<RegisterB>);
     };
     match present_node(&table, machine.key()) {
         Some(node) => machine.give(node.value()),
-        None if table.scatters_strings() => machine.slow(generally),
-        None => inherited(machine, table.metatable(), machine.key()),
+        None if table.scatters_strings() => by_routine::<RegisterB, StringKey>(machine),
+        None => inherited::<RegisterB>(machine, table.metatable(), machine.key()),
     }
 }
 
 #[inline(always)]
-pub fn index(machine: Machine<impl Then>, object: Value) -> Exit {
+pub fn index<O: Source>(machine: Machine<impl Then>) -> Exit {
     // SAFETY: the rule of this module.
-    let Some(table) = (unsafe { object.open_table() }) else {
-        return machine.slow(generally);
+    let Some(table) = (unsafe { O::value(machine).open_table() }) else {
+        return by_routine::<O, WideIndex>(machine);
     };
-    element(machine, table, machine.wide() as i64)
+    element::<O, WideIndex>(machine, table, machine.wide() as i64)
 }
 
 #[inline(always)]
-fn element(machine: Machine<impl Then>, table: Gc<Table>, index: i64) -> Exit {
+fn element<O: Source, K: Source>(
+    machine: Machine<impl Then>,
+    table: Gc<Table>,
+    index: i64,
+) -> Exit {
     match table.element(index).and_then(|element| element.get().present()) {
         Some(value) => machine.give(value),
-        None => machine.divert_with((table, index), element_elsewhere),
+        None => machine.divert_with((table, index), element_elsewhere::<O, K>),
     }
 }
 
 #[inline(always)]
-fn element_elsewhere(machine: Machine, (table, index): (Gc<Table>, i64)) -> Exit {
+fn element_elsewhere<O: Source, K: Source>(
+    machine: Machine,
+    (table, index): (Gc<Table>, i64),
+) -> Exit {
     let value = table.find_integer(index).map_or(Value::NIL, |place| place.get());
-    give_raw(machine.refreshed(), table, value)
+    give_raw::<O, K>(machine.refreshed(), table, value)
 }
 
 /// Gives what `table` itself has, unless that is nil and a metatable may have more to say.
 #[inline(always)]
-fn give_raw(machine: Machine<impl Then>, table: Gc<Table>, value: Value) -> Exit {
+fn give_raw<O: Source, K: Source>(
+    machine: Machine<impl Then>,
+    table: Gc<Table>,
+    value: Value,
+) -> Exit {
     if value.is_nil() && table.metatable().is_some() {
-        machine.slow(generally)
+        by_routine::<O, K>(machine)
     } else {
         machine.give(value)
     }
 }
 
 #[inline(always)]
-pub fn table(machine: Machine<impl Then>, object: Value) -> Exit {
+pub fn table<O: Source>(machine: Machine<impl Then>) -> Exit {
     // SAFETY: the rule of this module.
-    let Some(table) = (unsafe { object.open_table() }) else {
-        return machine.slow(generally);
+    let Some(table) = (unsafe { O::value(machine).open_table() }) else {
+        return by_routine::<O, RegisterC>(machine);
     };
     let key = machine.c().get();
     if let Some(index) = key.as_index() {
-        element(machine, table, index)
+        element::<O, RegisterC>(machine, table, index)
     } else if let Some(key) = key.as_short_string() {
-        super::machine::unlikely();
+        unlikely();
         match table.nodes().probe_short_string(key) {
-            None if table.scatters_strings() => machine.divert_with(table, any_key),
-            node => give_raw(machine, table, node.map_or(Value::NIL, Node::value)),
+            None if table.scatters_strings() => machine.divert_with(table, any_key::<O>),
+            node => give_raw::<O, RegisterC>(machine, table, node.map_or(Value::NIL, Node::value)),
         }
     } else {
-        machine.divert_with(table, any_key)
+        machine.divert_with(table, any_key::<O>)
     }
 }
 
 #[inline(always)]
-fn any_key(machine: Machine, table: Gc<Table>) -> Exit {
+fn any_key<O: Source>(machine: Machine, table: Gc<Table>) -> Exit {
     let value = look_up(table, machine.c().get());
-    give_raw(machine.refreshed(), table, value)
+    give_raw::<O, RegisterC>(machine.refreshed(), table, value)
 }
 
 #[inline(never)]
@@ -201,64 +213,13 @@ fn look_up(table: Gc<Table>, key: Value) -> Value {
     table.get(key)
 }
 
-pub fn constant(machine: Machine, index: impl Into<u32>) -> Value {
-    machine.closure().prototype.constants()[index.into() as usize]
-}
-
-pub fn operand(machine: Machine, operand: Operand) -> Value {
-    match operand {
-        Operand::Register(register) => machine.register(register).get(),
-        Operand::Constant(index) => constant(machine, index),
+/// A read whose object and key are locations. A method call also copies the object.
+#[inline(always)]
+pub fn any<const IS_METHOD: bool>(machine: Machine<impl Then>) -> Exit {
+    let (object, key) = machine.halves();
+    let (object, key) = (machine.value_at(object), machine.value_at(key));
+    if IS_METHOD {
+        machine.a().above(1).set(object);
     }
-}
-
-pub fn in_register(machine: Machine, register: u8) -> (Value, Culprit) {
-    (machine.register(register).get(), Culprit::Register(register))
-}
-
-pub fn in_upvalue(machine: Machine, index: u8) -> (Value, Culprit) {
-    (machine.upvalue(index).slot().get(), Culprit::Upvalue(index))
-}
-
-pub fn in_environment(machine: Machine) -> (Value, Culprit) {
-    (machine.closure().environment.get().into(), Culprit::Unknown)
-}
-
-pub fn generally(machine: Machine) -> Result<()> {
-    let (to, (object, culprit), key) = match machine.operation() {
-        Operation::GetUpvalueField { to, upvalue, key } => {
-            (to, in_upvalue(machine, upvalue), constant(machine, key))
-        }
-        Operation::GetUpvalueTable { to, upvalue, key } => {
-            (to, in_upvalue(machine, upvalue), operand(machine, key))
-        }
-        Operation::GetTable { to, table, key } => {
-            (to, in_register(machine, table), operand(machine, key))
-        }
-        Operation::GetIndex { to, table, index } => {
-            (to, in_register(machine, table), i64::from(index).into())
-        }
-        Operation::GetField { to, table, key } => {
-            (to, in_register(machine, table), constant(machine, key))
-        }
-        Operation::GetGlobal { to, key } => (to, in_environment(machine), constant(machine, key)),
-        Operation::GetMethod { to, object, key } => {
-            let (object, key) = (in_register(machine, object), operand(machine, key));
-            machine.register(to).above(1).set(object.0);
-            (to, object, key)
-        }
-        _ => unreachable!(),
-    };
-    machine.cover_registers();
-    match machine.lua.resolve_index(object, key, culprit)? {
-        Resolution::Done => {
-            machine.lua.pop_to(machine.register(to));
-            machine.advance(1)
-        }
-        Resolution::Call => {
-            let record =
-                CallRecord::new(Destination::Register, u16::from(to) * size_of::<Value>() as u16);
-            machine.lua.call_for_instruction(2, record)
-        }
-    }
+    machine.run(|machine| routines::get(machine.lua, object, key, machine.destination()))
 }

@@ -1,137 +1,99 @@
 //! Ops that return.
 
-use super::loads::close_one_slot;
 use super::machine::{Exit, Machine, Then};
 use super::protected;
-use crate::bytecode::Operation;
-use crate::object::{Destination, Frame, Gc, Prototype, Slot, Value};
-use crate::vm::call::Successor;
-use crate::vm::{Lua, Result};
-
-/// What a frame must do before it is given up: whether it closes its variables, and if it is a
-/// vararg one, how many fixed parameters it has.
-#[derive(Clone, Copy)]
-pub struct Leaving(pub u16);
-
-impl Leaving {
-    pub const PLAIN: Self = Self(0);
-
-    pub fn new(prototype: Gc<Prototype>, closes: bool) -> Self {
-        let copied = if prototype.is_vararg() { u16::from(prototype.parameters) + 1 } else { 0 };
-        Self(copied << 1 | u16::from(closes))
-    }
-
-    pub fn is_plain(self) -> bool {
-        self.0 == 0
-    }
-
-    #[inline(always)]
-    fn closes(self) -> bool {
-        self.0 & 1 != 0
-    }
-
-    /// Closes the upvalues of `frame`, and moves its base back to where its caller put it.
-    #[inline(always)]
-    pub fn leave(self, lua: Lua, frame: &Frame, base: Slot) -> Slot {
-        if self.closes() {
-            lua.close_upvalues(base);
-        }
-        let copied = usize::from(self.0 >> 1);
-        if copied == 0 {
-            return base;
-        }
-        let original = base.below(copied + frame.extent.get() as usize);
-        frame.set_base(original);
-        original
-    }
-}
+use crate::object::{CallRecord, Destination, Slot};
+use crate::vm::delivery::{Sequel, Successor, Values};
+use crate::vm::{Lua, Result, routines};
 
 #[inline(always)]
 pub fn nothing(machine: Machine<impl Then>) -> Exit {
-    let record = machine.lua.thread.frame().record();
+    let (record, results) =
+        (machine.lua.thread.frame().record(), Values { first: machine.base, count: 0 });
     if record.destination == Destination::Call && record.operand == 0 {
-        return machine.return_to(machine.lua.thread.pop_frame());
+        return to_call_instruction(machine, record, machine.base.below(1), results);
     }
-    machine.divert_with((machine.base, 0), deliver_elsewhere)
+    machine.divert_with(results, to_any_caller)
 }
 
 #[inline(always)]
 pub fn one(machine: Machine<impl Then>) -> Exit {
-    if machine.lua.thread.frame().record().destination == Destination::One {
-        let caller = machine.lua.thread.pop_frame();
-        machine.base.below(1).set(machine.a().get());
-        return machine.return_to(caller);
+    let record = machine.lua.thread.frame().record();
+    if record.destination == Destination::One {
+        let results = Values { first: machine.a(), count: 1 };
+        return to_call_instruction(machine, record, machine.base.below(1), results);
     }
     machine.divert(
         #[inline(always)]
-        |machine| deliver_elsewhere(machine, (machine.a(), 1)),
+        |machine| to_any_caller(machine, Values { first: machine.a(), count: 1 }),
     )
 }
 
+/// The values that any return op gives.
 #[inline(always)]
-pub fn any(machine: Machine<impl Then>) -> Exit {
-    let (lua, first, leaving) = (machine.lua, machine.a(), Leaving(machine.op().c.get()));
-    if leaving.closes() && lua.has_slots_to_close(machine.base) {
-        return machine.divert(generally);
-    }
-    let count =
-        machine.b_count().checked_sub(1).unwrap_or_else(|| lua.top_slot().count_from(first));
-    leaving.leave(lua, lua.thread.frame(), machine.base);
-    deliver(machine, first, count)
-}
-
-/// Returns `count` values from `first` up, from a frame that is ready to be given up.
-#[inline(always)]
-pub fn deliver(machine: Machine<impl Then>, first: Slot, count: usize) -> Exit {
-    let (lua, frame) = (machine.lua, machine.lua.thread.frame());
-    let record = frame.record();
-    if matches!(record.destination, Destination::Call | Destination::One) {
-        lua.move_results(frame.function(), first, count, record.wanted());
-        return machine.return_to(lua.thread.pop_frame());
-    }
-    machine.divert_with((first, count), deliver_elsewhere)
+fn results(machine: Machine<impl Then>) -> Values {
+    let first = machine.a();
+    let open_count = || machine.lua.top_slot().count_from(first);
+    Values { first, count: machine.b_count().checked_sub(1).unwrap_or_else(open_count) }
 }
 
 #[inline(always)]
-fn deliver_elsewhere(machine: Machine, (first, count): (Slot, usize)) -> Exit {
+pub fn with_epilogue(machine: Machine<impl Then>) -> Exit {
+    let (lua, epilogue) = (machine.lua, machine.epilogue());
+    if epilogue.closes() && lua.has_slots_to_close(machine.base) {
+        return machine.divert(any);
+    }
+    let results = results(machine);
+    epilogue.run(lua, lua.thread.frame(), machine.base);
+    many(machine, results)
+}
+
+/// Returns from a frame that has nothing left to undo.
+#[inline(always)]
+pub fn many(machine: Machine<impl Then>, results: Values) -> Exit {
+    let frame = machine.lua.thread.frame();
+    if frame.record().is_for_call_instruction() {
+        return to_call_instruction(machine, frame.record(), frame.function(), results);
+    }
+    machine.divert_with(results, to_any_caller)
+}
+
+/// Pops the newest frame, which a call instruction made with `record` for the slot `function`, and
+/// goes on after that instruction.
+#[inline(always)]
+pub fn to_call_instruction(
+    machine: Machine<impl Then>,
+    record: CallRecord,
+    function: Slot,
+    results: Values,
+) -> Exit {
+    let caller = machine.lua.thread.pop_frame();
+    machine.lua.deliver_to_call_instruction(record, function, results);
+    machine.return_to(caller)
+}
+
+#[inline(always)]
+fn to_any_caller(machine: Machine, results: Values) -> Exit {
     let (lua, frame) = (machine.lua, machine.lua.thread.frame());
-    let record = frame.record();
-    match record.destination {
-        Destination::Call | Destination::One | Destination::Native => {
-            lua.move_results(frame.function(), first, count, record.wanted());
-            let caller = lua.thread.pop_frame();
-            if record.destination == Destination::Native {
-                Exit::Done
-            } else {
-                machine.return_to(caller)
-            }
-        }
-        Destination::Register => {
-            let caller = lua.thread.pop_frame();
-            caller.base().bytes_above(record.operand.into()).set(if count > 0 {
-                first.get()
-            } else {
-                Value::NIL
-            });
-            lua.end_nested_call();
-            machine.return_to(caller)
-        }
-        Destination::Protected => protected::succeed(machine, first, count),
-        _ => deliver_generally(lua, first, count),
+    let (record, function) = (frame.record(), frame.function());
+    if record.destination == Destination::Protected {
+        return protected::succeed(machine, results);
+    }
+    let caller = lua.thread.pop_frame();
+    match lua.deliver(caller, record, function, results) {
+        Sequel::NextInstruction => machine.return_to(caller),
+        Sequel::NativeCode => Exit::Done,
+        sequel => follow(lua, sequel),
     }
 }
 
 #[inline(never)]
-fn deliver_generally(lua: Lua, first: Slot, count: usize) -> Exit {
-    #[inline(never)]
-    fn leave(lua: Lua, first: Slot, count: usize) -> Result<Successor> {
-        lua.leave_frame(first, count)
-    }
-    go_on(lua, leave(lua, first, count))
+fn follow(lua: Lua, sequel: Sequel) -> Exit {
+    hand_over(lua, lua.follow(sequel))
 }
 
 #[inline(always)]
-fn go_on(lua: Lua, successor: Result<Successor>) -> Exit {
+pub fn hand_over(lua: Lua, successor: Result<Successor>) -> Exit {
     match successor {
         Ok(Successor::Interpreter) => Machine::resume(lua),
         Ok(Successor::NativeCode) => Exit::Done,
@@ -139,34 +101,12 @@ fn go_on(lua: Lua, successor: Result<Successor>) -> Exit {
     }
 }
 
+/// Returns with hooks, and closes variables.
 #[inline(always)]
-pub fn generally(machine: Machine<impl Then>) -> Exit {
+pub fn any(machine: Machine<impl Then>) -> Exit {
     machine.save();
-    go_on(machine.lua, machine.call_out(return_generally))
-}
-
-fn return_generally(machine: Machine) -> Result<Successor> {
-    let lua = machine.lua;
-    let (first, count, leaving) = match machine.operation() {
-        Operation::Return { first, count, closes } => {
-            (first, count, Leaving::new(machine.closure().prototype, closes))
-        }
-        Operation::ReturnNothing { first } => (first, Some(0), Leaving::PLAIN),
-        Operation::ReturnOne { from } => (from, Some(1), Leaving::PLAIN),
-        _ => unreachable!(),
-    };
-    let mut first = machine.register(first);
-    let count = count.map_or_else(|| lua.top_slot().count_from(first), usize::from);
-    if leaving.closes() {
-        lua.close_upvalues(machine.base);
-        if lua.has_slots_to_close(machine.base) {
-            return close_one_slot(machine, machine.base, first.above(count))
-                .map(|()| Successor::Interpreter);
-        }
-    }
-    if lua.is_hooked() {
-        first = lua.hook_return(first, count)?;
-    }
-    leaving.leave(lua, lua.thread.frame(), lua.thread.frame().base());
-    lua.leave_frame(first, count)
+    hand_over(
+        machine.lua,
+        routines::return_values(machine.lua, results(machine), machine.epilogue()),
+    )
 }

@@ -4,56 +4,37 @@
 //! with no metatable: that is how constructors fill in their templates. Only nil in a reserved node
 //! needs more.
 //!
-//! The handlers lay their tables open, and keep nothing that they read from one.
+//! The handlers use `open_table`, and keep nothing that they read from one. Their type parameters say
+//! where the op has its object (`O`), its key (`K`) and its value (`V`).
 
-use super::machine::{Exit, Machine, Then, unlikely};
-use super::reads::{
-    constant, in_environment, in_register, in_upvalue, operand, remember_node, remembered_node,
-};
-use crate::bytecode::Operation;
+use super::machine::{Exit, Machine, Then};
+use super::operands::{IndexB, RegisterB, Source, StringKey};
+use super::reads::{remember_node, remembered_node};
 use crate::dialect::DIALECT;
 use crate::gc::may_break_invariant;
-use crate::object::{CallRecord, Destination, Element, Event, Gc, Key, Node, Table, Value};
-use crate::vm::{Lua, Resolution, Result};
+use crate::object::{Element, Event, Gc, Key, Node, Table, Value, unlikely};
+use crate::vm::{Lua, Result, routines};
 
-/// Where an op finds the value to store.
-pub trait Source {
-    fn value(machine: Machine<impl Then>) -> Value;
-}
-
-macro_rules! sources {
-    ($($name:ident: |$machine:ident| $value:expr;)*) => {$(
-        pub struct $name;
-
-        impl Source for $name {
-            #[inline(always)]
-            fn value($machine: Machine<impl Then>) -> Value {
-                $value
-            }
-        }
-    )*};
-}
-
-sources! {
-    FromRegisterB: |machine| machine.b().get();
-    FromRegisterC: |machine| machine.c().get();
-    FromConstant: |machine| machine.constant();
-    FromIndexedConstant: |machine| machine.indexed_constant();
+#[inline(always)]
+fn by_routine<O: Source, K: Source, V: Source>(machine: Machine<impl Then>) -> Exit {
+    machine.run_rarely(|machine| {
+        routines::set(machine.lua, O::value(machine), K::value(machine), V::value(machine))
+    })
 }
 
 /// Follows the store of `value` in `table`.
 #[inline(always)]
-fn finish<S: Source>(machine: Machine<impl Then>, table: Gc<Table>, value: Value) -> Exit {
+fn finish<V: Source>(machine: Machine<impl Then>, table: Gc<Table>, value: Value) -> Exit {
     if may_break_invariant(table, value) {
-        machine.divert_with(table, barrier::<S>)
+        machine.divert_with(table, barrier::<V>)
     } else {
         machine.next()
     }
 }
 
 #[inline(always)]
-fn barrier<S: Source>(machine: Machine, table: Gc<Table>) -> Exit {
-    machine.lua.heap().table_barrier(table, S::value(machine));
+fn barrier<V: Source>(machine: Machine, table: Gc<Table>) -> Exit {
+    machine.lua.heap().table_barrier(table, V::value(machine));
     machine.next()
 }
 
@@ -65,53 +46,60 @@ fn takes_new_keys(table: Gc<Table>) -> bool {
 
 /// Stores in the node of a string key, unless a metamethod may have a say.
 #[inline(always)]
-fn store_in_node<S: Source>(machine: Machine<impl Then>, table: Gc<Table>, node: &Node) -> Exit {
+fn store_in_node<O: Source, K: Source, V: Source>(
+    machine: Machine<impl Then>,
+    table: Gc<Table>,
+    node: &Node,
+) -> Exit {
     if node.value().is_nil() {
-        if !takes_new_keys(table) || S::value(machine).is_nil() && node.is_reserved() {
-            return machine.slow(generally);
+        if !takes_new_keys(table) || V::value(machine).is_nil() && node.is_reserved() {
+            return by_routine::<O, K, V>(machine);
         }
         table.absent_events.set(0);
     }
-    let value = S::value(machine);
+    let value = V::value(machine);
     node.set_value(value);
-    finish::<S>(machine, table, value)
+    finish::<V>(machine, table, value)
 }
 
 #[inline(always)]
-pub fn field<S: Source>(machine: Machine<impl Then>, object: Value) -> Exit {
+pub fn field<O: Source, V: Source>(machine: Machine<impl Then>) -> Exit {
     // SAFETY: the rule of this module.
-    let Some(table) = (unsafe { object.open_table() }) else { return machine.slow(generally) };
+    let Some(table) = (unsafe { O::value(machine).open_table() }) else {
+        return by_routine::<O, StringKey, V>(machine);
+    };
     match remembered_node(machine, &table) {
-        Some(node) => store_in_node::<S>(machine, table, node),
-        None => machine.divert_with(table, field_elsewhere::<S>),
+        Some(node) => store_in_node::<O, StringKey, V>(machine, table, node),
+        None => machine.divert_with(table, field_elsewhere::<O, V>),
     }
 }
 
 #[inline(always)]
-fn field_elsewhere<S: Source>(machine: Machine, table: Gc<Table>) -> Exit {
+fn field_elsewhere<O: Source, V: Source>(machine: Machine, table: Gc<Table>) -> Exit {
     match table.nodes().probe_short_string(machine.key()) {
         Some(node) => {
             remember_node(machine, table.nodes(), node);
-            store_in_node::<S>(machine, table, node)
+            store_in_node::<O, StringKey, V>(machine, table, node)
         }
-        None => machine
-            .divert_with(table, |machine, table| add::<S>(machine, table, machine.key().into())),
+        None => machine.divert_with(table, |machine, table| {
+            add::<O, StringKey, V>(machine, table, machine.key().into())
+        }),
     }
 }
 
 /// Stores under a short string or an integer that a probe has not found in `table`.
 #[inline(always)]
-fn add<S: Source>(machine: Machine, table: Gc<Table>, key: Value) -> Exit {
+fn add<O: Source, K: Source, V: Source>(machine: Machine, table: Gc<Table>, key: Value) -> Exit {
     #[inline(never)]
     fn add_entry(lua: Lua, table: Gc<Table>, key: Value, value: Value) -> Result<()> {
         let key = key.as_short_string().map_or(Key::integer(key.payload() as i64), Key::string);
         lua.add_entry(table.into(), key, value)
     }
     if !takes_new_keys(table) || table.scatters_strings() {
-        return machine.slow(generally);
+        return by_routine::<O, K, V>(machine);
     }
     machine.save();
-    match add_entry(machine.lua, table, key, S::value(machine)) {
+    match add_entry(machine.lua, table, key, V::value(machine)) {
         Ok(()) => machine.refreshed().next(),
         Err(_) => Exit::Error,
     }
@@ -120,7 +108,7 @@ fn add<S: Source>(machine: Machine, table: Gc<Table>, key: Value) -> Exit {
 /// Whether a store in `element` is sure to involve no metamethod, and to leave no gap that the table
 /// must know of.
 #[inline(always)]
-fn is_plain_store<S: Source>(
+fn is_plain_store<V: Source>(
     machine: Machine<impl Then>,
     table: Gc<Table>,
     element: Element,
@@ -130,96 +118,83 @@ fn is_plain_store<S: Source>(
     } else if element.get().is_nil() {
         table.metatable().is_none() && element.follows_value()
     } else {
-        !S::value(machine).is_nil()
+        !V::value(machine).is_nil()
     }
 }
 
 #[inline(always)]
-fn element<S: Source>(machine: Machine<impl Then>, table: Gc<Table>, index: i64) -> Exit {
-    match table.element(index).filter(|&element| is_plain_store::<S>(machine, table, element)) {
+fn element<O: Source, K: Source, V: Source>(
+    machine: Machine<impl Then>,
+    table: Gc<Table>,
+    index: i64,
+) -> Exit {
+    match table.element(index).filter(|&element| is_plain_store::<V>(machine, table, element)) {
         Some(element) => {
-            let value = S::value(machine);
+            let value = V::value(machine);
             element.set(value);
-            finish::<S>(machine, table, value)
+            finish::<V>(machine, table, value)
         }
-        None => machine.divert_with((table, index), element_elsewhere::<S>),
+        None => machine.divert_with((table, index), element_elsewhere::<O, K, V>),
     }
 }
 
 #[inline(always)]
-fn element_elsewhere<S: Source>(machine: Machine, (table, index): (Gc<Table>, i64)) -> Exit {
+fn element_elsewhere<O: Source, K: Source, V: Source>(
+    machine: Machine,
+    (table, index): (Gc<Table>, i64),
+) -> Exit {
     match table.find_integer(index) {
-        Some(place) if place.get().is_nil() && !takes_new_keys(table) => machine.slow(generally),
+        Some(place) if place.get().is_nil() && !takes_new_keys(table) => {
+            by_routine::<O, K, V>(machine)
+        }
         Some(place) => {
-            let value = S::value(machine);
+            let value = V::value(machine);
             table.set_at(Key::integer(index), place, value);
-            finish::<S>(machine.refreshed(), table, value)
+            finish::<V>(machine.refreshed(), table, value)
         }
         // The index has lost the sign of a zero.
-        None if DIALECT.tables.keeps_negative_zero && index == 0 => machine.slow(generally),
+        None if DIALECT.tables.keeps_negative_zero && index == 0 => by_routine::<O, K, V>(machine),
         None => machine.divert_with((table, index), |machine, (table, index)| {
-            add::<S>(machine, table, Value::exact_integer(index))
+            add::<O, K, V>(machine, table, Value::exact_integer(index))
         }),
     }
 }
 
 #[inline(always)]
-pub fn index<S: Source>(machine: Machine<impl Then>, object: Value) -> Exit {
+pub fn index<O: Source, V: Source>(machine: Machine<impl Then>) -> Exit {
     // SAFETY: the rule of this module.
-    let Some(table) = (unsafe { object.open_table() }) else {
-        return machine.slow(generally);
+    let Some(table) = (unsafe { O::value(machine).open_table() }) else {
+        return by_routine::<O, IndexB, V>(machine);
     };
-    element::<S>(machine, table, machine.b_count() as i64)
+    element::<O, IndexB, V>(machine, table, machine.b_count() as i64)
 }
 
 #[inline(always)]
-pub fn table<S: Source>(machine: Machine<impl Then>, object: Value) -> Exit {
+pub fn table<O: Source, V: Source>(machine: Machine<impl Then>) -> Exit {
     // SAFETY: the rule of this module.
-    let Some(table) = (unsafe { object.open_table() }) else {
-        return machine.slow(generally);
+    let Some(table) = (unsafe { O::value(machine).open_table() }) else {
+        return by_routine::<O, RegisterB, V>(machine);
     };
     let key = machine.b().get();
     if let Some(index) = key.as_index() {
-        return element::<S>(machine, table, index);
+        return element::<O, RegisterB, V>(machine, table, index);
     }
     unlikely();
-    let Some(key) = key.as_short_string() else { return machine.slow(generally) };
+    let Some(key) = key.as_short_string() else { return by_routine::<O, RegisterB, V>(machine) };
     match table.nodes().probe_short_string(key) {
-        Some(node) => store_in_node::<S>(machine, table, node),
-        None => {
-            machine.divert_with(table, |machine, table| add::<S>(machine, table, machine.b().get()))
-        }
+        Some(node) => store_in_node::<O, RegisterB, V>(machine, table, node),
+        None => machine.divert_with(table, |machine, table| {
+            add::<O, RegisterB, V>(machine, table, machine.b().get())
+        }),
     }
 }
 
-pub fn generally(machine: Machine) -> Result<()> {
-    let register = |index| machine.register(index).get();
-    let ((object, culprit), key, value) = match machine.operation() {
-        Operation::SetUpvalueField { upvalue, key, value } => {
-            (in_upvalue(machine, upvalue), constant(machine, key), operand(machine, value))
-        }
-        Operation::SetUpvalueTable { upvalue, key, value } => {
-            (in_upvalue(machine, upvalue), operand(machine, key), operand(machine, value))
-        }
-        Operation::SetTable { table, key, value } => {
-            (in_register(machine, table), operand(machine, key), operand(machine, value))
-        }
-        Operation::SetIndex { table, index, value } => {
-            (in_register(machine, table), i64::from(index).into(), operand(machine, value))
-        }
-        Operation::SetField { table, key, value } => {
-            (in_register(machine, table), constant(machine, key), operand(machine, value))
-        }
-        Operation::SetGlobal { from, key } => {
-            (in_environment(machine), constant(machine, key), register(from))
-        }
-        _ => unreachable!(),
-    };
-    machine.cover_registers();
-    match machine.lua.resolve_assignment(object, key, value, culprit)? {
-        Resolution::Done => machine.advance(1),
-        Resolution::Call => {
-            machine.lua.call_for_instruction(3, CallRecord::new(Destination::Nowhere, 0))
-        }
-    }
+/// A write whose object, key and value are locations.
+#[inline(always)]
+pub fn any(machine: Machine<impl Then>) -> Exit {
+    machine.run(|machine| {
+        let ((object, key), value) = (machine.halves(), machine.op().b.get());
+        let (object, key) = (machine.value_at(object), machine.value_at(key));
+        routines::set(machine.lua, object, key, machine.value_at(value))
+    })
 }

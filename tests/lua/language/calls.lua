@@ -20,6 +20,12 @@ expect(after_two())(0, nil, nil, {}, nil)
 expect(after_two(1, 2, 3))(1, 3, nil, { 3 }, 3)
 expect(after_two(1, 2, nil, 4, nil))(3, nil, 4, { nil, 4 }, nil)
 expect(select("#", all(unpack({}, 1, 1000))), run("return ...", "chunk"))(1000, "chunk")
+if _VERSION ~= "Lua 5.1" then
+  -- More results than a count of 16 bits can hold, from functions that run with no frame.
+  expect(select("#", select(2, unpack({}, 1, 70000))))(69999)
+  expect(select("#", assert(true, unpack({}, 1, 70000))))(70001)
+  expect(select("#", pcall(all, unpack({}, 1, 70000))))(70001)
+end
 fails("cannot use '...' outside a vararg function", run, "return function() return ... end")
 
 local object = { name = "object", inner = {} }

@@ -1,116 +1,122 @@
 //! The ops for reading and writing tables, chosen by where the table is and what the key is.
 
-use super::{Code, Translator, bare, offset, op, with_constant};
+use super::{Code, Location, Translator, op};
 use crate::bytecode::Operand;
-use crate::object::{Op, Tag, Value};
-
-/// Where an instruction finds its table.
-#[derive(Clone, Copy)]
-pub enum Container {
-    Register(u8),
-    Upvalue(u8),
-    Environment,
-}
-
-impl Container {
-    /// The field of an op that names it.
-    fn field(self) -> u16 {
-        match self {
-            Self::Register(register) => offset(register),
-            Self::Upvalue(index) => index.into(),
-            Self::Environment => 0,
-        }
-    }
-
-    fn choose<T>(self, for_register: T, for_others: T) -> T {
-        if matches!(self, Self::Register(_)) { for_register } else { for_others }
-    }
-}
+use crate::object::{Op, Register, Tag, Value};
 
 /// A key, by the ops that can take it.
 #[derive(Clone, Copy)]
-pub enum Key {
+enum Key {
     Register(u8),
     Index(i64),
     ShortString(Value),
     Other,
 }
 
-/// An op whose key is a short string. Its first guess at the node is the key's home.
-pub fn with_key(code: Code, a: u16, b: u16, key: Value) -> Op {
-    op(
-        code,
-        a,
-        b,
-        key.as_short_string().map_or(0, |key| key.short_key_hash() as u16),
-        key.payload(),
-    )
+/// The field of an op that names its table.
+fn field_for(table: Location) -> u16 {
+    match table {
+        Location::Register(register) => Register::numbered(register.into()).0,
+        Location::Upvalue(index) => index.into(),
+        Location::Constant(_) | Location::Environment => 0,
+    }
 }
 
+fn choose<T>(table: Location, for_register: T, for_others: T) -> T {
+    if matches!(table, Location::Register(_)) { for_register } else { for_others }
+}
+
+/// `R[to] = table[index]`
 #[inline(always)]
-pub fn read(to: u8, table: Container, key: Key) -> Op {
-    let (to, from) = (offset(to), table.field());
-    match key {
-        Key::Register(key) => {
-            op(table.choose(Code::GetTable, Code::GetUpvalueTable), to, from, offset(key), 0)
-        }
-        Key::Index(index) => {
-            op(table.choose(Code::GetIndex, Code::GetUpvalueIndex), to, from, 0, index as u64)
-        }
-        Key::ShortString(key) => {
-            with_key(table.choose(Code::GetField, Code::GetGlobal), to, from, key)
-        }
-        Key::Other => bare(Code::GetGenerally),
-    }
+pub fn read_index(to: u8, table: Location, index: i64) -> Op {
+    let code = choose(table, Code::GetIndex, Code::GetUpvalueIndex);
+    op(code).register_a(to).number_b(field_for(table)).wide(index as u64)
 }
 
 impl Translator<'_> {
     #[inline(always)]
-    pub(super) fn key(&self, operand: Operand) -> Key {
-        match operand {
-            Operand::Register(register) => Key::Register(register),
-            Operand::Constant(index) => self.constant_key(index),
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn constant_key(&self, index: impl Into<u32>) -> Key {
-        let key = self.constant(index);
-        if key.tag() == Tag::ShortString {
-            Key::ShortString(key)
-        } else {
-            key.as_index().map_or(Key::Other, Key::Index)
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn write(&self, table: Container, key: Key, value: Operand) -> Op {
-        use Code::*;
-        let store = |[from_register, from_constant]: [Code; 2], key: u16| match value {
-            Operand::Register(value) => op(from_register, table.field(), key, offset(value), 0),
-            Operand::Constant(value) => {
-                with_constant(from_constant, table.field(), key, self.constant(value))
-            }
-        };
+    fn classify(&self, table: Location, key: Location) -> Key {
         match key {
+            Location::Register(register) => Key::Register(register),
+            Location::Constant(index) => match self.constant(index) {
+                key if key.tag() == Tag::ShortString => Key::ShortString(key),
+                _ if matches!(table, Location::Environment) => Key::Other,
+                // A metamethod must get the very constant, so -0 is no index.
+                key => key
+                    .as_index()
+                    .filter(|&index| Value::from(index).payload() == key.payload())
+                    .map_or(Key::Other, Key::Index),
+            },
+            Location::Upvalue(_) | Location::Environment => Key::Other,
+        }
+    }
+
+    /// `R[to] = table[key]`
+    #[inline(always)]
+    pub(super) fn read(&self, to: u8, table: Location, key: Location) -> Op {
+        let from_table = |for_register, for_others| {
+            op(choose(table, for_register, for_others)).register_a(to).number_b(field_for(table))
+        };
+        match self.classify(table, key) {
+            Key::Register(key) => from_table(Code::GetTable, Code::GetUpvalueTable).register_c(key),
+            Key::Index(index) => read_index(to, table, index),
+            Key::ShortString(key) => from_table(Code::GetField, Code::GetGlobal).key(key),
+            Key::Other => op(Code::GetAny).register_a(to).locations(table, key),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn read_method(&self, to: u8, object: u8, key: Location) -> Op {
+        let table = Location::Register(object);
+        match self.classify(table, key) {
+            Key::ShortString(key) => op(Code::GetMethod).register_a(to).register_b(object).key(key),
+            _ => op(Code::GetAnyMethod).register_a(to).locations(table, key),
+        }
+    }
+
+    /// A store that has the value in the register `c`, or else as its constant.
+    #[inline(always)]
+    fn store(&self, [from_register, from_constant]: [Code; 2], value: Operand) -> Op {
+        match value {
+            Operand::Register(value) => op(from_register).register_c(value),
+            Operand::Constant(index) => op(from_constant).constant(self.constant(index)),
+        }
+    }
+
+    /// `table[index] = value`
+    #[inline(always)]
+    pub(super) fn write_index(&self, table: Location, index: u16, value: Operand) -> Op {
+        use Code::*;
+        let in_upvalue = [SetUpvalueIndex, SetUpvalueIndexToConstant];
+        let codes = choose(table, [SetIndex, SetIndexToConstant], in_upvalue);
+        self.store(codes, value).number_a(field_for(table)).number_b(index)
+    }
+
+    /// `table[key] = value`
+    #[inline(always)]
+    pub(super) fn write(&self, table: Location, key: Location, value: Operand) -> Op {
+        use Code::*;
+        match self.classify(table, key) {
             Key::Register(key) => {
                 let in_upvalue = [SetUpvalueTable, SetUpvalueTableToConstant];
-                store(table.choose([SetTable, SetTableToConstant], in_upvalue), offset(key))
+                let codes = choose(table, [SetTable, SetTableToConstant], in_upvalue);
+                self.store(codes, value).number_a(field_for(table)).register_b(key)
             }
-            Key::Index(index @ 0..=0xffff) => {
-                let in_upvalue = [SetUpvalueIndex, SetUpvalueIndexToConstant];
-                store(table.choose([SetIndex, SetIndexToConstant], in_upvalue), index as u16)
-            }
+            Key::Index(index @ 0..=0xffff) => self.write_index(table, index as u16, value),
             Key::ShortString(key) => {
-                let (code, value) = match value {
-                    Operand::Register(value) => (table.choose(SetField, SetGlobal), offset(value)),
+                let store = match value {
+                    Operand::Register(value) => {
+                        op(choose(table, SetField, SetGlobal)).register_b(value)
+                    }
                     Operand::Constant(index) => {
-                        (table.choose(SetFieldToConstant, SetGlobalToConstant), index.into())
+                        op(choose(table, SetFieldToConstant, SetGlobalToConstant)).number_b(index)
                     }
                 };
-                with_key(code, table.field(), value, key)
+                store.number_a(field_for(table)).key(key)
             }
-            Key::Index(_) | Key::Other => bare(SetGenerally),
+            Key::Index(_) | Key::Other => {
+                op(SetAny).locations(table, key).number_b(Location::from(value).into_word() as u16)
+            }
         }
     }
 }

@@ -1,31 +1,28 @@
 //! From portable instructions to ops.
 
 mod access;
+mod builder;
 mod operators;
 
-use core::cell::Cell;
-
-use access::{Container, Key, read, with_key};
+use access::read_index;
+pub use builder::op;
 
 use super::codes::{Code, fuse};
 use super::comparisons::Relation;
-use super::loops::HIDDEN_SLOTS;
 use super::machine::Machine;
-use super::returns::Leaving;
+use super::operands::Location;
 use crate::bytecode::{IS_LEGACY, Instruction, Operand, Operation, TableSize, Varargs};
 use crate::number::Operator;
-use crate::object::{CallRecord, Gc, Op, Prototype, Slot, Table, Tag, Value, Wanted};
+use crate::object::{CallRecord, Gc, Op, Prototype, Table, Value, Wanted};
 use crate::vm::Result;
-
-pub const fn op(code: Code, a: u16, b: u16, c: u16, wide: u64) -> Op {
-    Op { code: Cell::new(code as u16), a, b: Cell::new(b), c: Cell::new(c), wide: Cell::new(wide) }
-}
+use crate::vm::routines::Epilogue;
+use crate::vm::routines::loops::HIDDEN_SLOTS;
 
 /// Translates the function of the newest frame, and moves that to its first op.
 pub fn start_function(machine: Machine) -> Result<()> {
     let (lua, prototype) = (machine.lua, machine.closure().prototype);
     // An emergency collection must see the arguments that a vararg function has yet to set aside.
-    lua.set_top_slot(machine.base.above(lua.thread.frame().extent.get() as usize));
+    lua.set_top_slot(machine.base.above(lua.thread.frame().lua().arguments.get() as usize));
     let code = prototype.code();
     let captures_registers = |child: &Gc<Prototype>| child.captures().iter().any(|it| it.in_stack);
     let may_have_open_upvalues = !IS_LEGACY || prototype.children().iter().any(captures_registers);
@@ -53,47 +50,18 @@ fn prologue(prototype: Gc<Prototype>) -> Op {
     match prototype.varargs {
         Varargs::None => {
             let end = parameters + u16::from(prototype.nil_registers);
-            op(Code::ClearRegisters, offset(parameters), offset(end), 0, 0)
+            op(Code::ClearRegisters).register_a(parameters).register_b(end)
         }
-        Varargs::Kept | Varargs::KeptWithoutTable => op(Code::VarargPrepare, 0, parameters, 0, 0),
-        Varargs::InTable => op(Code::VarargPrepareGenerally, 0, parameters, 0, 0),
+        Varargs::Kept | Varargs::KeptWithoutTable => op(Code::VarargPrepare).number_b(parameters),
+        Varargs::InTable => op(Code::VarargPrepareAny),
     }
 }
 
-/// The offset of a register in bytes.
-fn offset(register: impl Into<u16>) -> u16 {
-    register.into() * Slot::SIZE as u16
-}
-
-fn bare(code: Code) -> Op {
-    op(code, 0, 0, 0, 0)
-}
-
-fn registers(code: Code, a: u8, b: u8, c: u8) -> Op {
-    op(code, offset(a), offset(b), offset(c), 0)
-}
-
-fn with_constant(code: Code, a: u16, b: u16, constant: impl Into<Value>) -> Op {
-    let constant = constant.into();
-    op(code, a, b, constant.tag() as u16, constant.payload())
-}
-
-fn with_narrow_jump(code: Code, a: u8, distance: i32, wide: u64) -> Op {
-    let [b0, b1, c0, c1] = distance.to_ne_bytes();
-    op(code, offset(a), u16::from_ne_bytes([b0, b1]), u16::from_ne_bytes([c0, c1]), wide)
-}
-
-fn call_word(record: CallRecord, arguments: u8) -> u64 {
-    u64::from(record.into_word()) | u64::from(arguments) << 32
-}
-
-fn wanted(results: Option<u8>) -> Wanted {
-    results.map_or(Wanted::ALL, |count| Wanted::exactly(count.into()))
-}
-
-/// The end of `count` arguments above `function`.
-fn arguments_end(function: u8, count: u8) -> u16 {
-    offset(u16::from(function) + 1 + u16::from(count))
+/// The record of a call that wants this many results, or with no count all.
+fn record_for(results: Option<u8>) -> CallRecord {
+    CallRecord::for_call_instruction(
+        results.map_or(Wanted::ALL, |count| Wanted::exactly(count.into())),
+    )
 }
 
 struct Translator<'code> {
@@ -116,141 +84,136 @@ impl Translator<'_> {
     }
 
     fn jumping(&self, code: Code, a: u8) -> Op {
-        op(code, offset(a), 0, 0, i64::from(self.distance_to_target_of(self.pc)) as u64)
+        op(code).register_a(a).jump(self.distance_to_target_of(self.pc))
     }
 
-    fn leaving(&self, closes: bool) -> Leaving {
-        Leaving::new(self.prototype, closes && self.may_have_open_upvalues)
+    fn epilogue(&self, closes: bool) -> Epilogue {
+        Epilogue::new(self.prototype, closes && self.may_have_open_upvalues)
     }
 
     fn closure(&self, to: u8, child: u32) -> Op {
-        with_constant(
-            Code::Closure,
-            offset(to),
-            0,
-            self.prototype.children()[child as usize].erase(),
-        )
+        let child = self.prototype.children()[child as usize];
+        op(Code::Closure)
+            .register_a(to)
+            .number_b(child.captures().len() as u16)
+            .constant(child.erase())
     }
 
+    fn new_table(&self, to: u8) -> Op {
+        let op = match self.code[self.pc].table_size(self.code[self.pc + 1]) {
+            TableSize { array: 0, hash: 0 } => op(Code::NewEmpty),
+            TableSize { array, hash: 0 } if array as usize <= Table::LONGEST_SHORT_LIST => {
+                op(Code::NewList).number_b(array as u16)
+            }
+            TableSize { array, hash } => op(Code::NewTable).halves(array, hash),
+        };
+        op.register_a(to)
+    }
+
+    /// The short paths for `next` and `ipairs` set two variables, so a loop with more does without.
     fn iterator_call(&self, base: u8, results: u8) -> Op {
-        if results > 2 {
-            return bare(Code::IteratorCallGenerally);
-        }
-        let word = call_word(CallRecord::of_call(wanted(Some(results))), 2);
-        with_narrow_jump(
-            Code::IteratorCall,
-            base + HIDDEN_SLOTS as u8,
-            self.distance_to_target_of(self.pc + 1),
-            word,
-        )
+        op(if results > 2 { Code::IteratorCallAny } else { Code::IteratorCall })
+            .register_a(base + HIDDEN_SLOTS as u8)
+            .narrow_jump(self.distance_to_target_of(self.pc + 1))
+            .record(record_for(Some(results)), 2)
+    }
+
+    fn tail_call(&self, function: u8, arguments: Option<u8>, epilogue: Epilogue) -> Op {
+        let is_plain = epilogue == Epilogue::EMPTY && arguments.is_some();
+        op(if is_plain { Code::TailCall } else { Code::TailCallWithEpilogue })
+            .call(function, arguments, record_for(None))
+            .epilogue(epilogue)
+    }
+
+    #[inline(always)]
+    fn return_values(&self, first: u8, count: Option<u8>, epilogue: Epilogue) -> Op {
+        let op = match count.filter(|_| epilogue == Epilogue::EMPTY) {
+            Some(0) => op(Code::ReturnNothing),
+            Some(1) => op(Code::ReturnOne),
+            Some(count) => op(Code::ReturnMany).wide(count),
+            None => op(Code::ReturnWithEpilogue).epilogue(epilogue),
+        };
+        op.results(first, count)
     }
 
     #[inline(always)]
     fn translate(&self) -> Op {
-        use Code as C;
-        use Operation as O;
+        use Location::{Environment, Register, Upvalue};
+        use {Code as C, Operation as O};
         let instruction = self.code[self.pc];
-        let two = |code| registers(code, instruction.a(), instruction.b(), 0);
-        let load = |value: Value| with_constant(C::Load, offset(instruction.a()), 0, value);
-        let with_integer = |code, value: Value| {
-            with_constant(code, offset(instruction.a()), offset(instruction.b()), value)
-        };
+        let with_a = |code| op(code).register_a(instruction.a());
+        let with_a_and_b = |code| with_a(code).register_b(instruction.b());
+        let load = |value: Value| with_a(C::Load).constant(value);
+        let listed = |index: u8| Location::Constant(index.into());
+        let with_immediate = |code| with_a_and_b(code).wide(i64::from(instruction.sc()) as u64);
         let with_listed = |operator| {
-            self.binary_with_constant(operator, instruction.a(), instruction.b(), instruction.c())
+            let (left, right) =
+                (Operand::Register(instruction.b()), Operand::Constant(instruction.c()));
+            self.binary(operator, instruction.a(), left, right)
         };
         let binary = |operator| {
             self.binary(operator, instruction.a(), instruction.b_operand(), instruction.c_operand())
         };
-        let with_immediate = |relation| {
-            self.compare_with_number(relation, instruction.a(), i64::from(instruction.sb()).into())
+        let compare_immediate = |relation, is_float| {
+            self.compare_with_immediate(relation, instruction.a(), instruction.sb(), is_float)
         };
         match instruction.decode() {
-            O::Move { .. } => two(C::Move),
+            O::Move { .. } => with_a_and_b(C::Move),
             O::LoadInteger { value, .. } => load(i64::from(value).into()),
             O::LoadFloat { value, .. } => load(f64::from(value).into()),
             O::LoadConstant { constant, .. } => load(self.constant(constant)),
             O::LoadConstantWide { .. } => load(self.constant(self.code[self.pc + 1].ax())),
             O::LoadFalse { .. } => load(false.into()),
             O::LoadTrue { .. } => load(true.into()),
-            O::LoadFalseSkip { to } => with_constant(C::LoadAndSkip, offset(to), 0, false),
-            O::LoadBoolean { to, value, skips } => {
-                with_constant(if skips { C::LoadAndSkip } else { C::Load }, offset(to), 0, value)
+            O::LoadFalseSkip { .. } => with_a(C::LoadAndSkip).constant(false),
+            O::LoadBoolean { value, skips, .. } => {
+                with_a(if skips { C::LoadAndSkip } else { C::Load }).constant(value)
             }
             O::LoadNil { more: 0, .. } => load(Value::NIL),
             O::LoadNil { first, more } => {
-                op(C::LoadNils, offset(first), arguments_end(first, more), 0, 0)
+                with_a(C::LoadNils).register_b(u16::from(first) + 1 + u16::from(more))
             }
-            O::GetUpvalue { to, upvalue } => op(C::GetUpvalue, offset(to), upvalue.into(), 0, 0),
-            O::SetUpvalue { from, upvalue } => {
-                op(C::SetUpvalue, offset(from), upvalue.into(), 0, 0)
-            }
+            O::GetUpvalue { upvalue, .. } => with_a(C::GetUpvalue).number_b(upvalue),
+            O::SetUpvalue { upvalue, .. } => with_a(C::SetUpvalue).number_b(upvalue),
 
-            O::GetGlobal { to, key } => match self.constant_key(key) {
-                key @ Key::ShortString(_) => read(to, Container::Environment, key),
-                _ => bare(C::GetGenerally),
-            },
-            O::GetUpvalueField { to, upvalue, key } => {
-                with_key(C::GetGlobal, offset(to), upvalue.into(), self.constant(key))
+            O::GetGlobal { to, key } => self.read(to, Environment, Location::Constant(key)),
+            O::GetUpvalueField { upvalue, key, .. } => {
+                with_a(C::GetGlobal).number_b(upvalue).key(self.constant(key))
             }
-            O::GetUpvalueTable { to, upvalue, key } => {
-                read(to, Container::Upvalue(upvalue), self.key(key))
+            O::GetUpvalueTable { to, upvalue, key } => self.read(to, Upvalue(upvalue), key.into()),
+            O::GetTable { to, table, key } => self.read(to, Register(table), key.into()),
+            O::GetIndex { to, table, index } => read_index(to, Register(table), index.into()),
+            O::GetField { key, .. } => with_a_and_b(C::GetField).key(self.constant(key)),
+            O::GetMethod { to, object, key } => self.read_method(to, object, key.into()),
+            O::SetGlobal { from, key } => {
+                self.write(Environment, Location::Constant(key), Operand::Register(from))
             }
-            O::GetTable { to, table, key } => read(to, Container::Register(table), self.key(key)),
-            O::GetIndex { to, table, index } => {
-                read(to, Container::Register(table), Key::Index(index.into()))
-            }
-            O::GetField { to, table, key } => {
-                with_key(C::GetField, offset(to), offset(table), self.constant(key))
-            }
-            O::GetMethod { to, object, key } => match self.key(key) {
-                Key::ShortString(key) => with_key(C::GetMethod, offset(to), offset(object), key),
-                _ => bare(C::GetGenerally),
-            },
-            O::SetGlobal { from, key } => match self.constant_key(key) {
-                key @ Key::ShortString(_) => {
-                    self.write(Container::Environment, key, Operand::Register(from))
-                }
-                _ => bare(C::SetGenerally),
-            },
             O::SetUpvalueField { upvalue, key, value } => {
-                self.write(Container::Upvalue(upvalue), Key::ShortString(self.constant(key)), value)
+                self.write(Upvalue(upvalue), listed(key), value)
             }
             O::SetUpvalueTable { upvalue, key, value } => {
-                self.write(Container::Upvalue(upvalue), self.key(key), value)
+                self.write(Upvalue(upvalue), key.into(), value)
             }
-            O::SetField { table, key, value } => {
-                self.write(Container::Register(table), Key::ShortString(self.constant(key)), value)
-            }
-            O::SetTable { table, key, value } => {
-                self.write(Container::Register(table), self.key(key), value)
-            }
+            O::SetField { table, key, value } => self.write(Register(table), listed(key), value),
+            O::SetTable { table, key, value } => self.write(Register(table), key.into(), value),
             O::SetIndex { table, index, value } => {
-                self.write(Container::Register(table), Key::Index(index.into()), value)
+                self.write_index(Register(table), index.into(), value)
             }
 
-            O::NewTable { to } => match instruction.table_size(self.code[self.pc + 1]) {
-                TableSize { array: 0, hash: 0 } => op(C::NewEmpty, offset(to), 0, 0, 0),
-                TableSize { array, hash: 0 } if array as usize <= Table::LONGEST_SHORT_LIST => {
-                    op(C::NewList, offset(to), array as u16, 0, 0)
-                }
-                _ => op(C::NewTable, offset(to), 0, 0, 0),
-            },
-            O::SetList { table, count, .. } => {
-                let start = instruction.list_offset(self.code[self.pc + 1]).into();
-                op(
-                    if count == 0 { C::SetOpenList } else { C::SetList },
-                    offset(table),
-                    count.into(),
-                    0,
-                    start,
-                )
+            O::NewTable { to } => self.new_table(to),
+            O::SetList { count, .. } => {
+                with_a(if count == 0 { C::SetOpenList } else { C::SetList })
+                    .number_b(count)
+                    .wide(instruction.list_offset(self.code[self.pc + 1]))
             }
             O::Closure { to, child } => self.closure(to, child),
             O::Concatenate { to, first, count } => {
-                op(C::Concatenate, offset(first), count.into(), offset(to), 0)
+                op(C::Concatenate).register_a(first).number_b(count).register_c(to)
             }
 
-            O::AddImmediate { value, .. } => with_integer(C::AddInteger, i64::from(value).into()),
+            O::AddImmediate { .. } => with_immediate(C::AddInteger),
+            O::ShiftRightImmediate { .. } => with_immediate(C::ShiftRightInteger),
+            O::ShiftLeftImmediate { .. } => with_immediate(C::IntegerShiftedLeft),
             O::AddConstant { .. } => with_listed(Operator::Add),
             O::SubtractConstant { .. } => with_listed(Operator::Subtract),
             O::MultiplyConstant { .. } => with_listed(Operator::Multiply),
@@ -261,12 +224,6 @@ impl Translator<'_> {
             O::BitAndConstant { .. } => with_listed(Operator::BitAnd),
             O::BitOrConstant { .. } => with_listed(Operator::BitOr),
             O::BitXorConstant { .. } => with_listed(Operator::BitXor),
-            O::ShiftRightImmediate { value, .. } => {
-                with_integer(C::ShiftRightInteger, i64::from(value).into())
-            }
-            O::ShiftLeftImmediate { value, .. } => {
-                with_integer(C::IntegerShiftedLeft, i64::from(value).into())
-            }
             O::Add { .. } => binary(Operator::Add),
             O::Subtract { .. } => binary(Operator::Subtract),
             O::Multiply { .. } => binary(Operator::Multiply),
@@ -279,22 +236,20 @@ impl Translator<'_> {
             O::BitXor { .. } => binary(Operator::BitXor),
             O::ShiftLeft { .. } => binary(Operator::ShiftLeft),
             O::ShiftRight { .. } => binary(Operator::ShiftRight),
-            O::Metamethod { left, right, event } => {
-                self.fallback(C::Fallback, left, event, Tag::Nil, offset(right).into())
-            }
+            O::Metamethod { left, right, event } => self.fallback(left, right, event),
             O::MetamethodImmediate { register, value, event, flipped } => {
                 self.fallback_with_constant(register, event, i64::from(value).into(), flipped)
             }
             O::MetamethodConstant { register, constant, event, flipped } => {
                 self.fallback_with_constant(register, event, self.constant(constant), flipped)
             }
-            O::Negate { .. } => two(C::Negate),
-            O::BitNot { .. } => two(C::BitNot),
-            O::Not { .. } => two(C::Not),
-            O::Length { .. } => two(C::Length),
+            O::Negate { .. } => with_a_and_b(C::Negate),
+            O::BitNot { .. } => with_a_and_b(C::BitNot),
+            O::Not { .. } => with_a_and_b(C::Not),
+            O::Length { .. } => with_a_and_b(C::Length),
 
-            O::Close { .. } => two(C::Close),
-            O::MarkToClose { .. } => two(C::MarkToClose),
+            O::Close { .. } => with_a(C::Close),
+            O::MarkToClose { .. } => with_a(C::MarkToClose),
             O::Jump { closed: Some(first), .. } => self.jumping(C::CloseAndJump, first),
             O::Jump { offset, .. } => {
                 self.jumping(if offset < 0 { C::JumpBack } else { C::Jump }, 0)
@@ -303,50 +258,32 @@ impl Translator<'_> {
             O::Less { left, right, .. } => self.compare(Relation::Less, left, right),
             O::LessEqual { left, right, .. } => self.compare(Relation::LessEqual, left, right),
             O::EqualConstant { left, constant, .. } => {
-                self.compare_with_constant(Relation::Equal, left, self.constant(constant))
+                self.compare(Relation::Equal, Operand::Register(left), Operand::Constant(constant))
             }
-            O::EqualImmediate { .. } => with_immediate(Relation::Equal),
-            O::LessImmediate { .. } => with_immediate(Relation::Less),
-            O::LessEqualImmediate { .. } => with_immediate(Relation::LessEqual),
-            O::GreaterImmediate { .. } => with_immediate(Relation::Greater),
-            O::GreaterEqualImmediate { .. } => with_immediate(Relation::GreaterEqual),
+            O::EqualImmediate { is_float, .. } => compare_immediate(Relation::Equal, is_float),
+            O::LessImmediate { is_float, .. } => compare_immediate(Relation::Less, is_float),
+            O::LessEqualImmediate { is_float, .. } => {
+                compare_immediate(Relation::LessEqual, is_float)
+            }
+            O::GreaterImmediate { is_float, .. } => compare_immediate(Relation::Greater, is_float),
+            O::GreaterEqualImmediate { is_float, .. } => {
+                compare_immediate(Relation::GreaterEqual, is_float)
+            }
             O::Test { register, .. } => self.test([C::IfTrue, C::UnlessTrue], register, 0),
             O::TestSet { to, from, .. } => self.test([C::KeepIfTrue, C::KeepUnlessTrue], to, from),
 
             O::Call { function, arguments, results } => {
-                let word = call_word(CallRecord::of_call(wanted(results)), arguments.unwrap_or(0));
-                let (code, end) = arguments
-                    .map_or((C::CallOpen, 0), |count| (C::Call, arguments_end(function, count)));
-                op(code, offset(function), end, 0, word)
+                let code = if arguments.is_some() { C::Call } else { C::CallOpen };
+                op(code).call(function, arguments, record_for(results))
             }
             O::TailCall { function, arguments, closes } => {
-                let leaving = self.leaving(closes);
-                let code = if leaving.is_plain() && arguments.is_some() {
-                    C::TailCall
-                } else {
-                    C::TailCallAny
-                };
-                let word = call_word(CallRecord::of_call(Wanted::ALL), arguments.unwrap_or(0));
-                op(
-                    code,
-                    offset(function),
-                    arguments.map_or(0, |count| arguments_end(function, count)),
-                    leaving.0,
-                    word,
-                )
+                self.tail_call(function, arguments, self.epilogue(closes))
             }
-            O::Return { first, count, closes } => match (self.leaving(closes), count) {
-                (leaving, Some(0)) if leaving.is_plain() => bare(C::ReturnNothing),
-                (leaving, Some(1)) if leaving.is_plain() => registers(C::ReturnOne, first, 0, 0),
-                (leaving, Some(count)) if leaving.is_plain() => {
-                    op(C::ReturnMany, offset(first), count.into(), 0, 0)
-                }
-                (leaving, _) => {
-                    op(C::ReturnAny, offset(first), instruction.b().into(), leaving.0, 0)
-                }
-            },
-            O::ReturnNothing { .. } => two(C::ReturnNothing),
-            O::ReturnOne { .. } => two(C::ReturnOne),
+            O::Return { first, count, closes } => {
+                self.return_values(first, count, self.epilogue(closes))
+            }
+            O::ReturnNothing { first } => self.return_values(first, Some(0), Epilogue::EMPTY),
+            O::ReturnOne { from } => self.return_values(from, Some(1), Epilogue::EMPTY),
 
             O::ForPrepare { base, .. } => self.jumping(C::ForPrepare, base),
             O::ForLoop { base, .. } => self.jumping(C::ForLoop, base),
@@ -360,12 +297,10 @@ impl Translator<'_> {
                 self.jumping(C::IteratorLoop, base + HIDDEN_SLOTS as u8)
             }
 
-            O::VarargPrepare { parameters } => op(C::VarargPrepare, 0, parameters.into(), 0, 0),
-            O::Vararg { first, count: Some(count) } => {
-                op(C::Vararg, offset(first), count.into(), 0, 0)
-            }
-            O::Vararg { count: None, .. } => two(C::AllVarargs),
-            O::ExtraArgument { .. } | O::Capture { .. } | O::Invalid => bare(C::Nothing),
+            O::VarargPrepare { parameters } => op(C::VarargPrepare).number_b(parameters),
+            O::Vararg { count: Some(count), .. } => with_a(C::Vararg).number_b(count),
+            O::Vararg { count: None, .. } => with_a(C::AllVarargs),
+            O::ExtraArgument { .. } | O::Capture { .. } | O::Invalid => op(C::Nothing),
         }
     }
 }

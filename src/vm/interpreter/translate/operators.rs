@@ -1,11 +1,11 @@
 //! The ops for binary operations and comparisons, chosen by what their operands are.
 
 use super::super::comparisons::Relation;
-use super::{Code, Translator, bare, offset, op, registers, with_constant, with_narrow_jump};
+use super::{Code, Translator, op};
 use crate::bytecode::{IS_LEGACY, Opcode, Operand};
 use crate::dialect::DIALECT;
 use crate::number::{Number, Operator};
-use crate::object::{Op, Tag, Value};
+use crate::object::{Op, Register, Tag, Value};
 
 /// The op for two registers.
 const fn for_registers(operator: Operator) -> Code {
@@ -83,46 +83,52 @@ fn for_number_on_left(operator: Operator, number: Number) -> Option<(Code, Value
 impl Translator<'_> {
     #[inline(always)]
     pub(super) fn binary(&self, operator: Operator, to: u8, left: Operand, right: Operand) -> Op {
-        let number = |index: u8| self.constant(index).as_number();
-        let (register, form) = match (left, right) {
+        let any =
+            || op(Code::BinaryAny).register_a(to).locations(left, right).operator(operator, false);
+        match (left, right) {
             (Operand::Register(left), Operand::Register(right)) => {
-                return registers(for_registers(operator), to, left, right);
+                op(for_registers(operator)).register_a(to).register_b(left).register_c(right)
             }
             (Operand::Register(left), Operand::Constant(index)) => {
-                return self.binary_with_constant(operator, to, left, index);
+                self.binary_with_constant(operator, to, left, index, false).unwrap_or_else(any)
             }
             (Operand::Constant(index), Operand::Register(right)) => {
-                (right, number(index).and_then(|number| for_number_on_left(operator, number)))
+                self.binary_with_constant(operator, to, right, index, true).unwrap_or_else(any)
             }
-            (Operand::Constant(_), Operand::Constant(_)) => (0, None),
-        };
-        with_number(form, to, register)
-    }
-
-    /// `R[to] = R[left]` and `K[index]` under `operator`.
-    pub(super) fn binary_with_constant(
-        &self,
-        operator: Operator,
-        to: u8,
-        left: u8,
-        index: u8,
-    ) -> Op {
-        match (operator, self.constant(index).as_number()) {
-            (Operator::Modulo, Some(Number::Integer(divisor @ 1..))) => {
-                let reciprocal = u64::MAX / divisor as u64;
-                op(Code::ModuloByReciprocal, offset(to), offset(left), index.into(), reciprocal)
-            }
-            (_, number) => {
-                with_number(number.and_then(|it| for_number_on_right(operator, it)), to, left)
-            }
+            (Operand::Constant(_), Operand::Constant(_)) => any(),
         }
     }
 
-    pub(super) fn fallback(&self, code: Code, register: u8, event: u8, tag: Tag, wide: u64) -> Op {
-        let operator = event - Opcode::FIRST_EVENT;
-        debug_assert!(usize::from(operator) < Operator::ALL.len());
+    /// `R[to]` = `R[register]` and `K[index]` under `operator`, if there is an op for that constant.
+    fn binary_with_constant(
+        &self,
+        operator: Operator,
+        to: u8,
+        register: u8,
+        index: u8,
+        constant_is_left: bool,
+    ) -> Option<Op> {
+        let (code, number) = match (operator, self.constant(index).as_number()?) {
+            (_, number) if constant_is_left => for_number_on_left(operator, number)?,
+            (Operator::Modulo, Number::Integer(divisor @ 1..)) => {
+                (Code::ModuloByReciprocal, Value::from((u64::MAX / divisor as u64) as i64))
+            }
+            (_, number) => for_number_on_right(operator, number)?,
+        };
+        let op = op(code).register_a(to).register_b(register).wide(number.payload());
+        Some(op.number_c(index).operator(operator, constant_is_left))
+    }
+
+    /// Completes `op` as the fallback of the previous instruction.
+    fn as_fallback(&self, op: Op, register: u8, event: u8, constant_is_left: bool) -> Op {
+        let operator = Operator::ALL[usize::from(event - Opcode::FIRST_EVENT)];
         let to = self.code[self.pc - 1].a();
-        op(code, offset(to), offset(register), u16::from(operator) << 8 | tag as u16, wide)
+        op.register_a(to).register_b(register).operator(operator, constant_is_left)
+    }
+
+    pub(super) fn fallback(&self, left: u8, right: u8, event: u8) -> Op {
+        let op = op(Code::Fallback).wide(Register::numbered(right.into()).0);
+        self.as_fallback(op, left, event, false)
     }
 
     pub(super) fn fallback_with_constant(
@@ -130,17 +136,10 @@ impl Translator<'_> {
         register: u8,
         event: u8,
         constant: Value,
-        is_flipped: bool,
+        constant_is_left: bool,
     ) -> Op {
-        let code = if is_flipped { Code::FallbackOnLeft } else { Code::FallbackOnRight };
-        self.fallback(code, register, event, constant.tag(), constant.payload())
-    }
-}
-
-fn with_number(form: Option<(Code, Value)>, to: u8, register: u8) -> Op {
-    match form {
-        Some((code, number)) => with_constant(code, offset(to), offset(register), number),
-        None => registers(Code::BinaryGenerally, to, 0, 0),
+        let op = op(Code::FallbackWithConstant).constant(constant);
+        self.as_fallback(op, register, event, constant_is_left)
     }
 }
 
@@ -160,15 +159,19 @@ impl Translator<'_> {
     }
 
     pub(super) fn test(&self, codes: [Code; 2], a: u8, b: u8) -> Op {
-        op(self.by_expectation(codes), offset(a), offset(b), 0, self.test_distance() as u64)
+        op(self.by_expectation(codes)).register_a(a).register_b(b).jump(self.test_distance())
     }
 
     fn test_constant(&self, codes: [Code; 2], a: u8, wide: u64) -> Op {
-        with_narrow_jump(self.by_expectation(codes), a, self.test_distance(), wide)
+        op(self.by_expectation(codes)).register_a(a).narrow_jump(self.test_distance()).wide(wide)
     }
 
     #[inline(always)]
     pub(super) fn compare(&self, relation: Relation, left: Operand, right: Operand) -> Op {
+        let any = || {
+            let expected = self.code[self.pc].expected();
+            op(Code::TestAny).number_a(relation as u16).number_b(expected).locations(left, right)
+        };
         match (left, right) {
             (Operand::Register(left), Operand::Register(right)) => {
                 let codes = match relation {
@@ -179,17 +182,32 @@ impl Translator<'_> {
                 self.test(codes, left, right)
             }
             (Operand::Register(left), Operand::Constant(index)) => {
-                self.compare_with_constant(relation, left, self.constant(index))
+                self.compare_with_constant(relation, left, self.constant(index)).unwrap_or_else(any)
             }
-            (Operand::Constant(index), Operand::Register(right)) => {
-                self.compare_with_constant(relation.flipped(), right, self.constant(index))
-            }
-            (Operand::Constant(_), Operand::Constant(_)) => bare(Code::TestGenerally),
+            (Operand::Constant(index), Operand::Register(right)) => self
+                .compare_with_constant(relation.flipped(), right, self.constant(index))
+                .unwrap_or_else(any),
+            (Operand::Constant(_), Operand::Constant(_)) => any(),
         }
     }
 
-    /// Compares a register with a number that the dialect's plain ops for numbers take as `wide`.
-    pub(super) fn compare_with_number(&self, relation: Relation, left: u8, number: Value) -> Op {
+    /// Compares a register with a small whole number, which the program wrote as a float if `is_float`.
+    pub(super) fn compare_with_immediate(
+        &self,
+        relation: Relation,
+        left: u8,
+        value: i16,
+        is_float: bool,
+    ) -> Op {
+        let as_float = is_float.then(|| self.order_with_float(relation, left, value.into()));
+        as_float
+            .flatten()
+            .unwrap_or_else(|| self.compare_with_number(relation, left, i64::from(value).into()))
+    }
+
+    /// Compares a register with an integer that a float holds exactly, or in a dialect without
+    /// integers with any number.
+    fn compare_with_number(&self, relation: Relation, left: u8, number: Value) -> Op {
         let codes = match relation {
             Relation::Equal => [Code::IfNumber, Code::UnlessNumber],
             Relation::Less => [Code::IfBelow, Code::UnlessBelow],
@@ -200,32 +218,41 @@ impl Translator<'_> {
         self.test_constant(codes, left, number.payload())
     }
 
-    pub(super) fn compare_with_constant(
-        &self,
-        relation: Relation,
-        left: u8,
-        constant: Value,
-    ) -> Op {
-        let whole = constant.as_number().and_then(|number| number.to_integer());
-        let codes = match (constant.tag(), relation, whole) {
-            (Tag::Float, ..) if !DIALECT.has_integers => {
-                return self.compare_with_number(relation, left, constant);
+    /// The op for any relation but equality. A whole float is not made an integer, since a metamethod
+    /// must get the float.
+    fn order_with_float(&self, relation: Relation, left: u8, float: f64) -> Option<Op> {
+        let codes = match relation {
+            Relation::Equal => return None,
+            Relation::Less => [Code::IfBelowFloat, Code::UnlessBelowFloat],
+            Relation::LessEqual => [Code::IfAtMostFloat, Code::UnlessAtMostFloat],
+            Relation::Greater => [Code::IfAboveFloat, Code::UnlessAboveFloat],
+            Relation::GreaterEqual => [Code::IfAtLeastFloat, Code::UnlessAtLeastFloat],
+        };
+        Some(self.test_constant(codes, left, float.to_bits()))
+    }
+
+    /// The op for a register and `constant`, if there is one.
+    fn compare_with_constant(&self, relation: Relation, left: u8, constant: Value) -> Option<Op> {
+        if let Some(float) = constant.as_float() {
+            if !DIALECT.has_integers {
+                return Some(self.compare_with_number(relation, left, constant));
             }
-            (.., Some(whole)) if whole.unsigned_abs() < 1 << 53 => {
-                return self.compare_with_number(relation, left, whole.into());
+            if let Some(op) = self.order_with_float(relation, left, float) {
+                return Some(op);
+            }
+        }
+        let whole = constant.as_number().and_then(|number| number.to_integer());
+        Some(match (constant.tag(), relation, whole) {
+            (.., Some(whole)) if whole.unsigned_abs() < 1 << f64::MANTISSA_DIGITS => {
+                self.compare_with_number(relation, left, whole.into())
             }
             (tag @ (Tag::Nil | Tag::False | Tag::True), Relation::Equal, _) => {
-                return self.test_constant([Code::IfTag, Code::UnlessTag], left, tag as u64);
+                self.test_constant([Code::IfTag, Code::UnlessTag], left, tag as u64)
             }
-            (Tag::ShortString, Relation::Equal, _) => [Code::IfString, Code::UnlessString],
-            (Tag::Float, Relation::Less, _) => [Code::IfBelowFloat, Code::UnlessBelowFloat],
-            (Tag::Float, Relation::LessEqual, _) => [Code::IfAtMostFloat, Code::UnlessAtMostFloat],
-            (Tag::Float, Relation::Greater, _) => [Code::IfAboveFloat, Code::UnlessAboveFloat],
-            (Tag::Float, Relation::GreaterEqual, _) => {
-                [Code::IfAtLeastFloat, Code::UnlessAtLeastFloat]
+            (Tag::ShortString, Relation::Equal, _) => {
+                self.test_constant([Code::IfString, Code::UnlessString], left, constant.payload())
             }
-            _ => return bare(Code::TestGenerally),
-        };
-        self.test_constant(codes, left, constant.payload())
+            _ => return None,
+        })
     }
 }

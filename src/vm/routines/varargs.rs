@@ -1,0 +1,86 @@
+//! Extra arguments.
+//!
+//! A function that takes them starts by copying itself and its fixed parameters above all its
+//! arguments. The extra ones then lie just below its frame, which keeps their number.
+
+use super::Outcome;
+use crate::bytecode::Varargs;
+use crate::dialect::DIALECT;
+use crate::object::{Frame, Gc, Prototype, Slot, Value};
+use crate::vm::delivery::Values;
+use crate::vm::{Lua, Result};
+
+/// Where the base of `frame` will be, once the extra arguments are set aside.
+#[inline(always)]
+pub fn raised_base(frame: &Frame, parameters: usize) -> Slot {
+    frame.base().above(parameters.max(frame.lua().arguments.get() as usize)).above(1)
+}
+
+/// Moves `frame` up to its [`raised_base`], where there is room for it.
+#[inline(always)]
+pub fn raise_frame(frame: &Frame, parameters: usize) {
+    let (old, new) = (frame.base(), raised_base(frame, parameters));
+    new.below(1).set(old.below(1).get());
+    for index in 0..parameters {
+        new.above(index).set(old.above(index).get());
+        old.above(index).clear();
+        crate::object::keep_apart();
+    }
+    frame.lua().arguments.update(|arguments| arguments.saturating_sub(parameters as u32));
+    frame.set_base(new);
+}
+
+/// Clears the registers that a function at `base` takes to be nil when it starts.
+#[inline(always)]
+pub fn clear_first_registers(base: Slot, prototype: Gc<Prototype>) {
+    if DIALECT.syntax.clears_registers {
+        let first = base.above(prototype.parameters.into());
+        first.clear_until(first.above(prototype.nil_registers.into()));
+    }
+}
+
+/// Does all that comes before the first instruction of a vararg function.
+#[inline(never)]
+pub fn set_aside(lua: Lua, prototype: Gc<Prototype>) -> Result<()> {
+    let parameters = prototype.parameters.into();
+    let base = raised_base(lua.thread.frame(), parameters);
+    lua.set_top_slot(base.below(1));
+    let base = lua.ensure_room(base, prototype.frame_bytes() / Slot::SIZE)?;
+    raise_frame(lua.thread.frame(), parameters);
+    clear_first_registers(base, prototype);
+    lua.set_top_slot(base.above(parameters));
+    if DIALECT.syntax.has_implicit_arg && prototype.varargs == Varargs::InTable {
+        pack(lua, extras(lua, base), base.above(parameters))?;
+    }
+    Ok(())
+}
+
+/// The extra arguments of the newest frame, whose base is `base`.
+#[inline(always)]
+pub fn extras(lua: Lua, base: Slot) -> Values {
+    let count = lua.thread.frame().lua().arguments.get() as usize;
+    Values { first: base.below(1 + count), count }
+}
+
+/// Copies all extra arguments to `to` and up, and leaves an open top.
+#[inline(never)]
+pub fn copy_all(lua: Lua, to: Slot) -> Result<Outcome> {
+    let to = lua.ensure_room(to, lua.thread.frame().lua().arguments.get() as usize)?;
+    let extras = extras(lua, lua.thread.frame().base());
+    to.copy_from(extras.first, extras.count);
+    lua.set_top_slot(to.above(extras.count));
+    Ok(Outcome::DONE)
+}
+
+/// `to` = a table of `values`, with their number as its field `n`.
+fn pack(lua: Lua, values: Values, to: Slot) -> Result<()> {
+    let table = lua.allocated(lua.heap().nursery().table(values.count, 1))?;
+    to.set(table);
+    for (index, element) in table.array().elements(0..values.count).enumerate() {
+        element.set(values.first.above(index).get());
+    }
+    super::prepare_to_push(lua);
+    lua.push_spare(lua.allocated(lua.heap().string(b"n"))?);
+    lua.raw_set(table.into(), lua.top_slot().below(1).get(), Value::from(values.count as i64))?;
+    lua.collect_after_creating(to)
+}
