@@ -131,9 +131,22 @@ impl CallRecord {
         Wanted(self.operand)
     }
 
+    /// The bits of `flags` in a record's word. Changing them there spares taking the word apart.
+    #[inline(always)]
+    const fn mask(flags: FrameFlags) -> u32 {
+        u32::from_ne_bytes([0, flags.bits(), 0, 0])
+    }
+
     #[inline(always)]
     pub const fn with(self, flags: FrameFlags) -> Self {
-        Self { flags: self.flags.union(flags), ..self }
+        // SAFETY: only flags change, and any set of them is valid.
+        unsafe { Self::from_word(self.into_word() | Self::mask(flags)) }
+    }
+
+    #[inline(always)]
+    pub const fn without(self, flags: FrameFlags) -> Self {
+        // SAFETY: as above.
+        unsafe { Self::from_word(self.into_word() & !Self::mask(flags)) }
     }
 
     #[inline(always)]

@@ -185,8 +185,7 @@ impl Frame {
 
     #[inline(always)]
     pub fn clear(&self, flags: FrameFlags) {
-        let record = self.record();
-        self.set_record(CallRecord { flags: record.flags - flags, ..record });
+        self.set_record(self.record().without(flags));
     }
 
     #[inline(always)]

@@ -163,8 +163,11 @@ impl Slot {
     /// Copies `count` values here from `source`, which is not lower if the two overlap.
     #[inline(always)]
     pub fn copy_from(self, source: Self, count: usize) {
-        for (index, slot) in source.until(source.above(count)).enumerate() {
-            self.above(index).set(slot.get());
+        // One running offset serves both sides.
+        let mut offset = 0;
+        while offset != count * Self::SIZE {
+            self.bytes_above(offset).set(source.bytes_above(offset).get());
+            offset += Self::SIZE;
             keep_apart();
         }
     }

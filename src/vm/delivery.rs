@@ -118,8 +118,13 @@ impl Lua {
         if record.destination == Destination::One {
             return function.set(results.first_or_nil());
         }
-        function.copy_from(results.first, results.count.min(record.wanted().count_or_max()));
-        self.adjust_results(Values { first: function, ..results }, record.wanted());
+        let wanted = record.wanted();
+        if wanted.count_or_max() <= results.count {
+            function.copy_from(results.first, wanted.count_or_max());
+        } else {
+            function.copy_from(results.first, results.count);
+            self.adjust_results(Values { first: function, ..results }, wanted);
+        }
     }
 
     /// Pads `results`, which are in place, to as many as a call instruction wants. If it wants all,

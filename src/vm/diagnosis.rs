@@ -2,7 +2,7 @@
 
 use super::{Error, Lua, Result};
 use crate::bytecode::describe::{self, Kind, Name};
-use crate::bytecode::{Operand, Operation};
+use crate::bytecode::{LOOP_SLOTS, Operand, Operation};
 use crate::dialect::DIALECT;
 use crate::dialect::runtime::Messages;
 use crate::number::{ArithmeticError, Operator};
@@ -159,7 +159,9 @@ impl Lua {
                 Culprit::Register(function)
             }
             // The copy of the iterator gets the name of what its register held before.
-            Some(Operation::GeneratorCall { base, .. }) => Culprit::Register(base + 3),
+            Some(Operation::GeneratorCall { base, .. }) => {
+                Culprit::Register(base + LOOP_SLOTS.generic.hidden())
+            }
             _ => Culprit::Unknown,
         };
         self.operand_error("call", value, culprit)

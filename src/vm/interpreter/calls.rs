@@ -33,7 +33,7 @@ pub fn call_with(machine: Machine<impl Then>, count: usize) -> Exit {
             return machine.enter(base, prototype.entry());
         }
     }
-    machine.divert_rarely(move |machine| call_any(machine, machine.a().above(1 + count)))
+    machine.divert_with(base.above(count), call_any)
 }
 
 /// Calls any value, with hooks, and makes room if there is none.

@@ -9,7 +9,8 @@ use super::machine::{Exit, Machine, Then};
 use crate::dialect::DIALECT;
 use crate::object::{Gc, Slot, Table, Value, unlikely};
 use crate::vm::Intrinsic;
-use crate::vm::routines::loops::{self, HIDDEN_SLOTS, copy_iterator, is_within};
+use crate::vm::routines::loops::{self, GenericLoop, NumericLoop, is_within};
+use crate::vm::routines::{self, Outcome};
 
 fn float_in(slot: Slot) -> f64 {
     f64::from_bits(slot.get().payload())
@@ -22,31 +23,32 @@ fn integer_in(slot: Slot) -> i64 {
 /// Starts another turn of the numeric loop at `a`, with this value.
 #[inline(always)]
 fn start_turn(machine: Machine<impl Then>, value: impl Into<Value> + Copy) -> Exit {
-    let control = machine.a();
-    control.set(value);
-    control.above(3).set(value);
+    let slots = NumericLoop(machine.a());
+    slots.counter().set(value);
+    slots.variable().set(value);
     machine.jumped().poll()
 }
 
 #[inline(always)]
 pub fn prepare(machine: Machine<impl Then>) -> Exit {
-    let control = machine.a();
-    let integer = |index| control.above(index).get().as_integer();
-    let (Some(start), Some(limit), Some(step @ (1 | -1))) = (integer(0), integer(1), integer(2))
+    let slots = NumericLoop(machine.a());
+    let integer = |slot: Slot| slot.get().as_integer();
+    let (Some(start), Some(limit), Some(step @ (1 | -1))) =
+        (integer(slots.counter()), integer(slots.limit()), integer(slots.step()))
     else {
         return machine.divert_rarely(prepare_any);
     };
     if !is_within(start, limit, step) {
         return machine.jumped().dispatch();
     }
-    control.above(3).set(start);
+    slots.variable().set(start);
     machine.next()
 }
 
 #[inline(always)]
 fn prepare_any(machine: Machine) -> Exit {
     machine.run_and_branch(
-        |machine| loops::prepare_counted(machine.lua, machine.a()),
+        |machine| loops::prepare_counted(machine.lua, NumericLoop(machine.a())),
         |machine, has_turns| if has_turns { machine.after(1) } else { machine.jumped() },
     )
 }
@@ -54,28 +56,28 @@ fn prepare_any(machine: Machine) -> Exit {
 #[inline(always)]
 pub fn prepare_step(machine: Machine<impl Then>) -> Exit {
     machine.run_and_branch(
-        |machine| loops::prepare_stepped(machine.lua, machine.a()),
+        |machine| loops::prepare_stepped(machine.lua, NumericLoop(machine.a())),
         |machine, ()| machine.jumped(),
     )
 }
 
 #[inline(always)]
 pub fn advance(machine: Machine<impl Then>) -> Exit {
-    let control = machine.a();
-    let Some(value) = control.get().as_integer() else { return machine.divert(step_float) };
-    if value == integer_in(control.above(1)) {
+    let slots = NumericLoop(machine.a());
+    let Some(value) = slots.counter().get().as_integer() else { return machine.divert(step_float) };
+    if value == integer_in(slots.limit()) {
         unlikely();
         return machine.next();
     }
-    start_turn(machine, value.wrapping_add(integer_in(control.above(2))))
+    start_turn(machine, value.wrapping_add(integer_in(slots.step())))
 }
 
 #[inline(always)]
 fn step_float(machine: Machine<impl Then>) -> Exit {
-    let control = machine.a();
-    let step = float_in(control.above(2));
-    let value = float_in(control) + step;
-    if is_within(value, float_in(control.above(1)), step) {
+    let slots = NumericLoop(machine.a());
+    let step = float_in(slots.step());
+    let value = float_in(slots.counter()) + step;
+    if is_within(value, float_in(slots.limit()), step) {
         start_turn(machine, value)
     } else {
         machine.next()
@@ -87,11 +89,11 @@ pub fn step(machine: Machine<impl Then>) -> Exit {
     if !DIALECT.has_integers {
         return step_float(machine);
     }
-    let control = machine.a();
-    let Some(value) = control.get().as_integer() else { return machine.divert(step_float) };
-    let step = integer_in(control.above(2));
+    let slots = NumericLoop(machine.a());
+    let Some(value) = slots.counter().get().as_integer() else { return machine.divert(step_float) };
+    let step = integer_in(slots.step());
     let value = value.wrapping_add(step);
-    if is_within(value, integer_in(control.above(1)), step) {
+    if is_within(value, integer_in(slots.limit()), step) {
         start_turn(machine, value)
     } else {
         machine.next()
@@ -100,7 +102,7 @@ pub fn step(machine: Machine<impl Then>) -> Exit {
 
 #[inline(always)]
 pub fn prepare_iterator(machine: Machine<impl Then>) -> Exit {
-    if machine.a().above(3).get().is_truthy() {
+    if GenericLoop(machine.a()).closing().is_some_and(|slot| slot.get().is_truthy()) {
         return machine.divert(prepare_closing_iterator);
     }
     machine.jumped().dispatch()
@@ -110,18 +112,19 @@ pub fn prepare_iterator(machine: Machine<impl Then>) -> Exit {
 #[inline(always)]
 pub fn prepare_closing_iterator(machine: Machine<impl Then>) -> Exit {
     machine.save();
-    match machine.call_out(|machine| machine.lua.mark_slot_to_close(machine.a().above(3))) {
-        Ok(()) => machine.jumped().run_from(&PLAIN),
+    let closing = GenericLoop(machine.a()).closing();
+    match closing.map_or(Ok(Outcome::DONE), |slot| routines::mark_to_close(machine.lua, slot)) {
+        Ok(_) => machine.jumped().run_from(&PLAIN),
         Err(_) => Exit::Error,
     }
 }
 
 #[inline(always)]
 pub fn iterate(machine: Machine<impl Then>) -> Exit {
-    let hidden = machine.a().below(HIDDEN_SLOTS);
+    let slots = GenericLoop::with_variables_at(machine.a());
     // SAFETY: what the loop reads goes straight to its registers.
-    if let Some(table) = unsafe { hidden.above(1).get().open_table() } {
-        match hidden.get().as_library_function().and_then(|builtin| builtin.intrinsic) {
+    if let Some(table) = unsafe { slots.state().get().open_table() } {
+        match slots.iterator().get().as_library_function().and_then(|builtin| builtin.intrinsic) {
             Some(Intrinsic::NextElement) => return next_element(machine, table),
             Some(Intrinsic::Next) => return machine.divert_with(table, next_entry),
             _ => {}
@@ -137,18 +140,24 @@ fn call_iterator(machine: Machine) -> Exit {
         return machine.divert_rarely(call_any_iterator);
     }
     machine.lua.thread.calls.enter_nested_call();
-    copy_iterator(machine.a());
+    GenericLoop::with_variables_at(machine.a()).push_iterator_call();
     calls::call_with(machine, 2)
 }
 
 #[inline(always)]
 pub fn call_any_iterator(machine: Machine<impl Then>) -> Exit {
-    machine.run(|machine| loops::call_iterator(machine.lua, machine.a(), machine.record()))
+    machine.run(|machine| {
+        loops::call_iterator(
+            machine.lua,
+            GenericLoop::with_variables_at(machine.a()),
+            machine.record(),
+        )
+    })
 }
 
 #[inline(always)]
 fn control_slot(machine: Machine<impl Then>) -> Slot {
-    machine.a().below(HIDDEN_SLOTS - 2)
+    GenericLoop::with_variables_at(machine.a()).control()
 }
 
 /// Starts a turn as if the iterator had given these values.

@@ -36,13 +36,8 @@ fn call_other(machine: Machine, end: Slot) -> Exit {
     } else if let Some(builtin) = function.as_builtin() {
         machine.jump_to(builtin.handler, end)
     } else {
-        call_by_routine(machine, end)
+        machine.divert_with(end, calls::call_any)
     }
-}
-
-#[inline(always)]
-fn call_by_routine(machine: Machine, end: Slot) -> Exit {
-    machine.divert_rarely(move |machine| calls::call_any(machine, end))
 }
 
 #[inline(never)]
@@ -56,7 +51,7 @@ pub fn call_builtin_in_frame(
     let machine = Machine::new(lua, base, op, handlers);
     let callee = machine.a().get();
     let Some(builtin) = callee.without_closure().as_builtin() else {
-        return call_by_routine(machine, end);
+        return machine.divert_with(end, calls::call_any);
     };
     in_frame(
         machine,
@@ -73,7 +68,7 @@ fn in_frame(machine: Machine, end: Slot, body: impl FnOnce(Lua) -> Result<usize>
     machine.save();
     let frame =
         if lua.has_room(end, NATIVE_SLOTS * Slot::SIZE) { lua.thread.push_frame() } else { None };
-    let Some(frame) = frame else { return call_by_routine(machine, end) };
+    let Some(frame) = frame else { return machine.divert_with(end, calls::call_any) };
     frame.start_native_call(base, end.count_from(base), machine.record());
     lua.set_top_slot(end);
 

@@ -105,7 +105,7 @@ impl<T: Then> Machine<T> {
     /// The number of a call's arguments, unless the top is open.
     #[inline(always)]
     pub fn argument_count(self) -> usize {
-        self.halves().1 as usize
+        (self.wide() >> 32) as usize
     }
 
     /// The end of a call's arguments: the register `b`, or if that is zero the open top.

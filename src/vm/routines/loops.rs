@@ -1,14 +1,84 @@
 //! Starting numeric loops, and calling the iterators of generic ones.
 
 use super::{Outcome, call};
+use crate::bytecode::LOOP_SLOTS;
 use crate::dialect::DIALECT;
 use crate::number::{self, Number};
 use crate::object::{CallRecord, Slot, Value};
 use crate::vm::{Lua, Result};
 
-/// The hidden registers of a generic loop: the iterator, its state, the control value and, where
-/// there are to-be-closed variables, a closing value.
-pub const HIDDEN_SLOTS: usize = 3 + DIALECT.runtime.loops_close_a_value as usize;
+/// The registers of a numeric loop, by the first of them.
+#[derive(Clone, Copy)]
+pub struct NumericLoop(pub Slot);
+
+impl NumericLoop {
+    #[inline(always)]
+    pub fn counter(self) -> Slot {
+        self.0.above(LOOP_SLOTS.numeric.counter.into())
+    }
+
+    #[inline(always)]
+    pub fn limit(self) -> Slot {
+        self.0.above(LOOP_SLOTS.numeric.limit.into())
+    }
+
+    #[inline(always)]
+    pub fn step(self) -> Slot {
+        self.0.above(LOOP_SLOTS.numeric.step.into())
+    }
+
+    #[inline(always)]
+    pub fn variable(self) -> Slot {
+        self.0.above(LOOP_SLOTS.numeric.hidden().into())
+    }
+
+    fn store<N: Into<Value>>(self, [counter, limit, step]: [N; 3]) {
+        self.counter().set(counter);
+        self.limit().set(limit);
+        self.step().set(step);
+    }
+}
+
+/// The registers of a generic loop, by the first of them.
+#[derive(Clone, Copy)]
+pub struct GenericLoop(pub Slot);
+
+impl GenericLoop {
+    #[inline(always)]
+    pub fn with_variables_at(first_variable: Slot) -> Self {
+        Self(first_variable.below(LOOP_SLOTS.generic.hidden().into()))
+    }
+
+    #[inline(always)]
+    pub fn iterator(self) -> Slot {
+        self.0.above(LOOP_SLOTS.generic.iterator.into())
+    }
+
+    #[inline(always)]
+    pub fn state(self) -> Slot {
+        self.0.above(LOOP_SLOTS.generic.state.into())
+    }
+
+    #[inline(always)]
+    pub fn control(self) -> Slot {
+        self.0.above(LOOP_SLOTS.generic.control.into())
+    }
+
+    #[inline(always)]
+    pub fn closing(self) -> Option<Slot> {
+        LOOP_SLOTS.generic.closing.map(|position| self.0.above(position.into()))
+    }
+
+    /// Copies the iterator and its two arguments to where the variables are, and gives that place.
+    #[inline(always)]
+    pub fn push_iterator_call(self) -> Slot {
+        let function = self.0.above(LOOP_SLOTS.generic.hidden().into());
+        function.set(self.iterator().get());
+        function.above(1).set(self.state().get());
+        function.above(2).set(self.control().get());
+        function
+    }
+}
 
 /// Whether a loop by `step` has not yet passed `limit` at `value`.
 #[inline(always)]
@@ -22,7 +92,7 @@ enum Range {
     Floats(f64, f64, f64),
 }
 
-/// Converts the control values. An integer limit is missing if no integer is within it.
+/// Converts the start, the limit and the step, which the loop's expressions have left from `control` up. An integer limit is missing if no integer is within it.
 fn range(lua: Lua, control: Slot) -> Result<Range> {
     let number = |index: usize| {
         let value = control.above(index).get();
@@ -56,66 +126,53 @@ fn range(lua: Lua, control: Slot) -> Result<Range> {
     Ok(Range::Floats(floats[0], floats[1], floats[2]))
 }
 
-fn store(control: Slot, values: [impl Into<Value>; 3]) {
-    values.into_iter().enumerate().for_each(|(index, value)| control.above(index).set(value));
-}
-
-/// Starts a loop of Lua 5.4 whose control values start at `control`, and answers whether it has a
-/// first turn. An integer loop's limit becomes the value of its last turn, so that it needs no test
+/// Starts a loop of Lua 5.4, and answers whether it has a first turn.
+/// An integer loop's limit becomes the value of its last turn, so that it needs no test
 /// that could overflow.
 #[inline(never)]
-pub fn prepare_counted(lua: Lua, control: Slot) -> Result<Outcome<bool>> {
+pub fn prepare_counted(lua: Lua, slots: NumericLoop) -> Result<Outcome<bool>> {
     let is_zero_step =
-        control.get().as_integer().is_some() && control.above(2).get().as_integer() == Some(0);
-    let range = if is_zero_step { Range::Floats(0.0, 0.0, 0.0) } else { range(lua, control)? };
+        slots.0.get().as_integer().is_some() && slots.0.above(2).get().as_integer() == Some(0);
+    let range = if is_zero_step { Range::Floats(0.0, 0.0, 0.0) } else { range(lua, slots.0)? };
     let has_turns = match range {
         Range::Floats(_, _, 0.0) => return Err(lua.runtime_error("'for' step is zero")),
         Range::Integers(start, Some(limit), step) if is_within(start, limit, step) => {
             let turns = start.abs_diff(limit) / step.unsigned_abs();
-            store(control, [start, start.wrapping_add((turns as i64).wrapping_mul(step)), step]);
+            slots.store([start, start.wrapping_add((turns as i64).wrapping_mul(step)), step]);
             true
         }
         Range::Integers(..) => false,
         Range::Floats(start, limit, step) => {
-            store(control, [start, limit, step]);
+            slots.store([start, limit, step]);
             !(if step > 0.0 { limit < start } else { start < limit })
         }
     };
     if has_turns {
-        control.above(3).set(control.get());
+        slots.variable().set(slots.counter().get());
     }
     Ok(Outcome::Done(has_turns))
 }
 
 /// Starts a loop of an earlier version, which takes a step before every turn, the first included.
 #[inline(never)]
-pub fn prepare_stepped(lua: Lua, control: Slot) -> Result<Outcome> {
-    match range(lua, control)? {
+pub fn prepare_stepped(lua: Lua, slots: NumericLoop) -> Result<Outcome> {
+    match range(lua, slots.0)? {
         Range::Integers(start, Some(limit), step) => {
-            store(control, [start.wrapping_sub(step), limit, step])
+            slots.store([start.wrapping_sub(step), limit, step])
         }
         // The reference skips a loop by starting it at zero, which a step of zero defeats.
-        Range::Integers(_, None, 0) => store(control, [0, i64::MIN, 0]),
-        Range::Integers(..) => store(control, [0i64, 0, 1]),
-        Range::Floats(start, limit, step) => store(control, [start - step, limit, step]),
+        Range::Integers(_, None, 0) => slots.store([0, i64::MIN, 0]),
+        Range::Integers(..) => slots.store([0i64, 0, 1]),
+        Range::Floats(start, limit, step) => slots.store([start - step, limit, step]),
     }
     Ok(Outcome::DONE)
 }
 
-/// Copies the iterator and its two arguments to `function` and up, from the hidden registers below.
-#[inline(always)]
-pub fn copy_iterator(function: Slot) {
-    for index in 0..3 {
-        function.above(index).set(function.below(HIDDEN_SLOTS - index).get());
-    }
-}
-
-/// Calls the iterator from the slot `function`, just above the hidden registers. That is a nested
-/// call, which the instruction after this one ends.
+/// Calls the iterator. That is a nested call, which the instruction after this one ends.
 #[inline(never)]
-pub fn call_iterator(lua: Lua, function: Slot, record: CallRecord) -> Result<Outcome> {
+pub fn call_iterator(lua: Lua, slots: GenericLoop, record: CallRecord) -> Result<Outcome> {
     lua.thread.calls.enter_nested_call();
     lua.check_new_depth()?;
-    copy_iterator(function);
+    let function = slots.push_iterator_call();
     call(lua, function, function.above(3), record)
 }

@@ -11,12 +11,11 @@ use super::codes::{Code, fuse};
 use super::comparisons::Relation;
 use super::machine::Machine;
 use super::operands::Location;
-use crate::bytecode::{IS_LEGACY, Instruction, Operand, Operation, TableSize, Varargs};
+use crate::bytecode::{IS_LEGACY, Instruction, LOOP_SLOTS, Operand, Operation, TableSize, Varargs};
 use crate::number::Operator;
 use crate::object::{CallRecord, Gc, Op, Prototype, Table, Value, Wanted};
 use crate::vm::Result;
 use crate::vm::routines::Epilogue;
-use crate::vm::routines::loops::HIDDEN_SLOTS;
 
 /// Translates the function of the newest frame, and moves that to its first op.
 pub fn start_function(machine: Machine) -> Result<()> {
@@ -113,7 +112,7 @@ impl Translator<'_> {
     /// The short paths for `next` and `ipairs` set two variables, so a loop with more does without.
     fn iterator_call(&self, base: u8, results: u8) -> Op {
         op(if results > 2 { Code::IteratorCallAny } else { Code::IteratorCall })
-            .register_a(base + HIDDEN_SLOTS as u8)
+            .register_a(base + LOOP_SLOTS.generic.hidden())
             .narrow_jump(self.distance_to_target_of(self.pc + 1))
             .record(record_for(Some(results)), 2)
     }
@@ -294,7 +293,7 @@ impl Translator<'_> {
                 self.iterator_call(base, results)
             }
             O::IteratorLoop { base, .. } | O::GeneratorLoop { base, .. } => {
-                self.jumping(C::IteratorLoop, base + HIDDEN_SLOTS as u8)
+                self.jumping(C::IteratorLoop, base + LOOP_SLOTS.generic.hidden())
             }
 
             O::VarargPrepare { parameters } => op(C::VarargPrepare).number_b(parameters),
