@@ -3,7 +3,7 @@
 use core::ffi::CStr;
 
 use super::{CallName, Label, Lua, Result, TableRef, Value};
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua53};
 use crate::object::{Frame, FrameFlags, HiddenFrame, Prototype, Slot};
 use crate::vm::Position;
 
@@ -149,7 +149,8 @@ impl Lua {
     /// Option `n`: the name by which the function was called.
     pub fn frame_name(&self, id: FrameId) -> Option<CallName<'_>> {
         let frame = self.frame(id)?;
-        if DIALECT.runtime.messages.finalizer_names_caller && frame.has(FrameFlags::FINALIZING) {
+        // 5.3 gives the name of a finalizer to the function that it has interrupted as well.
+        if DIALECT.version == Lua53 && frame.has(FrameFlags::FINALIZING) {
             return CallName::given_by(frame);
         }
         if frame.has(FrameFlags::TAIL) {

@@ -3,7 +3,7 @@
 
 use super::{Arguments, Builtin, Continuation, Lua, Result, Returns, Type, Value, Wanted};
 use crate::builtin;
-use crate::dialect::DIALECT;
+use crate::dialect::{Lua52, Lua53, since};
 use crate::vm::{Intrinsic, finish_protected_call};
 
 /// `pcall(f, ...)`
@@ -24,7 +24,8 @@ fn pcall(lua: Lua) -> Result<Returns> {
 }
 
 fn xpcall(lua: Lua) -> Result<Returns> {
-    let handler = if DIALECT.runtime.xpcall_passes_arguments {
+    // 5.1 takes any handler, and passes no arguments.
+    let handler = if since(Lua52) {
         lua.check_type(2, Type::Function)?
     } else {
         lua.check_any(2).inspect(|_| lua.truncate(2))?
@@ -61,7 +62,7 @@ fn next_shortcut(arguments: Arguments) -> Option<(Value, Option<Value>)> {
 }
 
 fn ipairs_step(mut lua: Lua) -> Result<Returns> {
-    let uses_events = DIALECT.runtime.ipairs_uses_events;
+    let uses_events = since(Lua53);
     let index = lua.check_integer(2)?.wrapping_add(1);
     lua.push(index);
     let value = if uses_events {

@@ -1,9 +1,9 @@
 //! Locals and upvalues, for debuggers. All are numbered from one.
 
-use core::ffi::c_void;
+use core::ffi::{CStr, c_void};
 
 use super::{FrameId, Label, Lua, Unanchored, Value};
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua51, Lua52, Lua53, Lua54, Lua55, since};
 use crate::object::{Gc, NativeClosure, Slot, Upvalue};
 
 /// An upvalue of a Lua function, with its name, or of a native one, with its index.
@@ -14,6 +14,14 @@ enum Variable {
 
 const NO_NAME: Label = Label::Fixed(c"");
 
+/// The name of an upvalue whose own was stripped. In 5.1 such an upvalue cannot be reached.
+const STRIPPED_NAME: Option<&CStr> = match DIALECT.version {
+    Lua51 => None,
+    Lua52 => Some(c""),
+    Lua53 => Some(c"(*no name)"),
+    Lua54 | Lua55 => Some(c"(no name)"),
+};
+
 fn find_upvalue(function: Value, n: i32) -> Option<Variable> {
     let index = (n as usize).wrapping_sub(1);
     let Some(closure) = function.as_lua_closure() else {
@@ -23,19 +31,18 @@ fn find_upvalue(function: Value, n: i32) -> Option<Variable> {
     let name = closure.prototype.captures().get(index)?.name.map(Label::String);
     Some(Variable::Shared(
         closure.upvalues()[index].get()?,
-        name.or(DIALECT.runtime.messages.unnamed_upvalue.map(Label::Fixed))?,
+        name.or(STRIPPED_NAME.map(Label::Fixed))?,
     ))
 }
 
 impl Lua {
-    /// Local `n` of a frame. Negative numbers are its varargs.
+    /// Local `n` of a frame. Since 5.2, negative numbers are its varargs.
     fn find_local(self, id: FrameId, n: i32) -> Option<(Label, Slot)> {
         let frame = self.frame(id)?;
         if n < 0 {
             let prototype = frame.closure()?.prototype;
-            let are_set_aside = prototype.is_vararg()
-                && prototype.has_started_at(frame.op())
-                && DIALECT.runtime.exposes_varargs;
+            let are_set_aside =
+                prototype.is_vararg() && prototype.has_started_at(frame.op()) && since(Lua52);
             let distance = frame
                 .lua()
                 .arguments
@@ -43,7 +50,7 @@ impl Lua {
                 .checked_sub(n.unsigned_abs())
                 .filter(|_| are_set_aside)?;
             return Some((
-                Label::Fixed(DIALECT.runtime.messages.vararg),
+                Label::Fixed(if since(Lua54) { c"(vararg)" } else { c"(*vararg)" }),
                 frame.function().below(distance as usize + 1),
             ));
         }

@@ -2,26 +2,18 @@
 
 pub struct Tables {
     pub integer_hash: IntegerHash,
-    /// A float's hash is the sum of its two halves. Otherwise it is made of its fraction and exponent.
-    pub hashes_float_bits: bool,
     /// The hash of a string as a key is the same in every run. Otherwise it is seeded.
     pub has_fixed_string_hash: bool,
     /// Equal strings are one object, however long they are.
     pub interns_long_strings: bool,
-    /// A resize moves the entries of the hash part from the last to the first.
-    pub moves_entries_backwards: bool,
     /// Storing nil under a new key gives that key a place.
     pub nil_takes_a_place: bool,
-    /// An assignment gives its key a place, or refuses the key, before it looks for `__newindex`.
-    pub places_key_before_new_index: bool,
     /// A key of -0 keeps its sign, although it is the same key as 0.
     pub keeps_negative_zero: bool,
     /// `#` tries the key below a vacant last slot, and doubles from the array's size, not past it.
     pub border_search_tries_neighbors: bool,
     /// `#` starts from its last answer, so with holes that answer can decide the next.
     pub remembers_border: bool,
-    /// The room for entries with which the registry and the table of globals start.
-    pub first_entries_of_roots: usize,
     /// The order in which a library gets its functions, where that shows and is not ours anyway.
     pub library_orders: &'static [(&'static str, &'static str)],
 }
@@ -38,22 +30,17 @@ pub enum IntegerHash {
 
 pub const LUA_5_4: Tables = Tables {
     integer_hash: IntegerHash::Remainder,
-    hashes_float_bits: false,
     has_fixed_string_hash: false,
     interns_long_strings: false,
-    moves_entries_backwards: false,
     nil_takes_a_place: false,
-    places_key_before_new_index: false,
     keeps_negative_zero: false,
     border_search_tries_neighbors: true,
     remembers_border: true,
-    first_entries_of_roots: 0,
     library_orders: &[],
 };
 
 pub const LUA_5_3: Tables = Tables {
     integer_hash: IntegerHash::LowBits,
-    moves_entries_backwards: true,
     nil_takes_a_place: true,
     border_search_tries_neighbors: false,
     remembers_border: false,
@@ -62,12 +49,9 @@ pub const LUA_5_3: Tables = Tables {
 
 pub const LUA_5_1: Tables = Tables {
     integer_hash: IntegerHash::AsFloat,
-    hashes_float_bits: true,
     has_fixed_string_hash: true,
     interns_long_strings: true,
-    places_key_before_new_index: true,
     keeps_negative_zero: true,
-    first_entries_of_roots: 2,
     library_orders: &[
         (
             "_G",

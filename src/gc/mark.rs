@@ -4,7 +4,7 @@ use core::cell::Cell;
 
 use super::pacing::PRICES;
 use super::{Heap, Phase};
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua53};
 use crate::object::{
     Color, Gc, GrayLink, LuaClosure, NativeClosure, Node, Object, Prototype, SPARE_SLOTS, Table,
     Tag, Thread, Upvalue, Userdata, Value,
@@ -368,8 +368,8 @@ impl Heap {
             thread.next_listed.get()
         });
         for thread in threads.filter(|thread| thread.color().is_white()) {
-            let is_spared =
-                DIALECT.runtime.spares_captured_variables && !thread.was_spared.replace(true);
+            // In 5.3 all its captured variables survive the first collection that finds it unreached.
+            let is_spared = DIALECT.version == Lua53 && !thread.was_spared.replace(true);
             for upvalue in thread.each_open_upvalue() {
                 if is_spared || !upvalue.color().is_white() {
                     self.mark_value(upvalue.slot().get());

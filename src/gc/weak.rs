@@ -2,7 +2,7 @@
 
 use super::mark::{GrayList, forget_key};
 use super::{Heap, Phase};
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua54, since};
 use crate::object::{Color, Event, Gc, Table, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,7 +45,8 @@ impl Heap {
     #[inline(never)]
     fn weakness_given_by(&self, metatable: Gc<Table>) -> Option<Weakness> {
         let mode = metatable.event_field(Event::Mode, &self.roots.event_names)?.as_string()?;
-        if !mode.is_short() && !DIALECT.runtime.reads_long_modes {
+        // 5.4 ignores a mode that is a long string.
+        if !mode.is_short() && since(Lua54) {
             return None;
         }
         match mode.has_k_and_v() {

@@ -4,7 +4,7 @@
 //! its results go, and [`delivery`](super::delivery) takes them there.
 
 use super::{HookMask, Lua, Result};
-use crate::dialect::DIALECT;
+use crate::dialect::{Lua54, since};
 use crate::object::{
     CallRecord, Event, Frame, Gc, MOST_SLOTS, NATIVE_SLOTS, Prototype, Slot, Value, Wanted,
 };
@@ -89,9 +89,9 @@ impl Lua {
     pub(super) fn insert_call_handlers(mut self, function: Slot) -> Result<Slot> {
         let (mut callee, mut count) = (self.inspect(function.get()), 0);
         while !callee.is_function() && count < MOST_SLOTS {
+            // Since 5.4 a handler may itself be an object with a handler.
             let handler = callee.metamethod(Event::Call);
-            let Some(handler) =
-                handler.filter(|handler| handler.is_function() || DIALECT.runtime.has_call_chains)
+            let Some(handler) = handler.filter(|handler| handler.is_function() || since(Lua54))
             else {
                 let callee = callee.push_spare();
                 return Err(self.call_error(callee));

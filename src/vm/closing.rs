@@ -3,7 +3,7 @@
 //! The to-be-closed slots of a thread form a list, highest first, which is linked through their spare words.
 
 use super::{Lua, Result};
-use crate::dialect::DIALECT;
+use crate::dialect::{Lua54, since};
 use crate::memory::OutOfMemory;
 use crate::object::{Event, Frame, FrameFlags, Gc, Label, Slot, Status, Upvalue, Value, Wanted};
 
@@ -66,12 +66,16 @@ impl Lua {
 
     /// What the debug interface calls slot number `index` of `frame`.
     pub(crate) fn slot_name(self, frame: &Frame, index: usize) -> Label {
-        let messages = DIALECT.runtime.messages;
+        let (temporary, native_temporary) = if since(Lua54) {
+            (c"(temporary)", c"(C temporary)")
+        } else {
+            (c"(*temporary)", c"(*temporary)")
+        };
         let Some(prototype) = frame.prototype() else {
-            return Label::Fixed(messages.native_temporary);
+            return Label::Fixed(native_temporary);
         };
         let name = prototype.local_name(index, prototype.position_of(frame.op()));
-        name.map_or(Label::Fixed(messages.temporary), |&name| Label::String(name))
+        name.map_or(Label::Fixed(temporary), |&name| Label::String(name))
     }
 
     /// Unlists the highest to-be-closed slot from `level` up.

@@ -1,7 +1,7 @@
 //! Safe points: where the collector takes its steps, and finalizers are called.
 
 use super::{Lua, Result};
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua52, before, since};
 use crate::gc::{Heap, Occasion};
 use crate::object::Slot;
 
@@ -30,8 +30,8 @@ impl Lua {
 
     #[cold]
     fn collect_below(self, end: Slot) -> Result<()> {
-        let is_highest = DIALECT.runtime.creates_in_highest_register;
-        self.set_top_slot(if is_highest { end } else { self.thread.frame().limit() });
+        // Since 5.2 no register above the one that gets a new object is live.
+        self.set_top_slot(if since(Lua52) { end } else { self.thread.frame().limit() });
         self.collect_on_schedule()
     }
 
@@ -69,7 +69,8 @@ impl Lua {
     fn is_held_off(self) -> bool {
         let has_doubled =
             || self.memory().in_use() / 2 >= self.shared().bytes_before_finalizer.get();
-        self.is_collector_busy() && !(DIALECT.runtime.collects_during_finalizers && has_doubled())
+        // In 5.1 a finalizer holds off the collector's steps only until it has doubled the heap.
+        self.is_collector_busy() && !(before(Lua52) && has_doubled())
     }
 
     /// Takes a step, and calls some finalizers. Says whether a cycle ended.

@@ -6,11 +6,14 @@
 use core::num::NonZero;
 
 use super::delivery::Successor;
-use super::{Continuation, Error, Lua, Result};
-use crate::dialect::DIALECT;
+use super::{Continuation, DEEPEST_NESTING, Error, Lua, Result};
+use crate::dialect::{DIALECT, Lua52, before, since};
 use crate::object::{
     CallRecord, ContinuationKind, Destination, FrameFlags, HiddenFrame, Status, Value, Wanted,
 };
+
+/// The greatest depth of C calls at which a coroutine may start to run.
+const DEEPEST_RESUME: u16 = if since(Lua52) { DEEPEST_NESTING - 1 } else { DEEPEST_NESTING };
 
 /// How a resume ended.
 #[derive(Clone, Copy)]
@@ -56,7 +59,7 @@ impl Lua {
     pub fn resume(self, from: Option<Self>, arguments: usize) -> Resumption {
         let thread = self.thread;
         let depth = from.map_or_else(|| thread.calls.native_depth(), Self::depth) + 1;
-        if (self.status() != Status::Yield || depth > DIALECT.runtime.deepest_resume)
+        if (self.status() != Status::Yield || depth > DEEPEST_RESUME)
             && let Some(refusal) = self.refuse_resume(arguments, depth)
         {
             return refusal;
@@ -109,9 +112,7 @@ impl Lua {
             Status::Ok if self.top_slot().count_from(self.thread.frame().base()) <= arguments => {
                 "cannot resume dead coroutine"
             }
-            Status::Ok | Status::Yield if depth > DIALECT.runtime.deepest_resume => {
-                "C stack overflow"
-            }
+            Status::Ok | Status::Yield if depth > DEEPEST_RESUME => "C stack overflow",
             Status::Ok | Status::Yield => return None,
             _ => "cannot resume dead coroutine",
         };
@@ -166,12 +167,13 @@ impl Lua {
 
     #[cold]
     fn yield_error(self) -> Error {
-        let messages = DIALECT.runtime.messages;
         let is_coroutine = !self.is_main_thread() && self.thread.calls.has_yield_barrier();
-        self.runtime_error(if is_coroutine {
-            messages.yield_across_boundary
+        self.runtime_error(if before(Lua52) {
+            "attempt to yield across metamethod/C-call boundary"
+        } else if is_coroutine {
+            "attempt to yield across a C-call boundary"
         } else {
-            messages.yield_outside_coroutine
+            "attempt to yield from outside a coroutine"
         })
     }
 

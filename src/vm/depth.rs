@@ -1,13 +1,13 @@
 //! The limit on how deeply calls may nest where the reference recurses on the native stack.
 
 use super::{Error, Lua, Result};
-use crate::dialect::{Lua54, since};
+use crate::dialect::DIALECT;
 
 /// `LUAI_MAXCCALLS`.
 pub const DEEPEST_NESTING: u16 = 200;
 
 /// How much deeper the message handler of an overflow may go.
-const DEPTH_FOR_OVERFLOW: u16 = if since(Lua54) { 20 } else { 25 };
+const DEPTH_FOR_OVERFLOW: u16 = DIALECT.runtime.depth_for_overflow;
 
 impl Lua {
     #[inline(always)]

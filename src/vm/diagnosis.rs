@@ -3,13 +3,10 @@
 use super::{Error, Lua, Result};
 use crate::bytecode::describe::{self, Kind, Name};
 use crate::bytecode::{LOOP_SLOTS, Operand, Operation};
-use crate::dialect::DIALECT;
-use crate::dialect::runtime::Messages;
+use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, before, since};
 use crate::number::{ArithmeticError, Operator};
 use crate::object::{Event, Frame, FrameFlags, Gc, Label, Prototype, Value};
 use crate::text::Message;
-
-const MESSAGES: Messages = DIALECT.runtime.messages;
 
 /// Where the current instruction found a value, so that a message can name it.
 #[derive(Clone, Copy)]
@@ -32,12 +29,11 @@ pub struct CallName<'frame> {
 impl<'frame> CallName<'frame> {
     pub fn given_by(caller: &'frame Frame) -> Option<Self> {
         if caller.has(FrameFlags::HOOKED) {
-            return MESSAGES.finalizer_name.map(|_| Self { kind: c"hook", text: c"?".to_bytes() });
+            return since(Lua53).then_some(Self { kind: c"hook", text: c"?".to_bytes() });
         }
         if caller.has(FrameFlags::FINALIZING) {
-            return MESSAGES
-                .finalizer_name
-                .map(|name| Self { kind: Kind::Metamethod.word(), text: name.to_bytes() });
+            let name = Self { kind: Kind::Metamethod.word(), text: c"__gc".to_bytes() };
+            return since(Lua53).then_some(name);
         }
         let (prototype, pc) = current_instruction(caller)?;
         describe::callee(prototype, pc).map(Self::from)
@@ -106,9 +102,7 @@ impl Lua {
         self.cover_registers();
         let has_own_metatable = value.as_table().is_some() || value.as_userdata().is_some();
         match self.metamethod(value, Event::Name).and_then(|name| name.as_string()) {
-            Some(name) if MESSAGES.uses_type_names && has_own_metatable => {
-                Label::String(name.push_spare())
-            }
+            Some(name) if since(Lua53) && has_own_metatable => Label::String(name.push_spare()),
             _ => Label::Fixed(value.type_of().name()),
         }
     }
@@ -128,7 +122,7 @@ impl Lua {
     fn describe_attempt(self, action: &str, value: Value, name: Option<CallName>) -> Result<()> {
         let kind = ("a ", self.anchor_type_name(value), " value");
         match name {
-            Some(name) if MESSAGES.variable_comes_first => {
+            Some(name) if before(Lua53) => {
                 self.push_runtime_message(&("attempt to ", action, " ", name, " (", kind, ")"))
             }
             _ => {
@@ -146,7 +140,8 @@ impl Lua {
     #[cold]
     pub(super) fn call_error(self, value: Value) -> Error {
         let frame = self.thread.frame();
-        if MESSAGES.names_failed_calls {
+        // Since 5.4 the value is named by how it was to be called, and not by where it came from.
+        if since(Lua54) {
             return self.throw_pushed(self.describe_attempt(
                 "call",
                 value,
@@ -216,7 +211,8 @@ impl Lua {
     pub(super) fn order_error(self, left: Value, right: Value) -> Error {
         let (left, right) = (self.anchor_type_name(left), self.anchor_type_name(right));
         let (left, right) = (left.c_str().to_bytes(), right.c_str().to_bytes());
-        let are_alike = if MESSAGES.confuses_types { left[2] == right[2] } else { left == right };
+        // 5.1 tells types apart by their third letters, so a string passes for a thread.
+        let are_alike = if before(Lua52) { left[2] == right[2] } else { left == right };
         if are_alike {
             self.runtime_error(("attempt to compare two ", left, " values"))
         } else {
@@ -228,7 +224,7 @@ impl Lua {
     #[cold]
     pub(super) fn loop_error(self, index: usize, value: Value) -> Error {
         let role = ["initial value", "limit", "step"][index];
-        if MESSAGES.loop_errors_name_types {
+        if since(Lua54) {
             self.runtime_error((
                 "bad 'for' ",
                 role,

@@ -1,8 +1,8 @@
 //! Raising errors, and deciding who catches them.
 
 use super::{Error, Lua, Result};
-use crate::dialect::DIALECT;
 use crate::dialect::runtime::UnprotectedError;
+use crate::dialect::{DIALECT, Lua53, before, since};
 use crate::object::{CallCounts, Frame, Gc, HostHandler, LuaString, Report, Status, Value, Wanted};
 use crate::text::{Message, ShortSource};
 
@@ -27,7 +27,8 @@ impl Position {
 impl Message for Position {
     fn write(&self, out: &mut dyn FnMut(&[u8])) {
         let name = self.source.as_ref().map_or(&b"=?"[..], Gc::bytes);
-        let unknown_line = DIALECT.runtime.messages.unknown_line.into();
+        // The line of code whose lines were stripped.
+        let unknown_line = if since(Lua53) { -1 } else { 0 };
         (ShortSource { name }, ":", self.line.map_or(unknown_line, i64::from), ": ").write(out);
     }
 }
@@ -98,7 +99,8 @@ impl Lua {
         let handler = self.thread.message_handler.get();
         if handler != 0 {
             let handler = self.thread.slot_at(handler).get();
-            if !DIALECT.runtime.calls_any_message_handler && !handler.is_function() {
+            // Since 5.3 a handler may be any value that can be called.
+            if before(Lua53) && !handler.is_function() {
                 return self.error_in_error_handling();
             }
             self.top_slot().below(1).set(handler);

@@ -3,8 +3,8 @@
 use core::ffi::CStr;
 
 use super::{DEEPEST_NESTING, Lua, Result, Unanchored};
-use crate::dialect::DIALECT;
 use crate::dialect::runtime::FinalizerError;
+use crate::dialect::{DIALECT, Lua52, before};
 use crate::object::{Event, FrameFlags, MOST_SLOTS, NATIVE_SLOTS, Object, Status, Value, Wanted};
 
 /// A finalizer waits unless it is this far from the limits of nesting and of the stack.
@@ -108,7 +108,7 @@ impl Lua {
         self.push_spare(object);
         let running = &self.shared().running_finalizers;
         running.set(running.get() + 1);
-        if DIALECT.runtime.collects_during_finalizers {
+        if before(Lua52) {
             self.shared().bytes_before_finalizer.set(self.memory().in_use());
         }
         let allowed_hooks = self.thread.calls.allows_hooks();

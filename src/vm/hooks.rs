@@ -8,8 +8,8 @@ use super::delivery::Values;
 use super::routines::varargs::{self, clear_first_registers};
 use super::{Activation, Lua, Result};
 use crate::bytecode::{Instruction, Opcode};
-use crate::dialect::DIALECT;
 use crate::dialect::runtime::DebugRecordLayout;
+use crate::dialect::{DIALECT, Lua54, since};
 use crate::number::Operator;
 use crate::object::{
     CallRecord, FrameFlags, Gc, NATIVE_SLOTS, Prototype, RawState, Slot, Status, Wanted,
@@ -238,7 +238,8 @@ impl Lua {
     /// Whether the instruction at `pc` is part of the one before it, as far as hooks can tell.
     fn completes_previous_instruction(self, prototype: Gc<Prototype>, pc: usize) -> bool {
         match pc.checked_sub(1).map(|previous| prototype.code()[previous].opcode()) {
-            Some(Opcode::TailCall) => DIALECT.runtime.native_tail_calls_return,
+            // Since 5.4 the tail call of a C function includes the return that follows it.
+            Some(Opcode::TailCall) => since(Lua54),
             // A yield in the iterator ends the nesting, and sets the two apart.
             Some(Opcode::IteratorCall | Opcode::GeneratorCall) => {
                 self.thread.calls.nested_calls() > 0

@@ -1,11 +1,14 @@
 //! Reading and writing fields, with `__index` and `__newindex`.
 
 use super::{Culprit, Lua, Result};
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua52, Lua53, before, since};
 use crate::object::{Event, Key, Place, TableRef, Value, Wanted};
 
 /// A chain of tables that is longer than this looks at the interrupt with each link.
 const SHORT_CHAIN: usize = 4;
+
+/// A chain that is longer than this is taken for a loop.
+const LONGEST_CHAIN: usize = if since(Lua53) { 2000 } else { 100 };
 
 /// How far an operation got without a call. The interpreter and the API make the call differently.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +30,7 @@ impl Lua {
         mut culprit: Culprit,
     ) -> Result<Resolution> {
         let mut object = self.inspect(object);
-        for link in 0..DIALECT.runtime.longest_index_chain {
+        for link in 0..LONGEST_CHAIN {
             let table = object.as_table();
             if let Some(value) = table.and_then(|table| table.get(key).present()) {
                 value.push_spare();
@@ -51,7 +54,11 @@ impl Lua {
             }
         }
         self.check_interrupt()?;
-        Err(self.runtime_error(DIALECT.runtime.messages.index_loop))
+        Err(self.runtime_error(if since(Lua53) {
+            "'__index' chain too long; possible loop"
+        } else {
+            "loop in gettable"
+        }))
     }
 
     /// Follows `__newindex` from `object` until `value` is stored, or there is a function to call.
@@ -64,8 +71,9 @@ impl Lua {
         mut culprit: Culprit,
     ) -> Result<Resolution> {
         let mut object = self.inspect(object);
-        for link in 0..DIALECT.runtime.longest_index_chain {
-            if DIALECT.tables.places_key_before_new_index
+        for link in 0..LONGEST_CHAIN {
+            // 5.1 gives the key a place, or refuses the key, before it looks for `__newindex`.
+            if before(Lua52)
                 && object.metamethod(Event::NewIndex).is_some()
                 && let Some(table) = object.as_table().filter(|table| table.get(key).is_nil())
             {
@@ -97,7 +105,11 @@ impl Lua {
             }
         }
         self.check_interrupt()?;
-        Err(self.runtime_error(DIALECT.runtime.messages.new_index_loop))
+        Err(self.runtime_error(if since(Lua53) {
+            "'__newindex' chain too long; possible loop"
+        } else {
+            "loop in settable"
+        }))
     }
 
     /// Pushes `object[key]`.

@@ -3,7 +3,7 @@
 use core::cmp::Ordering;
 
 use super::{Culprit, Lua, Resolution, Result};
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua52, Lua53, since};
 use crate::number::{self, ArithmeticError, Number, Operator};
 use crate::object::{Event, Gc, LuaString, Type, Value, Wanted};
 use crate::sys;
@@ -86,7 +86,8 @@ impl Lua {
     }
 
     fn push_comparison_call(mut self, left: Value, right: Value, event: Event) -> bool {
-        if !DIALECT.runtime.comparisons_need_same_handler {
+        // Old versions use a metamethod only if both operands have the same type and the same one.
+        if since(if event == Event::Equal { Lua53 } else { Lua52 }) {
             return self.push_binary_call(left, right, event);
         }
         let left = self.inspect(left);

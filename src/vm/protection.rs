@@ -11,7 +11,7 @@ use core::ffi::c_int;
 
 use super::delivery::Successor;
 use super::{Error, Lua, Result, Returns};
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua52, since};
 use crate::object::{
     CallCounts, ContinuationKind, Frame, FrameFlags, MOST_SLOTS, RawState, Slot, Status, Wanted,
 };
@@ -132,7 +132,8 @@ impl Lua {
 
     /// Moves the error down to position `level`, and ends the allowance for a stack overflow.
     pub(super) fn leave_only_error(self, level: u32, status: Status) {
-        if status != Status::Foreign || DIALECT.runtime.foreign_error_is_top_value {
+        // In 5.1 the error that stands for a host's exception is the function that was called.
+        if status != Status::Foreign || since(Lua52) {
             self.pop_to(self.thread.slot_at(level));
         }
         self.set_top_slot(self.thread.slot_at(level + 1));

@@ -8,7 +8,7 @@ use core::ptr::{NonNull, null_mut};
 use super::interpreter::Dispatch;
 use super::interrupt::Interrupt;
 use super::{Lua, Result, Unanchored};
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua52, since};
 use crate::gc::Heap;
 use crate::memory::{Allocator, Memory, OutOfMemory};
 use crate::object::{
@@ -92,7 +92,8 @@ impl Lua {
         heap.roots.main_thread.set(Some(lua.thread));
         lua.thread.calls.restore(&CallCounts::idle(true));
 
-        let entries = DIALECT.tables.first_entries_of_roots;
+        // The first size of these tables shows in the order of a traversal.
+        let entries = if since(Lua52) { 0 } else { 2 };
         let globals = heap.nursery().table(0, entries)?;
         let registry = heap
             .nursery()

@@ -12,8 +12,8 @@
 use core::num::NonZeroU64;
 
 use super::{Key, Node, Nodes};
-use crate::dialect::DIALECT;
 use crate::dialect::tables::IntegerHash;
+use crate::dialect::{DIALECT, Lua53, before};
 use crate::object::hash::{SCATTER, mix};
 use crate::object::{Gc, LuaString, Tag};
 
@@ -42,7 +42,8 @@ impl Secret {
 /// The number from which the reference takes the home of a float.
 #[inline(always)]
 fn float_hash(float: f64) -> u32 {
-    if DIALECT.tables.hashes_float_bits {
+    // Old versions add its two halves, and later ones combine its fraction and its exponent.
+    if before(Lua53) {
         let bits = float.to_bits();
         return (bits as u32).wrapping_add((bits >> 32) as u32);
     }

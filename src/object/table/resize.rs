@@ -4,7 +4,7 @@ use core::ptr::NonNull;
 
 use super::nodes::Refusal;
 use super::{ArrayView, Key, Node, Nodes, SCATTERS_STRINGS, Table};
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua54, before};
 use crate::memory::{LARGEST_PAGED, Memory, OutOfMemory, PartHeader};
 use crate::object::{Gc, Nursery, Tag, Value};
 
@@ -226,7 +226,8 @@ impl Table {
             }
         }
         let mut nodes = old_nodes.as_slice().iter();
-        let is_backwards = DIALECT.tables.moves_entries_backwards;
+        // The order decides which of two colliding keys gets its home, and so shows in a traversal.
+        let is_backwards = before(Lua54);
         while let Some(node) = if is_backwards { nodes.next_back() } else { nodes.next() } {
             if let Some(value) = node.value().present() {
                 self.place(node.key(), value)?;

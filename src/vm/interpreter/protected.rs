@@ -9,7 +9,7 @@ use super::codes::Handlers;
 use super::machine::{Exit, Machine};
 use super::native::call_builtin_in_frame;
 use super::returns;
-use crate::dialect::DIALECT;
+use crate::dialect::{Lua52, before};
 use crate::object::{CallRecord, Destination, Op, Slot, Status};
 use crate::vm::delivery::Values;
 use crate::vm::{Continuation, Lua, Result, Returns};
@@ -67,11 +67,8 @@ fn push_both_frames<const HAS_HANDLER: bool>(machine: Machine, end: Slot) -> Exi
     thread.calls.enter_nested_call();
 
     frame.set_record(CallRecord::new(Destination::Protected, 0));
-    let count = if HAS_HANDLER && !DIALECT.runtime.xpcall_passes_arguments {
-        0
-    } else {
-        end.count_from(base)
-    };
+    // The `xpcall` of 5.1 passes no arguments.
+    let count = if HAS_HANDLER && before(Lua52) { 0 } else { end.count_from(base) };
     frame.start_lua_call(base, count, prototype);
     machine.enter(base, prototype.entry())
 }

@@ -2,7 +2,7 @@
 
 use super::{Outcome, call};
 use crate::bytecode::LOOP_SLOTS;
-use crate::dialect::DIALECT;
+use crate::dialect::{Lua53, since};
 use crate::number::{self, Number};
 use crate::object::{CallRecord, Slot, Value};
 use crate::vm::{Lua, Result};
@@ -120,7 +120,8 @@ fn range(lua: Lua, control: Slot) -> Result<Range> {
         return Ok(Range::Integers(start, limit, step));
     }
     let mut floats = [0.0; 3];
-    for index in DIALECT.runtime.messages.loop_check_order {
+    // The order decides which of several wrong values the message names.
+    for index in if since(Lua53) { [1, 2, 0] } else { [0, 1, 2] } {
         floats[index] = number(index)?.to_float();
     }
     Ok(Range::Floats(floats[0], floats[1], floats[2]))
