@@ -98,6 +98,6 @@ impl Heap {
     fn barrier_for_insertion(&self, table: Gc<Table>, key: Value, value: Value) {
         self.table_barrier(table, key);
         self.table_barrier(table, value);
-        self.keep_up_with_insertion(table);
+        self.update_scan_after_insertion(table);
     }
 }

@@ -156,7 +156,7 @@ impl Heap {
         self.finish_marking();
         self.start_sweeping();
         self.finish_sweep();
-        self.tidy();
+        self.shrink_after_sweep();
         self.phase.set(Phase::Pause);
         self.schedule_cycle();
     }
@@ -177,7 +177,7 @@ impl Heap {
             self.memory.begin_sweep();
             self.memory.finish_sweep(&sweep);
             self.discount_freed_since(before);
-            self.tidy();
+            self.shrink_after_sweep();
         } else {
             self.memory.sweep_young(&sweep);
             self.accounts.estimate.set(estimate);
@@ -204,7 +204,7 @@ impl Heap {
         // What the allocations since the last sweep did not need is not likely to be needed.
         self.memory.release_spare_pages();
         if self.tickets.are_held() {
-            self.list_holders();
+            self.list_ticket_holders();
         }
         self.forget_finalizer_ages();
         self.accounts.marking_work.set(0);
@@ -221,24 +221,26 @@ impl Heap {
         self.mark_roots();
         let again = self.gray_again.take();
         self.propagate_all();
-        // What follows scans objects for a second time, and so says nothing of the heap's size.
+        // The work so far is a measure of the heap's size. What follows scans objects for a second
+        // time, so it is left out.
         self.accounts.last_marking_work.set(self.accounts.marking_work.take());
         while let Some(object) = again.pop() {
             self.gray.push(object);
         }
         self.propagate_all();
         self.mark_orphaned_variables();
-        self.converge();
+        self.mark_ephemerons();
 
         // An object leaves weak values before it is resurrected, and weak keys only once it is freed.
-        // Where userdata are finalized once, they are told apart by that instead.
+        // A dialect that finalizes userdata once needs only the later pass, which drops every
+        // userdata that is no longer finalizable.
         if !DIALECT.runtime.finalizes_userdata_once {
             self.clear_weak_values();
         }
         let due_bytes = self.find_due(|object| object.color().is_white());
         if self.has_due_finalizers() || DIALECT.runtime.finalizes_userdata_once {
             self.mark_due_objects();
-            self.converge();
+            self.mark_ephemerons();
             self.clear_weak_values();
         }
         self.finish_weak_tables();
@@ -286,7 +288,7 @@ impl Heap {
         self.accounts.swept_ahead.set(rest.min(0).unsigned_abs());
         budget.work -= share - rest.max(0);
         if is_complete {
-            self.tidy();
+            self.shrink_after_sweep();
         }
     }
 
@@ -296,8 +298,8 @@ impl Heap {
             .set(self.accounts.estimate.get().saturating_sub(before - self.memory.in_use()));
     }
 
-    /// Follows a complete sweep.
-    fn tidy(&self) {
+    /// Ends a complete sweep, by shrinking the collector's own tables if they are mostly empty.
+    fn shrink_after_sweep(&self) {
         if !self.is_emergency.get() {
             let before = self.memory.in_use();
             // A string takes at least 24 bytes.

@@ -81,7 +81,7 @@ impl Heap {
     }
 
     /// Marks until no weak key that has been reached has an unreached value.
-    pub(super) fn converge(&self) {
+    pub(super) fn mark_ephemerons(&self) {
         for pass in 1usize.. {
             self.propagate_all();
             self.ephemerons.tables().for_each(|table| self.mark_reached_entries(table));
@@ -89,7 +89,7 @@ impl Heap {
                 return;
             }
             // Should the memory be refused, passes get there too.
-            if pass >= PASSES_BEFORE_INDEXING && self.converge_by_index().is_ok() {
+            if pass >= PASSES_BEFORE_INDEXING && self.mark_ephemerons_by_index().is_ok() {
                 return;
             }
         }
@@ -97,7 +97,7 @@ impl Heap {
 
     #[cold]
     #[inline(never)]
-    fn converge_by_index(&self) -> Result<(), OutOfMemory> {
+    fn mark_ephemerons_by_index(&self) -> Result<(), OutOfMemory> {
         // The index is outside the state's limit, or a script that is near it could ask for a
         // quadratic collection, which no interrupt stops.
         let scratch = Memory::new(self.memory.allocator(), 0, false);

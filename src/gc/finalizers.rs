@@ -43,8 +43,8 @@ pub struct Finalizers {
     entries: Cell<NonNull<Cell<Entry>>>,
     length: Cell<usize>,
     capacity: Cell<usize>,
-    /// No entry before this one is young, due or a gap.
-    settled: Cell<usize>,
+    /// Where the search for dead objects starts. The entries before it are old, live and no gaps.
+    first_unchecked: Cell<usize>,
     /// No entry from this one on is due.
     due_end: Cell<usize>,
     due_count: Cell<usize>,
@@ -56,7 +56,7 @@ impl Finalizers {
             entries: Cell::new(NonNull::dangling()),
             length: Cell::new(0),
             capacity: Cell::new(0),
-            settled: Cell::new(0),
+            first_unchecked: Cell::new(0),
             due_end: Cell::new(0),
             due_count: Cell::new(0),
         }
@@ -172,13 +172,13 @@ impl Heap {
 
     /// Makes the next search look at old objects too.
     pub(super) fn forget_finalizer_ages(&self) {
-        self.finalizers.settled.set(0);
+        self.finalizers.first_unchecked.set(0);
     }
 
     /// Makes due the objects that `is_dead` picks, and closes the gaps. Gives the bytes they take.
     pub(super) fn find_due(&self, is_dead: impl Fn(Object) -> bool) -> usize {
         let list = &self.finalizers;
-        let (entries, mut kept) = (list.entries(), list.settled.get());
+        let (entries, mut kept) = (list.entries(), list.first_unchecked.get());
         let (mut first_due, mut due_count, mut bytes) = (None, 0, 0);
         for entry in entries[kept..].iter().map(Cell::get) {
             let Some(object) = entry.object() else { continue };
@@ -200,7 +200,7 @@ impl Heap {
         list.length.set(kept);
         list.due_end.set(kept);
         list.due_count.set(due_count);
-        list.settled.set(first_due.unwrap_or(kept));
+        list.first_unchecked.set(first_due.unwrap_or(kept));
         if self.tickets.are_held() { bytes + self.find_due_holders(&is_dead) } else { bytes }
     }
 
@@ -217,7 +217,7 @@ impl Heap {
         }
         if self.finalizers.due_count.get() > 0 {
             let list = &self.finalizers;
-            let entries = list.entries()[list.settled.get()..].iter().map(Cell::get);
+            let entries = list.entries()[list.first_unchecked.get()..].iter().map(Cell::get);
             entries.filter(|entry| entry.is_due()).for_each(|entry| self.mark(entry.object()));
         }
     }

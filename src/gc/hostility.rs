@@ -1,9 +1,9 @@
 //! The hostile modes of the `gc-stress` feature, which look for values that the runtime uses without
 //! having anchored them. `PERIGEE_HOSTILE` chooses one.
 //!
-//! A *strike* does the worst that a script could have arranged. No script survives it, so it happens
+//! A *sabotage* does the worst that a script could have arranged. No script survives it, so it happens
 //! in a copy of the process, which goes on for a little and must not crash. The original is left
-//! alone, and so reaches the next place to strike. The state here is the whole process's.
+//! alone, and so reaches the next place to sabotage. The state here is the whole process's.
 
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicU8, AtomicU32};
@@ -67,8 +67,8 @@ pub(super) fn check_text(text: &[u8]) {
 }
 
 /// Counts a visit to the present place, which is known by the depth of the native stack and by the
-/// newest instructions of `thread`. Says whether to strike: a loop gets ever fewer strikes.
-fn is_time_to_strike(thread: Gc<Thread>) -> bool {
+/// newest instructions of `thread`. Says whether to sabotage: a loop gets ever fewer attempts.
+fn is_time_to_sabotage(thread: Gc<Thread>) -> bool {
     let frames = thread.frames().iter().rev().filter(|frame| frame.is_lua()).take(3);
     let addresses = frames.map(|frame| frame.op().addr().get());
     let place = addresses.chain([(&raw const thread).addr()]).fold(0, |hash: u64, address| {
@@ -101,12 +101,12 @@ impl Heap {
             && !self.is_registry(table.erase())
     }
 
-    /// Strikes spare the registry, since only the `debug` library reaches it.
+    /// A sabotage spares the registry, since only the `debug` library reaches it.
     fn is_registry(&self, object: Object) -> bool {
         self.roots.registry.get().as_object() == Some(object)
     }
 
-    /// Says whether the caller is in a copy of the process, and should strike.
+    /// Says whether the caller is in a copy of the process, and should sabotage.
     fn enter_copy(&self, thread: Gc<Thread>) -> bool {
         if is_in_copy() {
             if OCCASIONS_LEFT.fetch_sub(1, Relaxed) == 1 {
@@ -116,7 +116,7 @@ impl Heap {
         }
         // Outside a script, an error would be a panic.
         let is_in_script = thread.frames().iter().rev().any(|frame| frame.is_lua());
-        if !is_in_script || !is_time_to_strike(thread) {
+        if !is_in_script || !is_time_to_sabotage(thread) {
             return false;
         }
         match fork_and_wait() {

@@ -164,7 +164,8 @@ impl Heap {
         self.mark_due_objects();
     }
 
-    /// An allocation does not say which thread makes it, so any that is in a call may be the one.
+    /// Marks every thread that is in a call. An emergency collection does not know which thread is
+    /// allocating, and a host need not have anchored that one.
     pub(super) fn mark_threads_in_calls(&self) {
         self.memory.for_each_object(|block| {
             // SAFETY: the memory gives objects.
@@ -200,7 +201,7 @@ impl Heap {
         self.gray.is_empty() && self.partial_scan.get().is_none()
     }
 
-    /// Gives the work that it took.
+    /// Marks the rest of a large table that is being scanned in strides. Gives the work that it took.
     pub(super) fn finish_partial_scan(&self) -> usize {
         let work = self.continue_scan(usize::MAX) + self.take_leaf_work();
         self.record_marking(work);
@@ -294,7 +295,7 @@ impl Heap {
     }
 
     /// Follows an insertion into `table`, which may have been resized or moved one entry.
-    pub(super) fn keep_up_with_insertion(&self, table: Gc<Table>) {
+    pub(super) fn update_scan_after_insertion(&self, table: Gc<Table>) {
         let Some(scan) = self.partial_scan.get().filter(|scan| scan.table == table) else { return };
         let restarted = PartialScan::new(table);
         if restarted.shape == scan.shape {
@@ -390,7 +391,7 @@ impl Heap {
                     upvalue.close();
                 }
             } else if thread.open_upvalues.get().is_some() {
-                self.note_open_upvalue(thread);
+                self.track_open_upvalues(thread);
             }
         }
     }

@@ -178,13 +178,13 @@ impl Heap {
 
     #[inline(always)]
     pub fn nursery(&self) -> Nursery<'_> {
-        Nursery { memory: &self.memory, white: &self.white, only_at_hand: false }
+        Nursery { memory: &self.memory, white: &self.white, takes_only_free_blocks: false }
     }
 
-    /// A nursery that fails if it has no block at hand. It makes no call, and never collects.
+    /// A nursery that fails unless a free block is ready. It makes no call, and never collects.
     #[inline(always)]
-    pub fn nursery_at_hand(&self) -> Nursery<'_> {
-        Nursery { only_at_hand: true, ..self.nursery() }
+    pub fn nursery_of_free_blocks(&self) -> Nursery<'_> {
+        Nursery { takes_only_free_blocks: true, ..self.nursery() }
     }
 
     /// The string with these bytes, which are not those of an unanchored object.
@@ -228,9 +228,10 @@ impl Heap {
         &self.recent_strings[(address ^ address >> 6) % RECENT_STRINGS]
     }
 
-    /// Records that `thread` is about to have an open upvalue.
+    /// Lists `thread`, which is about to have an open upvalue, so that the collector can close its
+    /// upvalues if it dies.
     #[inline(always)]
-    pub fn note_open_upvalue(&self, thread: Gc<Thread>) {
+    pub fn track_open_upvalues(&self, thread: Gc<Thread>) {
         if !thread.is_listed.replace(true) {
             thread.next_listed.set(self.threads_with_upvalues.replace(Some(thread)));
         }

@@ -86,7 +86,8 @@ const OWN_VALUES_PER_BYTE: usize = 4;
 const OWN_SWEEP_PRICES: SweepPrices = SweepPrices { paged: PRICES.slot, loose: 4 * PRICES.slot };
 const OWN_FINALIZER_PRICE: usize = 32 * PRICES.slot;
 
-/// The percentage of the reference's allocation between cycles that the own pace does not go below.
+/// At its own pace, the collector lets a program allocate between two cycles at least this
+/// percentage of what the reference would.
 const LEAST_PERIOD: u32 = 58;
 
 /// Each cycle has a fixed cost, which dominates in a small heap. So a state that collects often
@@ -175,9 +176,10 @@ impl Heap {
         });
     }
 
-    /// Adds to the garbage that a small heap tolerates, by at most half. A host that counts every
-    /// block, or has asked for a short pause, gets nothing.
-    fn relaxed(&self, allowance: usize) -> usize {
+    /// Raises `allowance`, the garbage that may pile up before a cycle, by at most half if the heap is
+    /// small and collects often. It does not for a host that counts every block, or has asked for a
+    /// short pause.
+    fn with_small_heap_bonus(&self, allowance: usize) -> usize {
         if !self.memory.is_paging() || self.settings.pause.get() < DEFAULT_PAUSE {
             return allowance;
         }
@@ -189,11 +191,15 @@ impl Heap {
     fn threshold(&self) -> usize {
         let (settings, estimate) = (&self.settings, self.accounts.estimate.get());
         let (pause, work) = (settings.pause.get(), self.accounts.last_marking_work.get());
-        // The reference's objects are larger, and the work is a measure of them.
+        // The reference's objects are larger than ours. Marking is priced by their sizes, so the work
+        // of the last cycle tells how large the reference's heap would be.
         let reference_bytes = work / PRICES.slot * size_of::<Storage>();
         if settings.keeps_own_pace() {
             let reference_period = reference_bytes + settings.bytes_that_buy(work);
-            estimate + self.relaxed(estimate).max(percent_of(reference_period, LEAST_PERIOD))
+            estimate
+                + self
+                    .with_small_heap_bonus(estimate)
+                    .max(percent_of(reference_period, LEAST_PERIOD))
         } else if pause < 100 {
             let counts_all_bytes = PRICES.leaf.is_some();
             let live = reference_bytes.max(if counts_all_bytes { 0 } else { estimate });
@@ -233,14 +239,15 @@ impl Heap {
                 finalizes_while_sweeping: true,
             };
         }
-        // Such a step is credited with all that it does, so it can as well stop when it should.
-        let settles_debt =
+        // A step that pays off debt earns credit for any work beyond its budget. So the pace stays the
+        // same if it stops in the middle of a large table, and the pause is shorter.
+        let pays_off_debt =
             occasion == Occasion::Debt && !matches!(PACING.basic_step, BasicStep::Only(_));
-        let debt = if settles_debt { self.debt() } else { 0 };
+        let debt = if pays_off_debt { self.debt() } else { 0 };
         let owed = settings.work_bought_by(debt.next_multiple_of(PACING.bytes_per_purchase));
         Budget {
             work: signed(settings.basic_work().saturating_add(owed)),
-            splits_tables: settles_debt,
+            splits_tables: pays_off_debt,
             sweep_prices: SweepPrices { paged: PRICES.swept_object, loose: PRICES.swept_object },
             sweep_batch: PRICES.sweep_batch * PRICES.swept_object,
             finalizes_while_sweeping: PACING.finalizes_while_sweeping,
@@ -287,11 +294,14 @@ impl Heap {
 
     pub(super) fn schedule_young_collection(&self) {
         let growth = percent_of(self.memory.in_use(), self.settings.minor_multiplier.get());
-        self.memory.set_credit(signed(self.relaxed(growth)));
+        self.memory.set_credit(signed(self.with_small_heap_bonus(growth)));
     }
 
     /// The bytes by which the heap may grow before a major collection.
     pub(super) fn major_allowance(&self) -> usize {
-        self.relaxed(percent_of(self.accounts.estimate.get(), self.settings.major_multiplier.get()))
+        self.with_small_heap_bonus(percent_of(
+            self.accounts.estimate.get(),
+            self.settings.major_multiplier.get(),
+        ))
     }
 }

@@ -71,10 +71,10 @@ unsafe impl Sweeper for Sweep<'_> {
 }
 
 /// Frees every object, with no care for the string table.
-struct Demolition<'heap>(&'heap Heap);
+struct FreeEverything<'heap>(&'heap Heap);
 
 // SAFETY: it is used only by `free_all`, whose caller promises that no object is used again.
-unsafe impl Sweeper for Demolition<'_> {
+unsafe impl Sweeper for FreeEverything<'_> {
     fn survives(&self, _: NonNull<u8>) -> bool {
         false
     }
@@ -115,7 +115,7 @@ impl Heap {
     /// Neither the heap nor any of its objects is used again.
     pub unsafe fn free_all(&self) {
         self.memory.begin_sweep();
-        self.memory.finish_sweep(&Demolition(self));
+        self.memory.finish_sweep(&FreeEverything(self));
         // SAFETY: the caller's promise. The main thread is not among the swept objects.
         unsafe {
             self.roots.main_thread.get().inspect(|thread| thread.free_parts(&self.memory));

@@ -101,7 +101,7 @@ impl Heap {
 
     /// Precedes marking: moves the holders to the list, if there is memory for that now.
     #[cold]
-    pub(super) fn list_holders(&self) {
+    pub(super) fn list_ticket_holders(&self) {
         let tickets = &self.tickets;
         tickets.queue.take();
         if self.is_emergency.get() || self.reserve_finalizers(tickets.holders.get()).is_err() {

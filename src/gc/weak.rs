@@ -23,7 +23,7 @@ pub(super) fn is_unreached(value: Value) -> bool {
 }
 
 /// Whether `value` should leave the tables that have it as a weak value.
-fn is_lapsed_value(value: Value) -> bool {
+fn is_dead_weak_value(value: Value) -> bool {
     is_unreached(value)
         || (DIALECT.runtime.finalizes_userdata_once
             && value.as_userdata().is_some_and(|userdata| !userdata.is_finalizable()))
@@ -82,11 +82,11 @@ impl Heap {
             table.expect_gaps();
             let elements = table.array().elements(0..table.array_size());
             elements
-                .filter(|element| is_lapsed_value(element.get()))
+                .filter(|element| is_dead_weak_value(element.get()))
                 .for_each(|element| element.set(Value::NIL));
             let nodes = table.nodes().as_slice().iter();
             nodes
-                .filter(|node| is_lapsed_value(node.value()))
+                .filter(|node| is_dead_weak_value(node.value()))
                 .for_each(|node| node.set_value(Value::NIL));
         }
     }

@@ -135,7 +135,8 @@ impl Memory {
         self.sweep_loose(sweeper, self.loose.newest_old.get(), &mut 1, 0);
     }
 
-    /// Moves a sweep in progress past `page` if that is about to be retired with no `used` block.
+    /// A page with no `used` block is about to be retired. If a sweep in progress would visit it next,
+    /// this moves the sweep on to the page after it.
     pub(super) fn keep_sweep_off(&self, page: Page, used: u16) {
         if used == 0 && self.loose.next_page_to_sweep.get() == Some(page) {
             self.loose.next_page_to_sweep.set(page.next());
@@ -164,7 +165,7 @@ impl Memory {
             free = unsafe { prepend(block, free) };
         }
         page.is_young.set(false);
-        self.settle(&self.objects, page, free, used, freed);
+        self.update_page(&self.objects, page, free, used, freed);
         usize::from(used) + freed
     }
 

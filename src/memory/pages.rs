@@ -238,7 +238,7 @@ impl Pool {
 }
 
 impl Memory {
-    /// A block of `size` bytes, at least those of a [`FreeBlock`], if its class has one at hand.
+    /// A block of `size` bytes, at least those of a [`FreeBlock`], if its class has borrowed one.
     #[inline(always)]
     pub(super) fn take_lent(&self, pool: &Pool, size: usize) -> Option<NonNull<u8>> {
         debug_assert!(size > size_of::<PartHeader>());
@@ -305,12 +305,20 @@ impl Memory {
     pub(super) unsafe fn return_block(&self, pool: &Pool, page: Page, block: NonNull<u8>) {
         // SAFETY: the caller's promise.
         let free = unsafe { prepend(block, page.free.get()) };
-        self.settle(pool, page, free, page.used.get() - 1, 1);
+        self.update_page(pool, page, free, page.used.get() - 1, 1);
     }
 
-    /// Records that `page` now has this free list and `used` other blocks, `freed` having died.
+    /// Gives `page` a new free list, after `freed` of its blocks have died and `used` remain. A page
+    /// with none left is retired.
     #[inline(always)]
-    pub(super) fn settle(&self, pool: &Pool, page: Page, free: FreeList, used: u16, freed: usize) {
+    pub(super) fn update_page(
+        &self,
+        pool: &Pool,
+        page: Page,
+        free: FreeList,
+        used: u16,
+        freed: usize,
+    ) {
         self.refund(freed * usize::from(page.block_charge.get()));
         let was_available = page.free.replace(free).is_some();
         page.used.set(used);
@@ -360,7 +368,7 @@ impl Memory {
                     used -= 1;
                 }
                 self.keep_sweep_off(page, used);
-                self.settle(pool, page, free, used, 0);
+                self.update_page(pool, page, free, used, 0);
             }
         }
     }

@@ -11,12 +11,12 @@ use super::{LARGEST_BLOCK, Memory, OutOfMemory, poison};
 #[repr(C, align(8))]
 pub struct PartHeader {
     first_byte: u8,
-    /// For the owner's own use.
-    pub small_note: Cell<u8>,
+    /// A byte that the part's owner may use as it likes. It starts as zero.
+    pub owner_byte: Cell<u8>,
     /// The block's offset in its page, or [`LOOSE`] or [`EMBEDDED`].
     place: u16,
-    /// For the owner's own use.
-    pub note: Cell<u32>,
+    /// Likewise, a word.
+    pub owner_word: Cell<u32>,
 }
 
 const LOOSE: u16 = 0;
@@ -25,12 +25,22 @@ const HEADER: usize = size_of::<PartHeader>();
 
 impl PartHeader {
     /// The header of a part that lies inside its owner's block. Freeing it does nothing.
-    pub const fn embedded(note: u32) -> Self {
-        Self { first_byte: 0, small_note: Cell::new(0), place: EMBEDDED, note: Cell::new(note) }
+    pub const fn embedded(owner_word: u32) -> Self {
+        Self {
+            first_byte: 0,
+            owner_byte: Cell::new(0),
+            place: EMBEDDED,
+            owner_word: Cell::new(owner_word),
+        }
     }
 
     pub(super) fn paged(first_byte: u8, offset: usize) -> Self {
-        Self { first_byte, small_note: Cell::new(0), place: offset as u16, note: Cell::new(0) }
+        Self {
+            first_byte,
+            owner_byte: Cell::new(0),
+            place: offset as u16,
+            owner_word: Cell::new(0),
+        }
     }
 
     /// # Safety
@@ -66,9 +76,9 @@ impl Memory {
             let block = self.request(null_mut(), 0, size)?;
             block.cast().write(PartHeader {
                 first_byte: 0,
-                small_note: Cell::new(0),
+                owner_byte: Cell::new(0),
                 place: LOOSE,
-                note: Cell::new(0),
+                owner_word: Cell::new(0),
             });
             Ok(block)
         }

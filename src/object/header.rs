@@ -150,8 +150,9 @@ impl Object {
 pub struct Nursery<'heap> {
     pub memory: &'heap Memory,
     pub white: &'heap Cell<Color>,
-    /// Fail rather than make a call. Instruction handlers try that first, as it saves no registers.
-    pub only_at_hand: bool,
+    /// It fails if no free block is ready, and so never makes a call. The interpreter's handlers try
+    /// that first, because a function that makes no call need not save any registers.
+    pub takes_only_free_blocks: bool,
 }
 
 impl Nursery<'_> {
@@ -165,7 +166,7 @@ impl Nursery<'_> {
         fields: impl FnOnce(Header, NonNull<u8>) -> T,
     ) -> Result<Gc<T>, OutOfMemory> {
         let size = tail.saturating_add(size_of::<T>());
-        let block = if self.only_at_hand {
+        let block = if self.takes_only_free_blocks {
             self.memory.take_object(size).ok_or(OutOfMemory)?
         } else {
             self.memory.allocate_object(size, tag.allocation_code())?

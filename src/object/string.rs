@@ -1,7 +1,8 @@
 //! Strings. Short ones are interned, so equal means identical. In some dialects long ones are too.
 //!
-//! A string has room for one hash, and gets the one that tables use only when it first becomes a key.
-//! Until then no table has it, so a search from any node gives the right answer.
+//! A string has room for one hash. Where tables use another hash than the string table does, the
+//! string gets that one when it first becomes a key. A lookup before then starts at the wrong node,
+//! which is harmless: no table has the key yet, so the answer is "absent" either way.
 
 use core::cell::Cell;
 use core::ffi::CStr;
@@ -24,12 +25,12 @@ pub struct LuaString {
     header: Header,
     short_length: u8,
     /// What has been found out about the contents.
-    known: Cell<u8>,
+    flags: Cell<u8>,
     hash: Cell<u32>,
     extra: Cell<Extra>,
 }
 
-/// The bits of `known`. Until the first is set, `hash` is that of the string table, or the seed
+/// The bits of `flags`. Until the first is set, `hash` is that of the string table, or the seed
 /// if the string is not interned.
 const HAS_KEY_HASH: u8 = 1;
 const SEARCHED: u8 = 2;
@@ -77,7 +78,7 @@ impl Nursery<'_> {
         let string = self.make(Tag::ShortString, bytes.len() + 1, |header, _| LuaString {
             header,
             short_length: bytes.len() as u8,
-            known: if DIALECT.tables.has_fixed_string_hash { 0 } else { HAS_KEY_HASH }.into(),
+            flags: if DIALECT.tables.has_fixed_string_hash { 0 } else { HAS_KEY_HASH }.into(),
             hash: hash.into(),
             extra: Extra { next: None }.into(),
         })?;
@@ -101,7 +102,7 @@ impl Nursery<'_> {
         let string = self.make(Tag::LongString, long_tail_size(length), |header, _| LuaString {
             header,
             short_length: 0,
-            known: 0.into(),
+            flags: 0.into(),
             hash: seed.into(),
             extra: Extra { length }.into(),
         })?;
@@ -173,7 +174,7 @@ impl Gc<LuaString> {
     /// The hash under which a table is to have this string.
     #[inline(always)]
     pub(super) fn key_hash(self) -> u32 {
-        if self.known.get() & HAS_KEY_HASH == 0 {
+        if self.flags.get() & HAS_KEY_HASH == 0 {
             self.take_key_hash();
         }
         self.hash.get()
@@ -181,7 +182,7 @@ impl Gc<LuaString> {
 
     #[inline(never)]
     fn take_key_hash(self) {
-        self.known.set(self.known.get() | HAS_KEY_HASH);
+        self.flags.set(self.flags.get() | HAS_KEY_HASH);
         self.hash.set(if DIALECT.tables.has_fixed_string_hash {
             fixed_hash(self.bytes())
         } else {
@@ -193,7 +194,7 @@ impl Gc<LuaString> {
     #[inline(always)]
     pub(super) fn interning_hash(self) -> Option<u32> {
         let is_replaced =
-            DIALECT.tables.has_fixed_string_hash && self.known.get() & HAS_KEY_HASH != 0;
+            DIALECT.tables.has_fixed_string_hash && self.flags.get() & HAS_KEY_HASH != 0;
         (!is_replaced).then_some(self.hash.get())
     }
 
@@ -213,11 +214,11 @@ impl Gc<LuaString> {
     /// Whether it has a `k` and a `v` before its first zero. The answer is kept, since a `__mode`
     /// may be long, and is read for each of the tables that share it.
     pub fn has_k_and_v(self) -> (bool, bool) {
-        if self.known.get() & SEARCHED == 0 {
+        if self.flags.get() & SEARCHED == 0 {
             let bit = |letter, bit| if self.c_str().to_bytes().contains(&letter) { bit } else { 0 };
-            self.known.set(self.known.get() | SEARCHED | bit(b'k', HAS_K) | bit(b'v', HAS_V));
+            self.flags.set(self.flags.get() | SEARCHED | bit(b'k', HAS_K) | bit(b'v', HAS_V));
         }
-        (self.known.get() & HAS_K != 0, self.known.get() & HAS_V != 0)
+        (self.flags.get() & HAS_K != 0, self.flags.get() & HAS_V != 0)
     }
 
     /// Whether this short string has the same contents as `bytes`.

@@ -126,7 +126,8 @@ impl StringTable {
         hash: u32,
     ) -> Result<Gc<LuaString>, OutOfMemory> {
         self.make_room(memory)?;
-        let string = Nursery { memory, white, only_at_hand: false }.short_string(bytes, hash)?;
+        let string =
+            Nursery { memory, white, takes_only_free_blocks: false }.short_string(bytes, hash)?;
         self.enter(string, hash);
         Ok(string)
     }

@@ -97,7 +97,8 @@ pub struct Thread {
     pub was_spared: Cell<bool>,
     /// The kind of the error or yield that is under way.
     pub raised: Cell<Status>,
-    /// The stack keeps two to this power slots, for a host that reserved room above a Lua frame.
+    /// The stack does not shrink below two to this power slots. A host that reserves room from a hook
+    /// has no frame of its own in which to record that.
     kept_slots_log2: Cell<u8>,
     pub gray_link: GrayLink,
     /// The host's own word, which macros find just before the `lua_State`.
@@ -121,7 +122,9 @@ pub struct Thread {
     /// How many values its last yield gave.
     pub yielded: Cell<u32>,
     pub gates: Gates,
-    /// The lowest address of the native stack that the handlers of its innermost interpreter may use.
+    /// If the native stack grows below this address, the compiler has made calls of the handlers' jumps,
+    /// and they all return to the interpreter's loop. Each interpreter sets it when it starts. One
+    /// that an inner interpreter has returned to keeps that lower address, which only delays the return.
     pub native_stack_floor: Cell<usize>,
     /// The thread that is resuming it, if one is and has said so.
     pub resumer: Cell<Option<Gc<Thread>>>,

@@ -17,7 +17,8 @@ pub struct RawState([u8; 0]);
 /// `lua_CFunction`.
 pub type CFunction = unsafe extern "C" fn(*mut RawState) -> c_int;
 
-/// What a payload or a heap object is. The order serves the tests in this file.
+/// What a payload or a heap object is. They are ordered so that a test for a group of them, such as
+/// all strings or all objects, is one comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]
 pub enum Tag {
@@ -291,7 +292,7 @@ impl Value {
         self.downcast(self.tag == Tag::Table).map(TableRef::from)
     }
 
-    /// The table that this is, laid open.
+    /// The table that this is, with direct access to its entries.
     ///
     /// # Safety
     /// As for [`TableRef::open`].

@@ -2,7 +2,8 @@
 
 use super::{Collectable, Gc};
 
-/// The time between the ends of two markings. What is reachable at any point of it outlives it.
+/// The time between the ends of two markings. An object that is reachable at some moment of an epoch
+/// is not freed before that epoch ends.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Epoch(u64);
 
@@ -12,7 +13,7 @@ impl Epoch {
     }
 }
 
-/// A reference that keeps nothing alive, and so lapses with its epoch.
+/// A reference that keeps nothing alive, and so is valid only in the epoch in which it was made.
 pub struct Weak<T: Collectable>(Gc<T>, Epoch);
 
 impl<T: Collectable> Weak<T> {

@@ -24,7 +24,7 @@ impl Lua {
             Some(above) => above.set_next_open(Some(upvalue)),
             None => self.thread.open_upvalues.set(Some(upvalue)),
         }
-        self.heap().note_open_upvalue(self.thread);
+        self.heap().track_open_upvalues(self.thread);
         Ok(upvalue)
     }
 

@@ -240,7 +240,8 @@ impl Lua {
         match pc.checked_sub(1).map(|previous| prototype.code()[previous].opcode()) {
             // Since 5.4 the tail call of a C function includes the return that follows it.
             Some(Opcode::TailCall) => since(Lua54),
-            // A yield in the iterator ends the nesting, and sets the two apart.
+            // If the iterator has yielded, which resets the count of nested calls, hooks see the jump
+            // as an instruction of its own.
             Some(Opcode::IteratorCall | Opcode::GeneratorCall) => {
                 self.thread.calls.nested_calls() > 0
             }

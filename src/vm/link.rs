@@ -16,9 +16,12 @@ struct Linker {
 }
 
 /// How many prototypes wait for their parents at most, while `function` is linked.
-fn most_orphans(function: &Function) -> usize {
-    let waiting =
-        function.children.iter().enumerate().map(|(elders, child)| elders + most_orphans(child));
+fn most_waiting_prototypes(function: &Function) -> usize {
+    let waiting = function
+        .children
+        .iter()
+        .enumerate()
+        .map(|(elders, child)| elders + most_waiting_prototypes(child));
     waiting.max().unwrap_or(1)
 }
 
@@ -45,7 +48,8 @@ impl Linker {
         self.make_prototype(function, source, index)
     }
 
-    /// The work of [`Linker::link`] is apart from its recursion, to keep that frame small.
+    /// The part of [`Linker::link`] that does not recurse. As a function of its own, its locals take
+    /// no room in the frames that do.
     #[inline(never)]
     fn make_prototype(
         &self,
@@ -71,7 +75,7 @@ impl Lua {
         let (heap, strings) = (self.heap(), chunk.strings.len());
         let linker = Linker {
             lua: self,
-            anchors: heap.nursery().table(strings + 1 + most_orphans(&chunk.main), 0)?,
+            anchors: heap.nursery().table(strings + 1 + most_waiting_prototypes(&chunk.main), 0)?,
         };
         let result = self.top_slot();
         self.push_spare(linker.anchors);

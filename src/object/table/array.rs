@@ -116,18 +116,18 @@ impl ArrayView {
 
     /// Whether the size came from counting the keys, and not from a request.
     pub(super) fn was_counted(self) -> bool {
-        self.note().is_some_and(|note| note.get() != 0)
+        self.counted_flag().is_some_and(|flag| flag.get() != 0)
     }
 
     #[inline(always)]
     pub(super) fn set_counted(self, is_counted: bool) {
-        self.note().inspect(|note| note.set(is_counted.into()));
+        self.counted_flag().inspect(|flag| flag.set(is_counted.into()));
     }
 
     #[inline(always)]
-    fn note(&self) -> Option<&Cell<u32>> {
+    fn counted_flag(&self) -> Option<&Cell<u32>> {
         // SAFETY: the type's invariant; an array that has slots is a part.
-        (!self.is_empty()).then(|| unsafe { &PartHeader::of(self.payloads.cast()).note })
+        (!self.is_empty()).then(|| unsafe { &PartHeader::of(self.payloads.cast()).owner_word })
     }
 
     /// Makes the slots from `start` on nil, whatever bytes they held.

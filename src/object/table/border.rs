@@ -48,7 +48,7 @@ impl Table {
 
     /// Follows a resize. It calls `is_gapless` only if the dialect has a use for the answer.
     #[inline(always)]
-    pub(super) fn note_gaps(&self, is_gapless: impl FnOnce() -> bool) {
+    pub(super) fn record_whether_gapless(&self, is_gapless: impl FnOnce() -> bool) {
         if !DIALECT.tables.remembers_border {
             self.set_flag(GAPLESS, is_gapless());
         }

@@ -13,7 +13,7 @@ use crate::object::{Gc, Value};
 pub struct TableRef(Gc<Table>);
 
 impl TableRef {
-    /// The table, with all that it holds laid open.
+    /// The table, with direct access to its entries and its metatable.
     ///
     /// # Safety
     /// No object that is read through the result is used after an allocation or a call, unless it

@@ -4,9 +4,10 @@
 //! as its home. So every chain starts at its keys' home, and lookups stay short in a full table.
 //! Removing a value leaves its key in place, which keeps chains and traversals whole.
 //!
-//! A new key whose home holds a removed entry takes that node over, and its chain then continues
-//! the one that the node was in. The *depth* of a node in a large part is how many times over that
-//! has happened on the way to it. A bound on depths and on what follows each home bounds all chains.
+//! A new key whose home holds a removed entry takes that node over. The node may still be linked into
+//! another key's chain, which then runs on into the new key's. In a large part each node records its
+//! *depth*: how many times over that has happened on the way to it. By limiting a home's depth plus
+//! the length of its chain, an insertion limits the length of every search.
 
 use core::cell::Cell;
 use core::marker::PhantomData;
@@ -22,7 +23,7 @@ use crate::object::{Gc, LuaString, Tag, Value};
 
 /// A view of a hash part. It is valid until the table is resized or freed.
 ///
-/// `first` is a part with `mask + 1` nodes, whose links stay inside it. The note of the part is the
+/// `first` is a part with `mask + 1` nodes, whose links stay inside it. The part's owner word is the
 /// number of nodes not yet tried in the search for a vacant one. A large part has room for its
 /// secret after the last node.
 #[derive(Clone, Copy)]
@@ -126,7 +127,7 @@ impl<'table> Nodes<'table> {
     #[inline(always)]
     pub(super) fn wasteful_rebuilds(self) -> &'table Cell<u8> {
         // SAFETY: the type's invariant.
-        unsafe { &PartHeader::of(self.first.cast()).small_note }
+        unsafe { &PartHeader::of(self.first.cast()).owner_byte }
     }
 
     #[inline(always)]
@@ -149,7 +150,7 @@ impl<'table> Nodes<'table> {
     #[inline(always)]
     pub(super) fn untried(self) -> &'table Cell<u32> {
         // SAFETY: the type's invariant.
-        unsafe { &PartHeader::of(self.first.cast()).note }
+        unsafe { &PartHeader::of(self.first.cast()).owner_word }
     }
 
     /// The vacant node that an insertion took most recently. It may have moved an old entry there.
@@ -196,7 +197,8 @@ impl<'table> Nodes<'table> {
 
     #[inline(always)]
     pub fn find_short_string(self, key: Gc<LuaString>) -> Option<&'table Node> {
-        // Searching the wrong chain first does no harm, and spares all other parts a test.
+        // In a scattered part the first search is of the wrong chain. That does no harm, and other
+        // parts then need no test for being scattered before they find their key.
         // A closure that was not inlined would cost the handlers their tail calls.
         match self.probe_short_string(key) {
             None => self.search_for_short_string(self.scattered_home(key)?, key),

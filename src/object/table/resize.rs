@@ -127,10 +127,10 @@ impl Nursery<'_> {
 /// # Safety
 /// `room` has space for a header.
 #[inline(always)]
-pub(super) unsafe fn embed(room: NonNull<PartHeader>, note: u32) -> NonNull<u8> {
+pub(super) unsafe fn embed(room: NonNull<PartHeader>, owner_word: u32) -> NonNull<u8> {
     // SAFETY: the caller's promise.
     unsafe {
-        room.write(PartHeader::embedded(note));
+        room.write(PartHeader::embedded(owner_word));
         room.add(1).cast()
     }
 }
@@ -180,7 +180,7 @@ impl Table {
             && array.count(0..size) == size
         {
             self.grow_array(memory, (size + 1).next_power_of_two())?;
-            self.note_gaps(|| true);
+            self.record_whether_gapless(|| true);
             return self.place(key, value).map_err(|_| unreachable!());
         }
         if nodes.is_none() && size == 0 && key.as_integer().is_none() {
@@ -194,7 +194,7 @@ impl Table {
         self.array().set_counted(true);
         // A long array that keeps its size must not be read again for each change of the hash part.
         if self.array_size() != size {
-            self.note_gaps(|| self.array().is_gapless());
+            self.record_whether_gapless(|| self.array().is_gapless());
         }
         if !self.nodes().is_none() {
             self.nodes().wasteful_rebuilds().set(rebuilds);

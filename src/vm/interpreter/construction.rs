@@ -20,7 +20,7 @@ fn construct<S: Copy>(
 ) -> Exit {
     let heap = machine.lua.heap();
     if !heap.is_step_due()
-        && let Ok(table) = make(heap.nursery_at_hand(), shape(machine.alone()))
+        && let Ok(table) = make(heap.nursery_of_free_blocks(), shape(machine.alone()))
     {
         machine.a().set(table);
         return machine.pass(Instruction::NEW_TABLE_WIDTH);
