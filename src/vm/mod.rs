@@ -1,5 +1,7 @@
 //! The virtual machine: states, stacks, calls, metamethods, coroutines and hooks.
 //!
+//! `docs/architecture.md` has the states that calls, errors and yields take a thread through.
+//!
 //! **Errors.** An error or a yield is an [`Error`]: a token that says the thread is unwinding. The
 //! error value is on top of the stack, and the frames are still as they were where it was raised.
 //! Foreign code cannot pass a token on, so an export that gets one jumps to the innermost gate,
