@@ -5,9 +5,10 @@
 //! middle and last elements is the pivot, and two scans meet around it.
 //!
 //! Some inputs make that quicksort take quadratic time, because split after split sets almost
-//! nothing aside. Such *wasted* splits are counted, and a range that has had log n of them is
-//! finished by heapsort. So no input, and no comparator that adapts to the pivots, takes more than
-//! O(n log n) comparisons, and the result is the same in every run.
+//! nothing aside. After one such *wasted* split, the candidates for the pivot come from the inside
+//! of a range and not from its ends, which is enough for the patterns of everyday data. A range
+//! that has had log n of them is finished by heapsort. So no input, and no comparator that adapts
+//! to the pivots, takes more than O(n log n) comparisons, and the result is the same in every run.
 //!
 //! Where there is no comparator and ties cannot be told apart, any algorithm gives the same result,
 //! so `core`'s much quicker sort takes over.
@@ -38,11 +39,12 @@ pub fn sort(lua: Lua) -> Result<Returns> {
     let comparator =
         if lua.get(2).is_nil() { Value::NIL } else { lua.check_type(2, Type::Function)? };
     lua.truncate(PIVOT);
-    let allowance = Allowance {
-        wasted_splits: length.max(1).ilog2() as u8,
+    let strategy = Strategy {
+        wasted_splits_left: length.max(1).ilog2() as u8,
+        avoids_ends: false,
         may_hand_over: comparator.is_nil(),
     };
-    Sorter { lua, list, comparator }.sort(1, length, allowance)?;
+    Sorter { lua, list, comparator }.sort(1, length, strategy)?;
     Ok(Returns(0))
 }
 
@@ -53,23 +55,28 @@ struct Sorter {
     comparator: Value,
 }
 
-/// What the sort of a range may still do. Each half of a split inherits it.
+/// How a range is to be sorted. Each half of a split inherits it.
 #[derive(Clone, Copy)]
-struct Allowance {
-    wasted_splits: u8,
+struct Strategy {
+    wasted_splits_left: u8,
+    /// A split has been wasted, so the elements at the ends are poor candidates for the pivot.
+    avoids_ends: bool,
     /// It is cleared once `core` has refused a range, so that the parts are not examined again.
     may_hand_over: bool,
 }
 
 impl Sorter {
     /// Sorts the elements from `low` to `high`. Recursion takes the shorter side, so it is shallow.
-    fn sort(&mut self, mut low: i64, mut high: i64, mut allowance: Allowance) -> Result<()> {
+    fn sort(&mut self, mut low: i64, mut high: i64, mut strategy: Strategy) -> Result<()> {
         while low < high {
-            if allowance.may_hand_over && high - low < self.longest_handed_over(low) {
+            if strategy.may_hand_over && high - low < self.longest_handed_over(low) {
                 if self.hand_over(low, high) {
                     return self.lua.check_interrupt();
                 }
-                allowance.may_hand_over = false;
+                strategy.may_hand_over = false;
+            }
+            if strategy.avoids_ends {
+                self.replace_ends(low, high)?;
             }
             self.order(low, high)?;
             if high - low == 1 {
@@ -86,20 +93,28 @@ impl Sorter {
             // In 5.1 an invalid order can put the split just outside the range.
             let shorter = (split - low).min(high - split).max(0);
             if shorter < (high - low) / WASTEFUL_RATIO {
-                let Some(fewer) = allowance.wasted_splits.checked_sub(1) else {
+                let Some(fewer) = strategy.wasted_splits_left.checked_sub(1) else {
                     return self.heapsort(low, high);
                 };
-                allowance.wasted_splits = fewer;
+                (strategy.wasted_splits_left, strategy.avoids_ends) = (fewer, true);
             }
             if split - low < high - split {
-                self.sort(low, split - 1, allowance)?;
+                self.sort(low, split - 1, strategy)?;
                 low = split + 1;
             } else {
-                self.sort(split + 1, high, allowance)?;
+                self.sort(split + 1, high, strategy)?;
                 high = split - 1;
             }
         }
         Ok(())
+    }
+
+    /// Swaps the ends of a range with the elements a quarter of the way in.
+    #[inline(never)]
+    fn replace_ends(&self, low: i64, high: i64) -> Result<()> {
+        let quarter = (high - low) / 4;
+        self.list.swap(low, low + quarter)?;
+        self.list.swap(high, high - quarter)
     }
 
     /// Sorts the elements from `low` to `high` as a heap that has its greatest element at `low`.

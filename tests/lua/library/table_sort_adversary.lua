@@ -2,15 +2,15 @@
 -- no-stress: it makes some million comparisons
 -- no-reference: a comparator that adapts to the pivots defeats the reference
 local LENGTH = 10000
-local MOST_COMPARISONS = 4 * LENGTH * math.log(LENGTH) / math.log(2)
+local N_LOG_N = LENGTH * math.log(LENGTH) / math.log(2)
 
 -- Sorts the numbers up to LENGTH by their `ranks`, which `decide` may set just before it compares them.
-local function sort_by(ranks, decide)
+local function sort_by(ranks, most_comparisons, decide)
   local list, comparisons = {}, 0
   for index = 1, LENGTH do list[index] = index end
   table.sort(list, function(a, b)
     comparisons = comparisons + 1
-    assert(comparisons <= MOST_COMPARISONS, "too many comparisons")
+    assert(comparisons <= most_comparisons, "too many comparisons")
     if decide then decide(a, b) end
     return ranks[a] < ranks[b]
   end)
@@ -27,7 +27,7 @@ end
 local UNDECIDED = LENGTH + 1
 local ranks, decided, candidate = {}, 0, nil
 for index = 1, LENGTH do ranks[index] = UNDECIDED end
-sort_by(ranks, function(a, b)
+sort_by(ranks, 4 * N_LOG_N, function(a, b)
   if ranks[a] == UNDECIDED and ranks[b] == UNDECIDED then
     decided = decided + 1
     ranks[a == candidate and a or b] = decided
@@ -36,8 +36,8 @@ sort_by(ranks, function(a, b)
 end)
 
 -- The ranks that it chose are a hard input by themselves.
-sort_by(ranks)
+sort_by(ranks, 4 * N_LOG_N)
 
 -- A list that rises and then falls is the everyday input that a median of three splits worst.
 for index = 1, LENGTH do ranks[index] = math.min(index, LENGTH - index) end
-sort_by(ranks)
+sort_by(ranks, 1.5 * N_LOG_N)
