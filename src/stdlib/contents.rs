@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 use crate::api::{Builtin, Lua, Result, TableRef};
+use crate::dialect::DIALECT;
 use crate::dialect::library::LIBRARY;
 
 /// Pushes one value, given the table that is being filled.
@@ -18,7 +19,8 @@ pub enum Field {
     Function(&'static Builtin),
     /// A function with one upvalue.
     Closure(&'static Builtin, Push),
-    /// The very same value as the field with this name.
+    /// The very same object as the field with this name. Where functions are not objects, listing
+    /// the same builtin twice does as well.
     Alias(&'static str),
     /// A value that is not a function.
     Data(Push),
@@ -66,25 +68,39 @@ pub const fn present<const COUNT: usize>(
 
 pub fn set_fields(lua: Lua, table: TableRef, fields: Fields) -> Result<()> {
     let mut has_aliases = false;
-    for &(name, field) in fields {
-        match field {
-            Field::Function(function) => lua.push_builtin_closure(function, 0)?,
-            Field::Closure(function, push_upvalue) => {
-                push_upvalue(lua, table)?;
-                lua.push_builtin_closure(function, 1)?;
+    for (name, field) in fields {
+        match *field {
+            // Without an environment a function is not an object, so it needs no anchor.
+            Field::Function(function) if !DIALECT.has_environments => {
+                lua.set_field(table, *name, function)?;
             }
-            // The original may come later, so for now the alias only takes its place in the table.
-            Field::Alias(_) => {
-                has_aliases = true;
-                lua.push(false);
+            _ => {
+                has_aliases |= matches!(field, Field::Alias(_));
+                field.push(lua, table)?;
+                lua.pop_into(table, *name)?;
             }
-            Field::Data(push) => push(lua, table)?,
         }
-        lua.pop_into(table, name)?;
     }
     if has_aliases { set_aliases(lua, table, fields) } else { Ok(()) }
 }
 
+impl Field {
+    #[inline(always)]
+    fn push(&self, lua: Lua, table: TableRef) -> Result<()> {
+        match *self {
+            Self::Function(function) => lua.push_builtin_closure(function, 0),
+            Self::Closure(function, push_upvalue) => {
+                push_upvalue(lua, table)?;
+                lua.push_builtin_closure(function, 1)
+            }
+            // The original may come later, so for now the alias only takes its place in the table.
+            Self::Alias(_) => lua.give(false).map(drop),
+            Self::Data(push) => push(lua, table),
+        }
+    }
+}
+
+#[cold]
 fn set_aliases(lua: Lua, table: TableRef, fields: Fields) -> Result<()> {
     for &(name, field) in fields {
         if let Field::Alias(original) = field {

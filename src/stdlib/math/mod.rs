@@ -6,7 +6,7 @@ use core::f64::consts::PI;
 
 use super::contents::{Fields, fields, push_library};
 use super::shortcuts;
-use crate::api::{Lua, Result, Returns, Value};
+use crate::api::{Builtin, Lua, Result, Returns, Value};
 use crate::builtin;
 use crate::dialect::{DIALECT, Lua52, Lua53, Lua55, before, since};
 use crate::number::{self, Number};
@@ -24,14 +24,15 @@ macro_rules! float_function {
     };
 }
 
-// What ends before 5.5 was deprecated in 5.3, and is kept by Debian's compatibility options.
+static ATAN: Builtin = builtin!(atan);
+
+// The functions that end before 5.5 are deprecated in 5.3 and 5.4, and Debian's options keep them.
 pub(super) static FIELDS: Fields = fields![
     "abs" => Function(&builtin!(abs, shortcuts::abs)),
     "acos" => float_function!(math::acos),
     "asin" => float_function!(math::asin),
-    "atan2" if before(Lua55) =>
-        if since(Lua53) { Alias("atan") } else { Function(&builtin!(atan2)) },
-    "atan" => Function(&builtin!(atan)),
+    "atan2" if before(Lua55) => Function(if since(Lua53) { &ATAN } else { &builtin!(atan2) }),
+    "atan" => Function(&ATAN),
     "ceil" => Function(&builtin!(ceil, shortcuts::round::<true>)),
     "cosh" if before(Lua55) => float_function!(math::cosh),
     "cos" => float_function!(math::cos, with_shortcut),
