@@ -26,15 +26,15 @@ pub use debug::{FrameId, FunctionInfo, FunctionKind};
 pub use intrinsics::{IPAIRS_STEP, NEXT, PCALL, XPCALL};
 pub(crate) use macros::builtin;
 pub use names::{CName, Key};
-pub use stack::{ENVIRONMENT_INDEX, GLOBALS_INDEX, REGISTRY_INDEX, upvalue_index};
+pub use stack::{REGISTRY_INDEX, upvalue_index};
 
 pub use crate::memory::{AllocFunction, Allocator};
 pub use crate::object::{
-    ArrayView, CFunction, Event, Gc, Label, LuaString, RawState, Status, TableRef, Type,
-    UnknownKey, Userdata, Value, Wanted,
+    ArrayView, CFunction, Event, Gc, Label, LuaString, RawState, Status, TableRef, Type, Userdata,
+    Value, Wanted,
 };
 pub use crate::vm::{
     Activation, Arguments, Body, Builtin, CallName, Comparison, Continuation, Define, Error,
-    ForeignContinuation, Hook, HookEvent, HookMask, HookRecord, Lua, Result, Results, Resumption,
-    Returns, Shortcut, Suspension, Unanchored, WarningFunction,
+    ForeignContinuation, Hook, HookEvent, HookMask, HookRecord, Lua, Result, Results, Returns,
+    Shortcut, Suspension, Unanchored, WarningFunction,
 };

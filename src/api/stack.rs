@@ -15,10 +15,10 @@ use crate::object::{FrameFlags, NativeClosure, Slot, keep_apart};
 pub const REGISTRY_INDEX: i32 = DIALECT.runtime.registry_index;
 
 /// The running function's environment, in dialects that have them.
-pub const ENVIRONMENT_INDEX: i32 = REGISTRY_INDEX - 1;
+const ENVIRONMENT_INDEX: i32 = REGISTRY_INDEX - 1;
 
 /// The thread's globals, in dialects that have environments.
-pub const GLOBALS_INDEX: i32 = REGISTRY_INDEX - 2;
+const GLOBALS_INDEX: i32 = REGISTRY_INDEX - 2;
 
 /// The pseudo-index of upvalue `n` of the running function, counting from one.
 pub const fn upvalue_index(n: i32) -> i32 {

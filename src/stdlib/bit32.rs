@@ -22,6 +22,7 @@ pub(super) static FIELDS: Fields = fields![
     "rshift" => Function(&builtin!(|lua| shift(lua, -1))),
 ];
 
+#[allow(dead_code, reason = "only the ABIs that have this library export it")]
 pub fn open(lua: Lua) -> Result<Returns> {
     push_library(lua, "bit32", FIELDS, 0)?;
     Ok(Returns(1))

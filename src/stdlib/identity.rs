@@ -32,6 +32,7 @@ fn lists() -> [(&'static str, Fields); 16] {
 }
 
 /// Each library function that has a shortcut, as an expression for its table and its name there.
+#[cfg(feature = "std")]
 pub fn functions_with_shortcuts() -> impl Iterator<Item = (&'static str, &'static str)> {
     lists().into_iter().flat_map(|(table, fields)| {
         fields.iter().filter_map(move |&(name, field)| match field {

@@ -18,7 +18,9 @@ pub mod string;
 pub mod table;
 pub mod utf8;
 
-pub use identity::{function_value, functions_with_shortcuts};
+pub use identity::function_value;
+#[cfg(feature = "std")]
+pub use identity::functions_with_shortcuts;
 
 use crate::api::{Lua, Result, TableRef, Value};
 use crate::dialect::{Lua53, Lua54, before, since};

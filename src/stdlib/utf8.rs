@@ -31,6 +31,7 @@ pub(super) static ITERATORS: Fields = fields![
     "lax" if LIBRARY.has_lax_utf8 => Function(&LAX_STEP),
 ];
 
+#[allow(dead_code, reason = "only the ABIs that have this library export it")]
 pub fn open(lua: Lua) -> Result<Returns> {
     push_library(lua, "utf8", FIELDS, 0)?;
     Ok(Returns(1))

@@ -85,7 +85,6 @@ pub mod class {
     pub const DIGIT: u16 = bit(3);
     pub const HEX_DIGIT: u16 = bit(4);
     pub const SPACE: u16 = bit(5);
-    pub const PRINTABLE: u16 = bit(6);
     pub const VISIBLE: u16 = bit(7);
     pub const CONTROL: u16 = bit(9);
     pub const PUNCTUATION: u16 = bit(10);

@@ -13,4 +13,3 @@ mod results;
 mod traceback;
 
 pub use display::{Address, Replaced};
-pub use references::{NIL_REFERENCE, NO_REFERENCE};

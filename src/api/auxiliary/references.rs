@@ -8,9 +8,7 @@ use crate::api::{Lua, Result, TableRef};
 use crate::dialect::library::LIBRARY;
 
 /// `LUA_REFNIL`
-pub const NIL_REFERENCE: i32 = -1;
-/// `LUA_NOREF`
-pub const NO_REFERENCE: i32 = -2;
+const NIL_REFERENCE: i32 = -1;
 
 const FIRST_FREE: i64 = LIBRARY.free_reference_key;
 
