@@ -22,8 +22,6 @@ pub struct Syntax {
     pub max_children: usize,
 
     pub chunk_format: ChunkFormat,
-    /// The dump of a function that was stripped of its chunk name holds the stand-in for that.
-    pub dumps_unknown_source: bool,
 }
 
 /// The instruction set, and how a binary chunk holds it. It selects `bytecode::ENCODING` and
@@ -49,7 +47,6 @@ pub const LUA_5_4: Syntax = Syntax {
     max_constants: (1 << 25) - 1,
     max_children: (1 << 17) - 1,
     chunk_format: ChunkFormat::Lua54,
-    dumps_unknown_source: false,
 };
 
 pub const LUA_5_3: Syntax = Syntax {
@@ -69,6 +66,5 @@ pub const LUA_5_1: Syntax = Syntax {
     max_upvalues: 60,
     max_constants: (1 << 18) - 1,
     chunk_format: ChunkFormat::Lua51,
-    dumps_unknown_source: true,
     ..LUA_5_3
 };

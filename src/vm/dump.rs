@@ -2,13 +2,13 @@
 
 use crate::bytecode::{Constant, Local, Upvalue};
 use crate::chunk::{Dumpable, Outline};
-use crate::dialect::DIALECT;
+use crate::dialect::{Lua52, before};
 use crate::object::{Capture, Gc, LocalVariable, Prototype, Slot};
 
 impl Dumpable for Gc<Prototype> {
     fn source(&self) -> Option<&[u8]> {
-        let unknown =
-            DIALECT.syntax.dumps_unknown_source.then_some(Prototype::UNKNOWN_SOURCE.to_bytes());
+        // 5.1 dumps the stand-in for a chunk name that was stripped.
+        let unknown = before(Lua52).then_some(Prototype::UNKNOWN_SOURCE.to_bytes());
         self.source.as_ref().map(|source| source.bytes()).or(unknown)
     }
 

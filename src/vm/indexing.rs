@@ -141,15 +141,21 @@ impl Lua {
 
     /// Replaces the key on top of the stack by its value in `object`: `lua_gettable`.
     #[inline(always)]
-    pub fn replace_key(mut self, object: Value) -> Result<Value> {
-        let key = self.top_slot().below(1).get();
-        let table = self.inspect(object).as_table();
-        if let Some(value) = table.and_then(|table| table.get(key).present()) {
-            return Ok(value.replace(1));
+    pub fn replace_key(self, object: Value) -> Result<Value> {
+        if let Some(value) = self.replace_key_if_present(object) {
+            return Ok(value);
         }
+        let key = self.top_slot().below(1).get();
         let value = self.push_any_index(object, key)?;
         self.pop_to(self.top_slot().below(2));
         Ok(value)
+    }
+
+    /// The search needs a large native frame, which must be gone before a metamethod recurses.
+    #[inline(never)]
+    fn replace_key_if_present(mut self, object: Value) -> Option<Value> {
+        let key = self.top_slot().below(1).get();
+        Some(self.inspect(object).as_table()?.get(key).present()?.replace(1))
     }
 
     /// Makes the call that an operation of the API needs, if any, and gives the result that is then
