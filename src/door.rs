@@ -5,14 +5,28 @@
 //! on. Nothing else here can corrupt memory.
 
 pub use crate::api::{
-    Body, Builtin, CollectorRequest, Define, Error, HookMask, HookRecord, Lua, RawState, Result,
-    Returns, Status, Type, Value, Wanted,
+    Body, Builtin, CollectorRequest, Define, Error, Event, HookMask, HookRecord, Lua, RawState,
+    Result, Returns, Status, Type, Value, Wanted,
 };
 pub use crate::capi::{lua_Debug, luaL_Buffer, luaL_Reg};
 pub use crate::dialect::{BANNER, DIALECT, Version, before, since};
 pub use crate::stdlib::functions_with_shortcuts;
+pub use crate::sys::errno::Errno;
 pub use crate::sys::file::File;
-pub use crate::text::Message;
+pub use crate::text::{Message, until_zero};
+
+/// What `luac` needs: compiling, reading, writing and listing chunks, all with no state.
+pub mod chunks {
+    pub use crate::bytecode::{
+        Chunk, Constant, Failure, Function, Input, Instruction, Opcode, Operand, StringId,
+        StringPool, describe,
+    };
+    pub use crate::chunk::{SIGNATURE, Unlinked, read, read_as_stored, write};
+    pub use crate::compiler::compile;
+    pub use crate::dialect::syntax::ChunkFormat;
+    pub use crate::memory::{Memory, OutOfMemory};
+    pub use crate::number::{Number, Text};
+}
 
 /// A state as `luaL_newstate` makes it, or none if there is no memory.
 ///

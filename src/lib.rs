@@ -2,42 +2,46 @@
 //!
 //! The modules are layers, listed from the bottom up: each uses only those before it.
 //! `docs/architecture.md` describes them. The stable interface is the C API that `capi` exports.
-//! The commands, the tests and the fuzzers come in through `door`.
+//! The commands, the tests and the fuzzers come in through `door`; all else is private.
 
 #![no_std]
+#![cfg_attr(
+    not(feature = "std"),
+    allow(dead_code, unused_imports, reason = "some items serve only the door")
+)]
 
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
-pub mod dialect;
+mod dialect;
 
-pub mod text;
+mod text;
 
-pub mod sys;
+mod sys;
 
-pub mod memory;
+mod memory;
 
-pub mod number;
+mod number;
 
-pub mod pattern;
+mod pattern;
 
-pub mod bytecode;
+mod bytecode;
 
-pub mod chunk;
+mod chunk;
 
-pub mod compiler;
+mod compiler;
 
-pub mod object;
+mod object;
 
-pub mod gc;
+mod gc;
 
-pub mod vm;
+mod vm;
 
-pub mod api;
+mod api;
 
-pub mod stdlib;
+mod stdlib;
 
-pub mod capi;
+mod capi;
 
 #[cfg(feature = "std")]
 #[doc(hidden)]

@@ -3,8 +3,8 @@
 use core::cell::Cell;
 
 use super::{Allocator, Lua, Result};
-use crate::dialect::DIALECT;
 use crate::dialect::pacing::BasicStep;
+use crate::dialect::{DIALECT, Lua52, Lua54, before, since};
 use crate::gc::{Mode, Occasion};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,14 +63,14 @@ impl Lua {
     /// Gives the answer that `lua_gc` gives. It fails only where errors in finalizers propagate.
     pub fn collector_request(self, request: CollectorRequest) -> Result<i32> {
         use CollectorRequest as Request;
-        if DIALECT.runtime.finalizers_lock_collector && self.is_collector_busy() {
+        // Since 5.4 a finalizer cannot control the collector.
+        if since(Lua54) && self.is_collector_busy() {
             return Ok(Request::REFUSED);
         }
         let (heap, is_stopped) = (self.heap(), &self.shared().is_collector_stopped);
         let settings = &heap.settings;
-        if DIALECT.runtime.requests_restart_collector
-            && matches!(request, Request::Collect | Request::Step(_))
-        {
+        // In 5.1 a step or a collection restarts a collector that was stopped.
+        if before(Lua52) && matches!(request, Request::Collect | Request::Step(_)) {
             is_stopped.set(false);
         }
         let byte = |value| u32::from(value as u8);

@@ -3,7 +3,7 @@
 use core::ffi::{CStr, c_void};
 
 use super::{Builtin, CFunction, Gc, Key, Lua, LuaString, Result, TableRef, Type, Userdata, Value};
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua54, before};
 use crate::memory::OutOfMemory;
 use crate::object::StringWriter;
 use crate::text::Message;
@@ -164,7 +164,7 @@ impl Value {
             thread.as_raw().cast()
         } else if let Some(builtin) = self.as_builtin() {
             builtin.entry() as *const _
-        } else if self.as_string().is_some() && !DIALECT.runtime.strings_have_addresses {
+        } else if self.as_string().is_some() && before(Lua54) {
             core::ptr::null()
         } else if self.as_object().is_some()
             || self.is_c_function()

@@ -34,7 +34,10 @@ pub use crate::object::{
     Value, Wanted,
 };
 pub use crate::vm::{
-    Activation, Arguments, Body, Builtin, CallName, Comparison, Continuation, Define, Error,
-    ForeignContinuation, Hook, HookEvent, HookMask, HookRecord, Lua, Result, Results, Returns,
-    Shortcut, Suspension, Unanchored, WarningFunction,
+    Activation, Arguments, Body, Builtin, CallName, Comparison, Continuation, Define, Error, Hook,
+    HookEvent, HookMask, HookRecord, Lua, Result, Results, Returns, Shortcut, Suspension,
+    Unanchored, WarningFunction,
 };
+
+#[allow(unused_imports, reason = "no export of 5.1 takes a continuation")]
+pub use crate::vm::ForeignContinuation;

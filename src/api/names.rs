@@ -20,7 +20,7 @@ pub trait Key: Copy {
     #[inline(always)]
     fn recall(self, lua: Lua) -> Option<Gc<LuaString>> {
         let name = self.name_bytes();
-        lua.heap().recent_string(name.as_ptr().addr()).get().filter(|string| string.spells(name))
+        lua.heap().recent_string(name.as_ptr().addr()).get().filter(|string| string.has_bytes(name))
     }
 
     fn name_bytes(&self) -> &[u8];

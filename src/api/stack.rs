@@ -10,7 +10,7 @@ use core::ffi::CStr;
 
 use super::{Gc, Lua, LuaString, Result, Returns, TableRef, Unanchored, Value};
 use crate::dialect::DIALECT;
-use crate::object::{FrameFlags, NativeClosure, Slot, keep_apart};
+use crate::object::{FrameFlags, NativeClosure, Slot, optimization_barrier};
 
 pub const REGISTRY_INDEX: i32 = DIALECT.runtime.registry_index;
 
@@ -265,7 +265,7 @@ impl Lua {
         while slot > target {
             slot.set(slot.below(1).get());
             slot = slot.below(1);
-            keep_apart();
+            optimization_barrier();
         }
         slot.set(value);
     }
@@ -275,7 +275,7 @@ impl Lua {
         let (first, last) = (self.slot(index), self.top_slot().below(1));
         for slot in first.until(last) {
             slot.set(slot.above(1).get());
-            keep_apart();
+            optimization_barrier();
         }
         self.set_top_slot(last);
     }

@@ -22,14 +22,14 @@ mod verify;
 #[cfg(test)]
 mod tests;
 
-pub use encoding::{ENCODING, Encoding, Field, Fields, IS_LEGACY};
+pub use encoding::{ENCODING, Field, IS_LEGACY};
 pub use function::{Chunk, Constant, Function, Local, Upvalue, Varargs, VariableKind};
 pub use hash::ConstantIndices;
 pub use input::{Failure, Input, ReadFailure, Source};
 pub use instruction::{Instruction, Operand};
-pub use lines::{ANCHORED, LineAnchor, Lines, each_line, line_of};
-pub use loops::{GenericSlots, LOOP_SLOTS, LoopSlots, NumericSlots};
+pub use lines::{LineAnchor, Lines, each_line, line_of};
+pub use loops::{GenericSlots, LOOP_SLOTS, NumericSlots};
 pub use operation::{Opcode, Operation};
 pub use spelling::{LIST_BATCH, TableSize};
 pub use strings::{MAX_SHORT_STRING, StringId, StringPool};
-pub use verify::{Flaw, verify};
+pub use verify::verify;

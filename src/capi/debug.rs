@@ -221,7 +221,7 @@ pub extern "C" fn lua_upvaluejoin(
 #[cfg(not(abi = "5.1"))]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_sethook(state: State, hook: Option<Hook>, mask: c_int, count: c_int) {
-    enter!(state).set_hook(hook, HookMask(mask as u8), count);
+    enter!(state).set_hook(hook, HookMask::from_bits_retain(mask as u8), count);
 }
 
 #[cfg(abi = "5.1")]
@@ -232,7 +232,7 @@ pub extern "C" fn lua_sethook(
     mask: c_int,
     count: c_int,
 ) -> c_int {
-    enter!(state).set_hook(hook, HookMask(mask as u8), count);
+    enter!(state).set_hook(hook, HookMask::from_bits_retain(mask as u8), count);
     1
 }
 
@@ -243,7 +243,7 @@ pub extern "C" fn lua_gethook(state: State) -> Option<Hook> {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_gethookmask(state: State) -> c_int {
-    enter!(state).hook_mask().0.into()
+    enter!(state).hook_mask().bits().into()
 }
 
 #[unsafe(no_mangle)]

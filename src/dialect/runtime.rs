@@ -9,8 +9,6 @@ pub struct Runtime {
     pub has_registry_slots: bool,
     /// `lua_Alloc` learns the type of a new object from its `osize`.
     pub tells_allocator_the_type: bool,
-    /// `lua_topointer` gives an address for a string.
-    pub strings_have_addresses: bool,
     /// How many user values every userdata has, where the host does not choose.
     pub fixed_user_values: Option<u16>,
     /// Arithmetic converts strings itself. Otherwise the string library's metamethods do.
@@ -28,10 +26,7 @@ pub struct Runtime {
     pub yield_hides_frame: bool,
     /// `lua_yield` returns to its caller, which returns its negative result.
     pub yield_returns: bool,
-    pub coroutines: Coroutines,
     pub unprotected_error: UnprotectedError,
-    /// Raising the text of a memory error raises a memory error.
-    pub recognizes_memory_error: bool,
 
     /// Each call that a tail call replaced shows as a level, and as an extra return event.
     pub shows_tail_calls_as_levels: bool,
@@ -42,27 +37,10 @@ pub struct Runtime {
     /// that it has when it is first found unreached. From then on it cannot be a weak value.
     pub finalizes_userdata_once: bool,
     pub finalizer_error: FinalizerError,
-    /// `LUA_ERRGCMM` exists, and shifts the codes after it.
-    pub has_finalizer_status: bool,
     pub pacing: Pacing,
-    /// `lua_gc` does nothing while a finalizer runs.
-    pub finalizers_lock_collector: bool,
-    /// A step or a collection that is asked for restarts the collector.
-    pub requests_restart_collector: bool,
     /// A buffer that outgrows this many bytes goes straight to the host's allocator. A refusal
     /// brings no collection, and is an ordinary error.
     pub largest_managed_buffer: Option<usize>,
-}
-
-/// The `coroutine` library.
-pub struct Coroutines {
-    /// It has `close`, and `isyieldable` takes a coroutine.
-    pub can_be_closed: bool,
-    /// A body must be a Lua function, the main thread is no coroutine, and a refusal to resume
-    /// names the status.
-    pub is_strict: bool,
-    /// What a bad argument should have been.
-    pub type_word: &'static str,
 }
 
 /// What an error does to a thread that has no protected call.
@@ -96,7 +74,6 @@ pub const LUA_5_4: Runtime = Runtime {
     registry_index: -1_001_000,
     has_registry_slots: true,
     tells_allocator_the_type: true,
-    strings_have_addresses: true,
     fixed_user_values: None,
     coerces_strings: false,
     tables_have_length_event: true,
@@ -106,18 +83,13 @@ pub const LUA_5_4: Runtime = Runtime {
     has_continuations: true,
     yield_hides_frame: false,
     yield_returns: false,
-    coroutines: Coroutines { can_be_closed: true, is_strict: false, type_word: "thread" },
     unprotected_error: UnprotectedError::ResetsThenTriesMainThread,
-    recognizes_memory_error: true,
     shows_tail_calls_as_levels: false,
     debug_record: DebugRecordLayout { current_line: 48, frame: 128, size: 136 },
     has_ephemerons: true,
     finalizes_userdata_once: false,
     finalizer_error: FinalizerError::Warns,
-    has_finalizer_status: false,
     pacing: pacing::LUA_5_4,
-    finalizers_lock_collector: true,
-    requests_restart_collector: false,
     largest_managed_buffer: None,
 };
 
@@ -127,16 +99,11 @@ pub const LUA_5_3: Runtime = Runtime {
     reuses_closures: true,
     depth_for_overflow: 25,
     yield_hides_frame: true,
-    coroutines: Coroutines { can_be_closed: false, is_strict: false, type_word: "thread" },
     unprotected_error: UnprotectedError::TriesMainThread,
-    recognizes_memory_error: false,
     debug_record: DebugRecordLayout { current_line: 40, frame: 120, size: 128 },
     finalizer_error: FinalizerError::IsWrapped,
-    has_finalizer_status: true,
     pacing: pacing::LUA_5_3,
-    finalizers_lock_collector: false,
     largest_managed_buffer: Some(8192),
-    strings_have_addresses: false,
     ..LUA_5_4
 };
 
@@ -148,16 +115,13 @@ pub const LUA_5_1: Runtime = Runtime {
     reuses_closures: false,
     has_continuations: false,
     yield_returns: true,
-    coroutines: Coroutines { can_be_closed: false, is_strict: true, type_word: "coroutine" },
     unprotected_error: UnprotectedError::ResetsThenExits,
     shows_tail_calls_as_levels: true,
     debug_record: DebugRecordLayout { current_line: 40, frame: 116, size: 120 },
     has_ephemerons: false,
     finalizes_userdata_once: true,
     finalizer_error: FinalizerError::Propagates,
-    has_finalizer_status: false,
     pacing: pacing::LUA_5_1,
-    requests_restart_collector: true,
     largest_managed_buffer: None,
     ..LUA_5_3
 };

@@ -14,8 +14,6 @@ pub struct Tables {
     pub border_search_tries_neighbors: bool,
     /// `#` starts from its last answer, so with holes that answer can decide the next.
     pub remembers_border: bool,
-    /// The order in which a library gets its functions, where that shows and is not ours anyway.
-    pub library_orders: &'static [(&'static str, &'static str)],
 }
 
 /// Which node of a small hash part an integer key belongs in.
@@ -36,7 +34,6 @@ pub const LUA_5_4: Tables = Tables {
     keeps_negative_zero: false,
     border_search_tries_neighbors: true,
     remembers_border: true,
-    library_orders: &[],
 };
 
 pub const LUA_5_3: Tables = Tables {
@@ -52,28 +49,5 @@ pub const LUA_5_1: Tables = Tables {
     has_fixed_string_hash: true,
     interns_long_strings: true,
     keeps_negative_zero: true,
-    library_orders: &[
-        (
-            "_G",
-            "assert collectgarbage dofile error gcinfo getfenv getmetatable loadfile load \
-             loadstring next pcall print rawequal rawget rawset select setfenv setmetatable \
-             tonumber tostring type unpack xpcall",
-        ),
-        (
-            "debug",
-            "debug getfenv gethook getinfo getlocal getregistry getmetatable getupvalue setfenv \
-             sethook setlocal setmetatable setupvalue traceback",
-        ),
-        (
-            "math",
-            "abs acos asin atan2 atan ceil cosh cos deg exp floor fmod frexp ldexp log10 log max \
-             min modf pow rad random randomseed sinh sin sqrt tanh tan",
-        ),
-        (
-            "string",
-            "byte char dump find format gfind gmatch gsub len lower match rep reverse sub upper",
-        ),
-        ("table", "concat foreach foreachi getn maxn insert remove setn sort"),
-    ],
     ..LUA_5_3
 };

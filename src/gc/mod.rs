@@ -28,7 +28,6 @@ use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 
 pub use barrier::may_break_invariant;
-pub use cycle::Step;
 use finalizers::Finalizers;
 use mark::{GrayList, PartialScan};
 use pacing::Accounts;

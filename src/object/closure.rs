@@ -6,7 +6,7 @@ use core::slice;
 
 use super::{
     Collectable, Environment, Gc, GrayLink, Header, Nursery, Prototype, Slot, Storage, TableRef,
-    Tag, Value, keep_apart,
+    Tag, Value, optimization_barrier,
 };
 use crate::memory::OutOfMemory;
 
@@ -192,7 +192,7 @@ impl Nursery<'_> {
         for index in 0..count.into() {
             // SAFETY: the tail has room for that many.
             unsafe { closure.tail::<Option<Gc<Upvalue>>>().add(index).write(None) };
-            keep_apart();
+            optimization_barrier();
         }
         Ok(closure)
     }

@@ -9,7 +9,7 @@ pub fn unlikely() {}
 /// around it into a conditional move. Those are losses in loops that run for a turn or two, and in
 /// branches that the processor predicts.
 #[inline(always)]
-pub fn keep_apart() {
+pub fn optimization_barrier() {
     // SAFETY: there is no instruction.
     unsafe { core::arch::asm!("", options(nomem, nostack, preserves_flags)) };
 }

@@ -40,7 +40,7 @@ mod weak;
 pub use call_counts::CallCounts;
 pub use call_record::{CallRecord, Destination, FrameFlags, Wanted};
 pub use closure::{LuaClosure, NativeClosure, Upvalue};
-pub use codegen::{keep_apart, unlikely};
+pub use codegen::{optimization_barrier, unlikely};
 pub use event::{Event, EventNames};
 pub use frame::{Concatenation, ContinuationKind, Frame};
 pub use header::{Collectable, Color, Gc, GrayLink, Header, Nursery, Object};
@@ -53,9 +53,7 @@ pub use string_writer::StringWriter;
 pub use table::{
     ArrayView, Element, Key, Node, Nodes, Place, Table, TableRef, Template, UnknownKey,
 };
-pub use thread::{
-    HiddenFrame, HookState, HostHandler, MOST_SLOTS, NATIVE_SLOTS, Report, SPARE_SLOTS, Thread,
-};
+pub use thread::{HiddenFrame, HostHandler, MOST_SLOTS, NATIVE_SLOTS, Report, SPARE_SLOTS, Thread};
 pub use ticket::Ticket;
 pub use userdata::Userdata;
 pub use value::{CFunction, RawState, Tag, Type, Value};

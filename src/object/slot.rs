@@ -3,7 +3,7 @@
 use core::cell::Cell;
 use core::ptr::NonNull;
 
-use super::{Tag, Value, keep_apart};
+use super::{Tag, Value, optimization_barrier};
 
 /// The storage of one value.
 ///
@@ -168,7 +168,7 @@ impl Slot {
         while offset != count * Self::SIZE {
             self.bytes_above(offset).set(source.bytes_above(offset).get());
             offset += Self::SIZE;
-            keep_apart();
+            optimization_barrier();
         }
     }
 
@@ -177,7 +177,7 @@ impl Slot {
     pub fn clear_until(self, end: Self) {
         for slot in self.until(end) {
             slot.clear();
-            keep_apart();
+            optimization_barrier();
         }
     }
 }

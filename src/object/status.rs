@@ -3,6 +3,7 @@
 use core::ffi::c_int;
 
 use crate::dialect::DIALECT;
+use crate::dialect::runtime::FinalizerError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
@@ -28,7 +29,10 @@ impl Status {
     pub const fn code(self) -> c_int {
         match self {
             Self::Foreign => -1,
-            Self::Handler | Self::File if !DIALECT.runtime.has_finalizer_status => {
+            // Without `LUA_ERRGCMM`, the codes after it are one less.
+            Self::Handler | Self::File
+                if !matches!(DIALECT.runtime.finalizer_error, FinalizerError::IsWrapped) =>
+            {
                 self as c_int - 1
             }
             _ => self as c_int,

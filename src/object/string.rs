@@ -223,7 +223,7 @@ impl Gc<LuaString> {
 
     /// Whether this short string has the same contents as `bytes`.
     #[inline(always)]
-    pub fn spells(self, bytes: &[u8]) -> bool {
+    pub fn has_bytes(self, bytes: &[u8]) -> bool {
         if usize::from(self.short_length) != bytes.len() {
             return false;
         }

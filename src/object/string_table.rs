@@ -107,7 +107,7 @@ impl StringTable {
         let mut candidate = self.bucket(hash).get();
         while let Some(string) = candidate {
             if may_have_hash(string, hash)
-                && string.spells(bytes)
+                && string.has_bytes(bytes)
                 && (!DIALECT.tables.interns_long_strings || string.is_short())
             {
                 return Ok(revive(nursery, string));

@@ -5,7 +5,7 @@ use core::ptr::{self, NonNull};
 
 use super::{
     Collectable, Gc, LuaClosure, LuaString, NativeClosure, Object, Table, TableRef, Thread,
-    Userdata, keep_apart,
+    Userdata, optimization_barrier,
 };
 use crate::dialect::DIALECT;
 use crate::number::{self, Number};
@@ -264,7 +264,7 @@ impl Value {
     #[inline(always)]
     pub unsafe fn non_null<T>(self) -> NonNull<T> {
         // The caller's test of the tag must stay a branch, or each `Option` of this costs a second one.
-        keep_apart();
+        optimization_barrier();
         // SAFETY: the caller's promise.
         unsafe {
             core::hint::assert_unchecked(!self.pointer::<T>().is_null());

@@ -5,7 +5,7 @@
 use super::contents::{Fields, fields, push_library};
 use crate::api::{Builtin, Lua, Result, Returns, Status, Type, Value};
 use crate::builtin;
-use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, before, since};
+use crate::dialect::{Lua52, Lua53, Lua54, before, since};
 
 pub(super) static FIELDS: Fields = fields![
     "close" if since(Lua54) => Function(&builtin!(close)),
@@ -142,7 +142,7 @@ fn resume_wrapped(mut lua: Lua) -> Result<Returns> {
     // Before 5.3 a number gets a position too.
     let is_text = lua.get(-1).type_of() == Type::String
         || (before(Lua53) && lua.get(-1).type_of() == Type::Number);
-    if is_text && !(status == Status::Memory && DIALECT.runtime.recognizes_memory_error) {
+    if is_text && !(status == Status::Memory && since(Lua54)) {
         lua.push_position(1)?;
         lua.insert(-2);
         lua.concatenate(2)?;

@@ -207,7 +207,7 @@ pub fn append(arguments: Arguments) -> Option<()> {
         .filter(|_| !arguments.has(2))?
         .as_table()
         .filter(|table| !table.has_metatable())?;
-    table.try_set_element(table.length_at_hand()?, arguments.at(1)?).then_some(())
+    table.try_set_element(table.length_without_search()?, arguments.at(1)?).then_some(())
 }
 
 /// `table.remove(list)`
@@ -218,7 +218,7 @@ pub fn remove_last(arguments: Arguments) -> Option<Value> {
         .filter(|_| !arguments.has(1))?
         .as_table()
         .filter(|table| !table.has_metatable())?;
-    let last = table.length_at_hand()?.checked_sub(1)?;
+    let last = table.length_without_search()?.checked_sub(1)?;
     let mut lua = arguments.lua();
     let value = lua.inspect(table).element(last as i64 + 1)?;
     table.try_set_element(last, Value::NIL).then(|| arguments.result(value))

@@ -148,7 +148,7 @@ impl Lua {
         let frame = self.push_frame()?;
         frame.start_native_call(base, arguments, record);
         let callee = frame.function().get();
-        if self.hook_mask().has(HookMask::CALL) {
+        if self.hook_mask().contains(HookMask::CALL) {
             self.hook_native_call(arguments)?;
         }
         self.invoke(callee.without_closure())

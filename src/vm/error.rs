@@ -2,7 +2,7 @@
 
 use super::{Error, Lua, Result};
 use crate::dialect::runtime::UnprotectedError;
-use crate::dialect::{DIALECT, Lua53, before, since};
+use crate::dialect::{DIALECT, Lua53, Lua54, before, since};
 use crate::object::{CallCounts, Frame, Gc, HostHandler, LuaString, Report, Status, Value, Wanted};
 use crate::text::{Message, ShortSource};
 
@@ -93,7 +93,8 @@ impl Lua {
     pub fn throw(self) -> Error {
         let value = self.top_slot().below(1).get();
         let is_memory_error = value.as_short_string() == self.heap().roots.out_of_memory.get();
-        if DIALECT.runtime.recognizes_memory_error && is_memory_error {
+        // Since 5.4, raising the text of a memory error raises a memory error.
+        if since(Lua54) && is_memory_error {
             return self.unwind(Status::Memory);
         }
         let handler = self.thread.message_handler.get();

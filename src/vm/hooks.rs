@@ -1,8 +1,9 @@
 //! Debug hooks. While a thread has one, the interpreter dispatches through its tracing table.
 
 use core::ffi::c_int;
-use core::ops::BitOr;
 use core::sync::atomic::Ordering::Relaxed;
+
+use bitflags::bitflags;
 
 use super::delivery::Values;
 use super::routines::varargs::{self, clear_first_registers};
@@ -30,28 +31,14 @@ pub enum HookEvent {
     Tail,
 }
 
-/// The events that a hook wants, with the bits of `lua.h`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct HookMask(pub u8);
-
-impl HookMask {
-    pub const NONE: Self = Self(0);
-    pub const CALL: Self = Self(1);
-    pub const RETURN: Self = Self(2);
-    pub const LINE: Self = Self(4);
-    pub const COUNT: Self = Self(8);
-
-    #[inline(always)]
-    pub fn has(self, events: Self) -> bool {
-        self.0 & events.0 != 0
-    }
-}
-
-impl BitOr for HookMask {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+bitflags! {
+    /// The events that a hook wants, with the bits of `lua.h`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct HookMask: u8 {
+        const CALL = 1;
+        const RETURN = 2;
+        const LINE = 4;
+        const COUNT = 8;
     }
 }
 
@@ -79,12 +66,12 @@ impl HookRecord {
 impl Lua {
     /// `lua_sethook`. It may be called from a signal handler.
     pub fn set_hook(self, hook: Option<Hook>, mask: HookMask, period: i32) {
-        let hook = hook.filter(|_| mask != HookMask::NONE);
+        let hook = hook.filter(|_| !mask.is_empty());
         let state = &self.thread.hook;
         state.function.store(hook.map_or(core::ptr::null_mut(), |hook| hook as *mut ()), Relaxed);
         state.period.store(period, Relaxed);
         state.countdown.store(period, Relaxed);
-        self.thread.hook_mask.store(hook.map_or(0, |_| mask.0), Relaxed);
+        self.thread.hook_mask.store(hook.map_or(0, |_| mask.bits()), Relaxed);
         if hook.is_some() {
             self.shared().dispatch.start_tracing();
         }
@@ -99,7 +86,7 @@ impl Lua {
 
     #[inline(always)]
     pub fn hook_mask(self) -> HookMask {
-        HookMask(self.thread.hook_mask.load(Relaxed))
+        HookMask::from_bits_retain(self.thread.hook_mask.load(Relaxed))
     }
 
     pub fn hook_period(self) -> i32 {
@@ -108,7 +95,7 @@ impl Lua {
 
     #[inline(always)]
     pub(super) fn is_hooked(self) -> bool {
-        self.hook_mask() != HookMask::NONE
+        !self.hook_mask().is_empty()
     }
 
     /// Calls the hook for the newest frame. It runs in that frame, above all its values.
@@ -158,7 +145,7 @@ impl Lua {
         self.thread.hook.last_traced.set(0);
         let is_tail = frame.has(FrameFlags::TAIL);
         let is_reported = is_tail && DIALECT.runtime.shows_tail_calls_as_levels;
-        if self.hook_mask().has(HookMask::CALL) && !is_reported {
+        if self.hook_mask().contains(HookMask::CALL) && !is_reported {
             if !prototype.is_vararg() {
                 clear_first_registers(frame.base(), prototype);
             }
@@ -209,7 +196,7 @@ impl Lua {
     pub(super) fn hook_return(self, Values { first, count }: Values) -> Result<Values> {
         let thread = self.thread;
         let position = thread.position_of(first);
-        if self.hook_mask().has(HookMask::RETURN) {
+        if self.hook_mask().contains(HookMask::RETURN) {
             self.set_top_slot(first.above(count));
             self.run_hook(
                 HookEvent::Return,
@@ -282,14 +269,14 @@ impl Lua {
         }
         frame.clear(FrameFlags::TEST_YIELDED);
         let mut is_count_due = false;
-        if mask.has(HookMask::COUNT) {
+        if mask.contains(HookMask::COUNT) {
             let countdown = state.countdown.load(Relaxed).wrapping_sub(1);
             is_count_due = countdown == 0;
             state
                 .countdown
                 .store(if is_count_due { self.hook_period() } else { countdown }, Relaxed);
         }
-        if !is_count_due && !mask.has(HookMask::LINE) {
+        if !is_count_due && !mask.contains(HookMask::LINE) {
             return Ok(());
         }
         if !prototype.code()[pc].takes_open_top() {
@@ -298,7 +285,7 @@ impl Lua {
         if is_count_due {
             self.run_hook(HookEvent::Count, None, (0, 0))?;
         }
-        if mask.has(HookMask::LINE) {
+        if mask.contains(HookMask::LINE) {
             let last = state.last_traced.get() as usize;
             let line = prototype.line(pc);
             if pc <= last || line != prototype.line(last) {

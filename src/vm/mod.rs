@@ -39,7 +39,7 @@ mod unanchored;
 
 pub use activation::Activation;
 pub use builtin::{Arguments, Body, Builtin, Define, Intrinsic, Results, Shortcut};
-pub use coroutine::{Resumption, Suspension};
+pub use coroutine::Suspension;
 pub use depth::DEEPEST_NESTING;
 pub use diagnosis::CallName;
 use diagnosis::Culprit;
@@ -50,7 +50,7 @@ pub use interpreter::protected::finish_protected_call;
 pub use operators::Comparison;
 pub use protection::{Continuation, ForeignContinuation};
 pub use state::{Shared, WarningFunction};
-pub use unanchored::{Entry, Unanchored};
+pub use unanchored::Unanchored;
 
 use crate::gc::Heap;
 use crate::memory::{Memory, OutOfMemory};

@@ -50,7 +50,7 @@ assert_layout!(Shared { dispatch: 0, heap: 56 });
 impl Lua {
     /// A new state, or none if there is no memory for one. With `paging`, it carves small blocks
     /// from pages, so `allocator` does not see them.
-    pub fn new_state(allocator: Allocator, paging: bool) -> Option<Self> {
+    pub(crate) fn new_state(allocator: Allocator, paging: bool) -> Option<Self> {
         let code = if DIALECT.runtime.tells_allocator_the_type { Type::Thread as usize } else { 0 };
         // SAFETY: a request for a new block, which is initialised before anything refers to it. It
         // never moves, and on failure nothing of it is used again.

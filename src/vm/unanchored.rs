@@ -6,7 +6,7 @@
 //! happen until the value has been pushed, stored or forgotten.
 //!
 //! ```
-//! # use lua::api::{Event, Lua, Result};
+//! # use lua::door::{Event, Lua, Result};
 //! fn push_name(mut lua: Lua) -> Result<()> {
 //!     let name = lua.metamethod(lua.get(1), Event::Name).map(|name| name.push());
 //!     lua.push_message(name.and_then(|name| name.as_string())).map(drop)
@@ -16,7 +16,7 @@
 //! An allocation between the read and the push does not compile:
 //!
 //! ```compile_fail,E0503
-//! # use lua::api::{Event, Lua, Result};
+//! # use lua::door::{Event, Lua, Result};
 //! fn push_name(mut lua: Lua) -> Result<()> {
 //!     let name = lua.metamethod(lua.get(1), Event::Name);
 //!     lua.push_bytes(b"a safe point")?;
@@ -28,7 +28,7 @@
 //! Nor does growing a table that nothing anchors:
 //!
 //! ```compile_fail,E0308
-//! # use lua::api::{Event, Lua, Result};
+//! # use lua::door::{Event, Lua, Result};
 //! fn store(mut lua: Lua) -> Result<()> {
 //!     let target = lua.metamethod(lua.get(1), Event::NewIndex).unwrap().as_table().unwrap();
 //!     lua.raw_set(target, lua.get(2), lua.get(3))
@@ -38,7 +38,7 @@
 //! Nor keeping bytes longer than the handle that stands for their anchor:
 //!
 //! ```compile_fail,E0515
-//! # use lua::api::{Lua, Result};
+//! # use lua::door::{Lua, Result};
 //! fn text(lua: Lua) -> Result<&'static [u8]> {
 //!     Ok(lua.push_bytes(b"text")?.bytes())
 //! }

@@ -136,6 +136,14 @@ with_cargo() {
   fi
 }
 
+# Every relative link in the pages under a directory leads to a file.
+links_hold() {
+  local page link
+  while IFS=: read -r page link; do
+    [ -e "$(dirname "$page")/${link#](}" ] || fail "$page links to ${link#](}, which is not installed"
+  done < <(grep -roP --include='*.md' '\]\((?!https?:)[^)#]+' "$1")
+}
+
 check_packages() {
   quietly cpack --config "$work/build/CPackConfig.cmake" -B "$outside/packages"
   mkdir "$outside/tarball"
@@ -143,6 +151,7 @@ check_packages() {
   dpkg-deb --extract "$outside"/packages/*.deb "$outside/deb"
   [ "$(ls "$outside/deb")/$(ls "$outside/deb/opt")" = opt/perigee ] ||
     fail "the .deb has files outside /opt/perigee"
+  links_hold "$outside/tarball/share/doc/perigee"
   for abi in "${abis[@]}"; do
     runs_student "$abi" "$outside/tarball/bin/lua$abi"
     runs_student "$abi" "$outside/deb/opt/perigee/bin/lua$abi"

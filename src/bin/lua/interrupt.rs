@@ -43,14 +43,14 @@ fn set_handler(handler: libc::sighandler_t) {
 extern "C" fn on_signal(_: c_int) {
     // SAFETY: the thread is live while the handler is installed.
     let lua = unsafe { Lua::from_raw(RUNNING.load(Ordering::SeqCst)) };
-    let events = HookMask::CALL | HookMask::RETURN | HookMask::LINE | HookMask::COUNT;
+    let events = HookMask::all();
     lua.set_hook(Some(stop), events, 1);
 }
 
 unsafe extern "C" fn stop(state: *mut RawState, _: *mut HookRecord) {
     // SAFETY: a hook is called with a live thread.
     let lua = unsafe { Lua::from_raw(state) };
-    lua.set_hook(None, HookMask::NONE, 0);
+    lua.set_hook(None, HookMask::empty(), 0);
     // SAFETY: the error is new, and a hook may leave by a jump.
     unsafe { lua.raise(lua.error("interrupted!")) }
 }

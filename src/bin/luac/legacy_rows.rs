@@ -1,7 +1,7 @@
 //! How a listing shows the instructions of Lua 5.3 and 5.1. Constants count down from -1.
 
-use lua::bytecode::{Instruction, Opcode, Operand};
-use lua::dialect::syntax::ChunkFormat::Lua51;
+use lua::door::chunks::ChunkFormat::Lua51;
+use lua::door::chunks::{Instruction, Opcode, Operand};
 
 use crate::FORMAT;
 use crate::listing::{Listed, Row};

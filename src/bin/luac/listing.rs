@@ -1,11 +1,8 @@
 //! The outline of a listing: headings, constants, locals and upvalues.
 
-use lua::bytecode::{Chunk, Constant, Function, StringId, StringPool};
-use lua::chunk::SIGNATURE;
-use lua::dialect::syntax::ChunkFormat::{Lua51, Lua54};
-use lua::number::{Number, Text};
-use lua::sys::file::File;
-use lua::text::{Message, until_zero};
+use lua::door::chunks::ChunkFormat::{Lua51, Lua54};
+use lua::door::chunks::{Chunk, Constant, Function, Number, SIGNATURE, StringId, StringPool, Text};
+use lua::door::{File, Message, until_zero};
 
 use crate::{FORMAT, Fatal, legacy_rows, rows, to_bytes};
 

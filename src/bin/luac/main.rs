@@ -11,12 +11,8 @@ mod rows;
 
 use std::ffi::{CStr, CString, c_char, c_int};
 
-use lua::dialect::DIALECT;
-use lua::dialect::syntax::ChunkFormat;
-use lua::memory::Memory;
-use lua::sys::errno::Errno;
-use lua::sys::file::File;
-use lua::text::Message;
+use lua::door::chunks::{ChunkFormat, Memory};
+use lua::door::{DIALECT, Errno, File, Message};
 
 use options::Options;
 

@@ -2,10 +2,8 @@
 
 use std::ffi::{CStr, CString};
 
-use lua::dialect::BANNER;
-use lua::dialect::syntax::ChunkFormat;
-use lua::sys::file::File;
-use lua::text::Message;
+use lua::door::chunks::ChunkFormat;
+use lua::door::{BANNER, File, Message};
 
 use crate::{FORMAT, Fatal};
 

@@ -3,12 +3,12 @@
 use std::ffi::CStr;
 use std::ops::ControlFlow;
 
-use lua::bytecode::{Chunk, Constant, Failure, Function, Input, StringId, StringPool};
-use lua::chunk::{self, SIGNATURE, Unlinked};
-use lua::compiler::compile;
-use lua::dialect::{Lua52, since};
-use lua::memory::{Memory, OutOfMemory};
-use lua::sys::file::File;
+use lua::door::Version::Lua52;
+use lua::door::chunks::{
+    self, Chunk, Constant, Failure, Function, Input, Memory, OutOfMemory, SIGNATURE, StringId,
+    StringPool, Unlinked, compile,
+};
+use lua::door::{File, since};
 
 use crate::{Fatal, to_bytes};
 
@@ -79,7 +79,7 @@ pub fn load<'m>(memory: &'m Memory, path: Option<&CStr>) -> Result<Program<'m>, 
     }
     let original = Some(bytes.to_vec());
     Ok(Program {
-        chunk: chunk::read(memory, Input::new(memory, &mut bytes), &name)?.into_inner(),
+        chunk: chunks::read(memory, Input::new(memory, &mut bytes), &name)?.into_inner(),
         original,
     })
 }
@@ -136,7 +136,7 @@ fn move_strings(
 impl Program<'_> {
     pub fn dump(&self, strip: bool) -> Vec<u8> {
         let mut bytes = Vec::new();
-        _ = chunk::write(&Unlinked::main_of(&self.chunk), strip, &mut |piece| {
+        _ = chunks::write(&Unlinked::main_of(&self.chunk), strip, &mut |piece| {
             bytes.extend_from_slice(piece);
             ControlFlow::Continue(())
         });
@@ -146,6 +146,6 @@ impl Program<'_> {
     /// The program with the instructions that its binary chunk has, or would have.
     pub fn stored<'m>(&self, memory: &'m Memory) -> Result<Chunk<'m>, Fatal> {
         let bytes = self.original.clone().unwrap_or_else(|| self.dump(false));
-        Ok(chunk::read_as_stored(memory, Input::new(memory, &mut &*bytes))?.into_inner())
+        Ok(chunks::read_as_stored(memory, Input::new(memory, &mut &*bytes))?.into_inner())
     }
 }

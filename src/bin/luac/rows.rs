@@ -1,7 +1,7 @@
 //! How a listing shows the instructions of Lua 5.4.
 
-use lua::bytecode::{Opcode, describe};
-use lua::text::Message;
+use lua::door::Message;
+use lua::door::chunks::{Opcode, describe};
 
 use crate::listing::{Listed, Row};
 

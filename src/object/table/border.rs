@@ -57,12 +57,13 @@ impl Table {
     /// A border, as `#` gives it.
     #[inline(always)]
     pub fn length(&self) -> i64 {
-        self.length_at_hand().map_or_else(|| self.search_for_border(), |length| length as i64)
+        self.length_without_search()
+            .map_or_else(|| self.search_for_border(), |length| length as i64)
     }
 
     /// The border, if the array part is full or has changed by at most one element at its end.
     #[inline(always)]
-    pub fn length_at_hand(&self) -> Option<usize> {
+    pub fn length_without_search(&self) -> Option<usize> {
         let array = self.array();
         let tags = array.tags();
         let is_present = |index: usize| Some(tags.get(index)?.get() != Tag::Nil);

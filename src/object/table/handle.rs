@@ -30,8 +30,8 @@ impl TableRef {
     }
 
     #[inline(always)]
-    pub fn length_at_hand(self) -> Option<usize> {
-        self.0.length_at_hand()
+    pub fn length_without_search(self) -> Option<usize> {
+        self.0.length_without_search()
     }
 
     #[inline(always)]

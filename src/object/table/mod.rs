@@ -226,11 +226,6 @@ impl Table {
         node.map_or(Value::NIL, Node::value)
     }
 
-    #[inline]
-    pub fn get_string(&self, key: Gc<LuaString>) -> Value {
-        if key.is_short() { self.get_short_string(key) } else { self.get(key.into()) }
-    }
-
     /// Adds a key that has no place yet. The table, the key and the value must be anchored.
     #[inline(always)]
     pub fn insert(&self, memory: &Memory, key: Key, value: Value) -> Result<(), OutOfMemory> {

@@ -92,7 +92,7 @@ impl<'table> Nodes<'table> {
         for index in 0..self.mask as usize + 1 {
             // SAFETY: the type's invariant. Nodes are made of cells, so others may refer to them.
             unsafe { self.first.add(index).write(Node::vacant()) };
-            crate::object::keep_apart();
+            crate::object::optimization_barrier();
         }
         self.untried().set(self.mask + 1);
         // SAFETY: the type's invariant.

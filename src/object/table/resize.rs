@@ -85,7 +85,7 @@ impl Nursery<'_> {
             let payloads = embed(table.tail(), 0).cast::<u64>();
             for word in 0..words {
                 payloads.add(word).write(0);
-                crate::object::keep_apart();
+                crate::object::optimization_barrier();
             }
             table.set_array(ArrayView { payloads, size });
         }

@@ -11,7 +11,7 @@ use core::ptr::NonNull;
 use super::resize::{embed, free_nodes, new_nodes};
 use super::{Key, Node, Nodes, Table};
 use crate::memory::{LARGEST_PAGED, Memory, OutOfMemory, PartHeader};
-use crate::object::{Gc, LuaString, Nursery, Value, keep_apart};
+use crate::object::{Gc, LuaString, Nursery, Value, optimization_barrier};
 
 /// A hash part that has keys and no values. A constructor copies it, and then finds each key in
 /// place. The keys are constants of the prototype that owns the template, which keeps them alive.
@@ -120,7 +120,7 @@ impl Nursery<'_> {
             let first = embed(table.tail(), template.nodes().untried().get()).cast::<Node>();
             for (index, node) in source.iter().enumerate() {
                 first.add(index).copy_from_nonoverlapping(node.into(), 1);
-                keep_apart();
+                optimization_barrier();
             }
             table.set_nodes(Nodes::new(first, template.mask));
         }

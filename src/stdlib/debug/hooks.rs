@@ -64,12 +64,12 @@ fn call_hook(lua: Lua, record: &HookRecord) -> Result<()> {
 pub fn sethook(lua: Lua) -> Result<Returns> {
     let (thread, argument) = chosen_thread(lua);
     let function = lua.get(argument);
-    let (mut mask, mut period) = (HookMask::NONE, 0);
+    let (mut mask, mut period) = (HookMask::empty(), 0);
     if !function.is_nil() {
         let letters = lua.check_c_str(argument + 1)?.to_bytes();
         lua.check_type(argument, Type::Function)?;
         period = lua.opt_int(argument + 2, 0)?;
-        let counting = if period > 0 { HookMask::COUNT } else { HookMask::NONE };
+        let counting = if period > 0 { HookMask::COUNT } else { HookMask::empty() };
         let named = LETTERS.iter().filter(|(letter, _)| letters.contains(letter));
         mask = named.fold(counting, |mask, &(_, event)| mask | event);
     }
@@ -89,7 +89,7 @@ pub fn gethook(lua: Lua) -> Result<Returns> {
         Some(_) => _ = lua.push_bytes(b"external hook")?,
     }
     let [call, exit, line] =
-        LETTERS.map(|(letter, event)| thread.hook_mask().has(event).then_some([letter]));
+        LETTERS.map(|(letter, event)| thread.hook_mask().contains(event).then_some([letter]));
     lua.push_message((call, exit, line))?;
     lua.push(i64::from(thread.hook_period()));
     Ok(Returns(3))

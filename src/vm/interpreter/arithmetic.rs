@@ -237,7 +237,7 @@ pub fn bit_not(machine: Machine<impl Then>) -> Exit {
 pub fn length(machine: Machine<impl Then>) -> Exit {
     let object = machine.b().get();
     let length = match object.as_table() {
-        Some(table) if !table.has_metatable() => table.length_at_hand(),
+        Some(table) if !table.has_metatable() => table.length_without_search(),
         _ => object.as_string().map(|string| string.len()),
     };
     match length {

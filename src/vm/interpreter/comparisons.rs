@@ -46,7 +46,7 @@ impl Relation {
 #[inline(always)]
 fn branch(machine: Machine<impl Then>, is_taken: bool, distance: impl FnOnce() -> isize) -> Exit {
     if is_taken {
-        crate::object::keep_apart();
+        crate::object::optimization_barrier();
         machine.moved(distance()).dispatch()
     } else {
         machine.skip()

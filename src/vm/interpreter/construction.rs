@@ -136,7 +136,7 @@ pub fn set_list(machine: Machine<impl Then>, count: usize) -> Exit {
     for element in table.array().elements(start..start + count) {
         source = source.above(1);
         element.set(source.get());
-        crate::object::keep_apart();
+        crate::object::optimization_barrier();
     }
     machine.next()
 }

@@ -120,7 +120,7 @@ impl Machine {
     pub fn run_from(self, table: &'static Handlers) -> Exit {
         let handler = table.of(self.op());
         // Each way out of a handler keeps a jump of its own, so that the processor can predict it.
-        crate::object::keep_apart();
+        crate::object::optimization_barrier();
         handler(self.lua, self.base, self.op, self.handlers)
     }
 }

@@ -118,7 +118,7 @@ fn inherited<O: Source>(
             None => {}
         }
         metatable = class.metatable();
-        crate::object::keep_apart();
+        crate::object::optimization_barrier();
     }
     by_routine::<O, StringKey>(machine)
 }

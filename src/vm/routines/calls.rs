@@ -63,7 +63,7 @@ pub fn tail_call(lua: Lua, function: Slot, end: Slot, epilogue: Epilogue) -> Res
         return call(lua, function, lua.top_slot(), CallRecord::for_call_instruction(Wanted::ALL));
     };
     let mut function = lua.ensure_room(function, 1 + prototype.frame_bytes() / Slot::SIZE)?;
-    if DIALECT.runtime.shows_tail_calls_as_levels && lua.hook_mask().has(HookMask::CALL) {
+    if DIALECT.runtime.shows_tail_calls_as_levels && lua.hook_mask().contains(HookMask::CALL) {
         function = lua.hook_call_before_tail(function, prototype)?;
     }
     let (frame, count) = (lua.thread.frame(), lua.top_slot().count_from(function));

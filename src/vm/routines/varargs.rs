@@ -24,7 +24,7 @@ pub fn raise_frame(frame: &Frame, parameters: usize) {
     for index in 0..parameters {
         new.above(index).set(old.above(index).get());
         old.above(index).clear();
-        crate::object::keep_apart();
+        crate::object::optimization_barrier();
     }
     frame.lua().arguments.update(|arguments| arguments.saturating_sub(parameters as u32));
     frame.set_base(new);
