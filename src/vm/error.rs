@@ -34,7 +34,7 @@ impl Message for Position {
 }
 
 impl Lua {
-    /// The string that `message` has_bytes. It is not anchored.
+    /// The string that `message` spells. It is not anchored.
     pub(crate) fn render(self, message: &dyn Message) -> Result<Gc<LuaString>> {
         // Most messages fit here, and then are written only once.
         let (mut text, mut length) = ([0; 200], 0);

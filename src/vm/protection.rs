@@ -276,6 +276,10 @@ impl Lua {
             frame.caught.set(self.catch(error));
             self.thread.unwind_frames_to(floor + index);
             calls.restore_with_nested_calls(checkpoint, frame.outer_nested_calls.get());
+            if !calls.has_yield_barrier() {
+                // This is a resume, and the error cancels a yield that a hook may have prepared.
+                self.thread.status.set(Status::Ok);
+            }
             let outcome = self.gated(|| self.run_frames(floor));
             if outcome.is_ok() || self.thread.raised.get() == Status::Yield {
                 return outcome;

@@ -123,19 +123,21 @@ impl<'a> Format<'a> {
     }
 
     /// The next item, padded for a place `offset` bytes into the data.
+    #[inline(always)]
     pub fn next_item(&mut self, offset: usize) -> Result<Option<Item>, FormatError> {
-        let (item, boundary) = match self.rest {
+        // `X` takes the alignment of the option after it, and nothing else of that.
+        let only_aligns = match self.rest {
             [] => return Ok(None),
-            // `X` takes the alignment of the option after it, and nothing else of that.
-            [b'X', rest @ ..] => {
-                self.rest = rest;
-                let model = self.unaligned_item()?;
-                (Item::EMPTY, model.word().map_or(model.padding, |word| word.size))
-            }
-            _ => {
-                let item = self.unaligned_item()?;
-                (item, item.word().map_or(1, |word| word.size))
-            }
+            [first, ..] => *first == b'X',
+        };
+        self.rest = &self.rest[usize::from(only_aligns)..];
+        let item = self.unaligned_item()?;
+        let (item, boundary) = if only_aligns {
+            (Item::EMPTY, item.word().map_or(item.padding, |word| word.size))
+        } else if self.max_alignment == 1 {
+            return Ok(Some(item));
+        } else {
+            (item, item.word().map_or(1, |word| word.size))
         };
         match boundary.min(self.max_alignment) {
             0 => Err(FormatError::NothingToAlignTo),
@@ -148,16 +150,26 @@ impl<'a> Format<'a> {
     }
 
     /// Reads one letter, and the size that may follow it.
+    #[inline(always)]
     fn unaligned_item(&mut self) -> Result<Item, FormatError> {
         let Some(&letter) = self.rest.split_off_first() else { return Ok(Item::EMPTY) };
-        let given = if b"iIsc!".contains(&letter) { self.take_size() } else { None };
+        let given = if matches!(letter, b'i' | b'I' | b's' | b'c' | b'!') {
+            self.take_size()
+        } else {
+            None
+        };
         let is_little_endian = self.is_little_endian;
         let word = |default| match given.unwrap_or(default) {
             size @ 1..=MAX_INTEGER_SIZE => Ok(Word { size, is_little_endian }),
             size => Err(FormatError::IntegerSize(size)),
         };
-        let integer =
-            if letter.is_ascii_lowercase() { Encoding::Signed } else { Encoding::Unsigned };
+        let integer = |word| {
+            if letter.is_ascii_lowercase() {
+                Encoding::Signed(word)
+            } else {
+                Encoding::Unsigned(word)
+            }
+        };
         let mut item = Item::EMPTY;
         match letter {
             b'b' | b'B' => item.value = Some(integer(word(1)?)),
