@@ -1,6 +1,7 @@
 //! Variables that need care when they go out of scope: upvalues and to-be-closed slots.
 //!
-//! The to-be-closed slots of a thread form a list, highest first, which is linked through their spare words.
+//! The to-be-closed slots of a thread form a list, highest first, which is linked through their spare
+//! words.
 
 use super::{Lua, Result};
 use crate::dialect::{Lua54, since};

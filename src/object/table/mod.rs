@@ -2,7 +2,8 @@
 //!
 //! A key that fits the array part is never in the hash part. Both parts grow at the moments, and to
 //! the sizes, that the reference chooses, because those decide the order of a traversal, and what
-//! `#` gives for a table with holes. Everything here is raw: no metamethod is consulted and no barrier applied.
+//! `#` gives for a table with holes. Everything here is raw: no metamethod is consulted and no
+//! barrier applied.
 
 mod array;
 mod border;

@@ -2,8 +2,8 @@
 //!
 //! It runs a private form of the code, made at a function's first call: one [`Op`] for each portable
 //! instruction, at the same position, with its operands decoded and its constants in place. So
-//! lines, names and hooks need no map back. In a
-//! legacy set, one more op may come first and do what a function's start needs.
+//! lines, names and hooks need no map back. In a legacy set, one more op may come first and do what a
+//! function's start needs.
 //!
 //! Each op has a handler, a small function that gets the [`Machine`] in registers and ends by jumping
 //! to the next one. [`codes`] lists them. A handler deals with the common case, and hands all others

@@ -92,7 +92,8 @@ enum Range {
     Floats(f64, f64, f64),
 }
 
-/// Converts the start, the limit and the step, which the loop's expressions have left from `control` up. An integer limit is missing if no integer is within it.
+/// Converts the start, the limit and the step, which the loop's expressions have left from `control`
+/// up. An integer limit is missing if no integer is within it.
 fn range(lua: Lua, control: Slot) -> Result<Range> {
     let number = |index: usize| {
         let value = control.above(index).get();
