@@ -9,6 +9,9 @@ use crate::memory::{Memory, OutOfMemory, Vector};
 /// The delta of an instruction whose line is in an anchor.
 pub const ANCHORED: i8 = i8::MIN;
 
+/// The greatest difference between lines that needs no anchor.
+pub const MAX_LINE_DELTA: u32 = i8::MAX as u32;
+
 /// The greatest distance between anchors.
 const MAX_RUN: usize = 128;
 
@@ -30,20 +33,28 @@ impl<'m> Lines<'m> {
         Self { deltas: Vector::new(memory), anchors: Vector::new(memory) }
     }
 
-    /// The table for instructions on `lines`.
-    pub fn encode(memory: &'m Memory, first_line: u32, lines: &[u32]) -> Result<Self, OutOfMemory> {
+    /// The table for instructions on `lines`. Those at the rising positions in `forced` get an anchor
+    /// whether or not they need one.
+    pub fn encode(
+        memory: &'m Memory,
+        first_line: u32,
+        lines: &[u32],
+        forced: impl IntoIterator<Item = usize>,
+    ) -> Result<Self, OutOfMemory> {
         let mut deltas = Vector::with_capacity(memory, lines.len())?;
         deltas.resize(lines.len(), ANCHORED)?;
         let mut anchors = Vector::new(memory);
+        let mut forced = forced.into_iter().peekable();
         let mut previous = first_line;
-        let mut anchor_due = MAX_RUN;
+        let mut anchor_due = forced.peek().map_or(MAX_RUN, |&next| next.min(MAX_RUN));
         for (pc, (&line, delta)) in lines.iter().zip(deltas.iter_mut()).enumerate() {
             let difference = line.wrapping_sub(previous).cast_signed();
-            if (-127..=127).contains(&difference) && pc < anchor_due {
+            if difference.unsigned_abs() <= MAX_LINE_DELTA && pc < anchor_due {
                 *delta = difference as i8;
             } else {
                 anchor(&mut anchors, pc, line)?;
-                anchor_due = pc + MAX_RUN;
+                forced.next_if_eq(&pc);
+                anchor_due = forced.peek().map_or(pc + MAX_RUN, |&next| next.min(pc + MAX_RUN));
             }
             previous = line;
         }

@@ -315,7 +315,8 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
             })?;
         } else {
             let lines = self.list(|reader| reader.array().map(u32::from_ne_bytes))?;
-            self.function().lines = Lines::encode(self.memory, self.function().first_line, &lines)?;
+            let first_line = self.function().first_line;
+            self.function().lines = Lines::encode(self.memory, first_line, &lines, [])?;
         }
         self.function().locals = self.list(|reader| {
             let name = reader.required_string()?;

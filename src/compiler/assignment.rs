@@ -136,8 +136,7 @@ impl Compiler<'_, '_> {
         self.function_body(&mut value, is_method, line)?;
         self.check_writable(target)?;
         self.store(&value, target)?;
-        self.move_last_to_line(line);
-        Ok(())
+        self.backdate_last(line)
     }
 
     /// A call or an assignment.

@@ -5,7 +5,7 @@
 //! free one when it started.
 
 use super::{Compiler, Pc, Result, SYNTAX, Stop};
-use crate::bytecode::{Instruction, Opcode};
+use crate::bytecode::{IS_LEGACY, Instruction, MAX_LINE_DELTA, Opcode};
 use crate::dialect::{Lua52, Lua53, since};
 
 const MAX_INSTRUCTIONS: usize = i32::MAX as usize;
@@ -51,10 +51,37 @@ impl Compiler<'_, '_> {
         extra.map_or(Ok(()), |extra| self.emit(extra))
     }
 
-    pub fn move_last_to_line(&mut self, line: u32) {
-        if let Some(last) = self.lines.last_mut() {
-            *last = line;
+    /// Announces that the next `count` instructions go on `line`, which may be before that of the last
+    /// token taken.
+    ///
+    /// `luac` 5.4 anchors such an instruction in the line table if it would have needed an anchor on
+    /// the token's line. That changes no line, but it shows in the bytes of a chunk.
+    #[inline(always)]
+    pub fn backdate(&mut self, count: u32, line: u32) -> Result<()> {
+        if IS_LEGACY || line == self.lexer.last_line {
+            return Ok(());
         }
+        self.force_anchors(self.pc(), count, line)
+    }
+
+    /// Moves the last instruction to an earlier line, as if it had been [backdated](Self::backdate).
+    pub fn backdate_last(&mut self, line: u32) -> Result<()> {
+        let last = self.pc() - 1;
+        self.lines[last as usize] = line;
+        if IS_LEGACY { Ok(()) } else { self.force_anchors(last, 1, line) }
+    }
+
+    #[inline(never)]
+    fn force_anchors(&mut self, first: Pc, count: u32, line: u32) -> Result<()> {
+        let earlier = &self.lines[self.function.first_pc as usize..first as usize];
+        let mut previous = earlier.last().copied().unwrap_or(self.function.first_line);
+        for pc in first..first + count {
+            if self.lexer.last_line.abs_diff(previous) > MAX_LINE_DELTA {
+                self.forced_anchors.push(pc)?;
+            }
+            previous = line;
+        }
+        Ok(())
     }
 
     /// Makes sure that the frame has `count` registers beyond those in use.

@@ -256,6 +256,8 @@ impl<'m> Compiler<'m, '_> {
 
         let (open, is_main) = (&mut self.function, self.enclosing.is_empty());
         let first_pc = open.first_pc as usize;
+        let first_forced = self.forced_anchors.partition_point(|&pc| pc < open.first_pc);
+        let forced = self.forced_anchors[first_forced..].iter().map(|&pc| pc as usize - first_pc);
         let function = Function {
             source: None,
             first_line: open.first_line,
@@ -269,9 +271,10 @@ impl<'m> Compiler<'m, '_> {
             upvalues: replace(&mut open.upvalues, Vector::new(self.memory)),
             children: replace(&mut open.children, Vector::new(self.memory)),
             locals: split_off(&mut self.locals, open.first_local, is_main)?,
-            lines: Lines::encode(self.memory, open.first_line, &self.lines[first_pc..])?,
+            lines: Lines::encode(self.memory, open.first_line, &self.lines[first_pc..], forced)?,
         };
         self.lines.truncate(first_pc);
+        self.forced_anchors.truncate(first_forced);
         Ok(function)
     }
 }

@@ -149,6 +149,7 @@ impl Compiler<'_, '_> {
             self.emit_abc(Opcode::IteratorPrepare, base, 0, 0)?;
             self.loop_body(count.into())?;
             self.aim_loop_start(prepare)?;
+            self.backdate(1, line)?;
             self.emit_on(line, Instruction::abc(Opcode::IteratorCall, base, 0, count))?;
             return self.emit_loop_end(Opcode::IteratorLoop, base, prepare + 1, line);
         }
@@ -193,6 +194,7 @@ impl Compiler<'_, '_> {
     fn emit_loop_end(&mut self, opcode: Opcode, a: u8, body: Pc, line: u32) -> Result<()> {
         let closing = Instruction::abc(opcode, a, 0, 0).paired_with(self.pc(), body);
         let closing = closing.ok_or_else(|| self.too_long())?;
+        self.backdate(1, line)?;
         self.emit_on(line, closing)
     }
 }

@@ -74,6 +74,7 @@ pub fn compile<'m, 's>(
         enclosing: Vector::new(memory),
         code: Vector::new(memory),
         lines: Vector::new(memory),
+        forced_anchors: Vector::new(memory),
         jumps: Vector::new(memory),
         choices: Choices::new(memory),
         constants: Vector::new(memory),
@@ -136,6 +137,8 @@ struct Compiler<'m, 's> {
     code: Vector<'m, Instruction>,
     /// The line of each instruction in `code`.
     lines: Vector<'m, u32>,
+    /// The instructions whose line gets an anchor that it may not need: see [`Self::backdate`].
+    forced_anchors: Vector<'m, Pc>,
     jumps: Vector<'m, Jump>,
     choices: Choices<'m>,
     constants: Vector<'m, Constant>,

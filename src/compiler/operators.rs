@@ -145,6 +145,7 @@ impl Compiler<'_, '_> {
         }
         let instruction = Instruction::abc(opcode, 0, self.hold_briefly(value)?, 0);
         *value = Value::Operation { instruction, line: self.operator_line(line) };
+        self.backdate(1, line)?;
         self.report_overlong_jump()
     }
 
@@ -222,7 +223,11 @@ impl Compiler<'_, '_> {
                     Value::Concatenation { count, line, .. } => {
                         Value::Concatenation { base, count: count + 1, line }
                     }
-                    _ => self.push(right).map(|_| Value::Concatenation { base, count: 2, line })?,
+                    _ => {
+                        self.push(right)?;
+                        self.backdate(1, line)?;
+                        Value::Concatenation { base, count: 2, line }
+                    }
                 }
             }
             Binary::Equality { expected } => {
@@ -268,6 +273,7 @@ impl Compiler<'_, '_> {
         let register = if is_swapped { self.hold(right)? } else { self.left_register(left)? };
         let Form { opcode, operand, fallback, fallback_operand } = form;
         let event = Opcode::FIRST_EVENT + operator as u8;
+        self.backdate(2, line)?;
         Ok(Value::Arithmetic {
             instruction: Instruction::abc(opcode, 0, register, operand),
             fallback: Instruction::abck(fallback, register, fallback_operand, event, is_swapped),

@@ -288,6 +288,6 @@ impl Compiler<'_, '_> {
         let arguments = (!is_open).then_some(self.function.free_register - base - 1);
         *value = Value::Call { base, arguments, line };
         self.free_from(base);
-        Ok(())
+        self.backdate(1, line)
     }
 }

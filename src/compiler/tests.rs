@@ -257,3 +257,21 @@ fn a_jump_that_cannot_reach_is_an_error() {
     let source = format!("local a for i = 1, 2 do {} end", "a = i ".repeat(140_000));
     assert!(error_in(&source).unwrap().contains("control structure too long"));
 }
+
+/// The positions are those of `luac` 5.4.8. Each `#` is 130 empty lines.
+#[rstest]
+#[case::call("a(b + b#)", &[5, 6])]
+#[case::unary("a = -(b + b#)", &[4, 5])]
+#[case::arithmetic("a = a + (b + b#)", &[4, 5, 6])]
+#[case::generic_loop("for k in a do#a = b end", &[5, 6, 7, 8])]
+fn an_instruction_that_goes_back_to_an_earlier_line_keeps_its_anchor(
+    #[case] statement: &str,
+    #[case] anchored: &[u32],
+) {
+    let memory = Memory::system();
+    let source = format!("local a, b = ... {} a = b", statement.replace('#', &"\n".repeat(130)));
+    let chunk = compiled(&memory, &source);
+    let found: Vec<u32> = chunk.main.lines.anchors.iter().map(|anchor| anchor.pc).collect();
+    // Only Lua 5.4's chunks have anchors. Elsewhere there are no more than the lines need.
+    assert!(if IS_LEGACY { found.len() <= anchored.len() } else { found == anchored }, "{found:?}");
+}

@@ -7,6 +7,9 @@ listing() { "$1" -p -l -l "$2" | sed 's/0x[0-9a-f]*//'; }
 
 compare_chunks() {
   local abi=$1 ours=$prefix/bin/luac$1 theirs=/usr/bin/luac$1 file strip expected
+  # Debian's 5.4 is an earlier release, whose code differs in places.
+  local newest=$theirs
+  [ "$abi" != 5.4 ] || newest=$(reference_for 5.4)/../bin/luac
   while read -r file; do
     if ! "$theirs" -o "$outside/theirs" "$file" 2>"$outside/their-error"; then
       diff <("$ours" -p "$file" 2>&1 | cut -d: -f2-) <(cut -d: -f2- "$outside/their-error") ||
@@ -17,9 +20,8 @@ compare_chunks() {
       fail "luac$abi does not list $file as Debian's does"
     quietly "$ours" -o "$outside/ours" "$file"
     quietly "$theirs" -p "$outside/ours"
-    # Debian's 5.4 is an earlier release, whose code differs in places.
-    [ "$abi" = 5.4 ] || cmp -s "$outside/ours" "$outside/theirs" ||
-      fail "luac$abi does not compile $file as Debian's does"
+    "$newest" -o - "$file" | cmp -s - "$outside/ours" ||
+      fail "luac$abi does not compile $file as the reference does"
     "$ours" -o - "$outside/ours" | cmp -s - "$outside/ours" ||
       fail "luac$abi changes its own chunk of $file"
   done < <(git ls-files '*.lua' && find "/usr/share/lua/$abi" -name '*.lua')
