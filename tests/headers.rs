@@ -10,7 +10,10 @@ use std::{env, fs};
 use cbindgen::{Config, DocumentationStyle, ItemType, Language};
 use rstest::rstest;
 use support::library::PLAIN;
-use support::{abi, compile, compiler, files_below, headers, project, read, run, scratch};
+use support::{
+    abi, compile, compiler, directive, files_below, headers, names_this_abi, project, read, run,
+    scratch,
+};
 
 const INCLUDES: &str = "#include <lauxlib.h>\n#include <lua.h>\n#include <lualib.h>\n";
 
@@ -152,6 +155,9 @@ fn every_export_is_called_by_a_c_test() {
     let mut uncalled = exported_functions();
     let suites = ["tests/api", "tests/guards"].map(project);
     for case in suites.iter().flat_map(|suite| files_below(suite, &["c"])) {
+        if !directive(&read(&case), "contract-abi:").is_none_or(names_this_abi) {
+            continue;
+        }
         let directory = scratch();
         let (program, log) = (directory.path().join("case"), directory.path().join("log"));
         let mut command = compile(&case);
