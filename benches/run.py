@@ -8,14 +8,26 @@ import sys
 import tempfile
 from pathlib import Path
 
-from driver import chart, console, footprint, growth, growth_cases, speed, tables, tools, workloads
+from driver import (
+    chart,
+    console,
+    footprint,
+    growth,
+    growth_cases,
+    hosts,
+    speed,
+    tables,
+    tools,
+    workloads,
+)
 from driver.harness import BENCHES, BenchError, Harness, Library, Peer
 from driver.results import Results
 from driver.workloads import Workload
 
 ABIS = ("5.4", "5.3", "5.1")
-SPEED_GROUPS = ("lua", "capi", "extra", "tools")
-READINGS = {"pauses": footprint.pauses, "sizes": footprint.sizes}
+SPEED_GROUPS = ("lua", "capi", "extra", "tools", "hosts")
+READINGS = ("pauses", "memory", "sizes")
+READING_RUNS = 2  # unless -n is given
 
 
 def positive(text: str) -> int:
@@ -30,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
     add("libdir", type=Path, metavar="LIBDIR", help="directory that holds the candidate")
     add("--abi", choices=ABIS, default=ABIS[0], help="Lua version to compare (default: 5.4)")
     add("-w", "--only", action="append", default=[], metavar="GLOB", help="group or workload name")
-    add("-n", "--runs", type=positive, help="runs of each workload (default: 5; counting: 1)")
+    add("-n", "--runs", type=positive, help="runs of each workload (default: 5; see README.md)")
     add("--cases", type=Path, default=BENCHES / "lua", metavar="DIR", help="Lua programs to run")
     add("--peer", action="append", default=[], metavar="COMMAND", help="another Lua to time")
     add("--baseline", type=Path, metavar="LIBDIR", help="a build to use in place of the system's")
@@ -41,6 +53,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--chart", type=Path, metavar="FILE", help="also draw the speed-ups in FILE, as SVG")
     add("--label", default="candidate", metavar="NAME", help="its name in tables and the chart")
     options = parser.parse_args()
+    options.reading_runs = options.runs or READING_RUNS
     options.runs = options.runs or (1 if options.instructions else 5)
     options.timeout = options.timeout or (1200 if options.instructions else 60)
     for file in (options.json, options.markdown, options.chart):
@@ -62,17 +75,25 @@ def catalogue(harness: Harness, cases: Path) -> list[Workload]:
         *workloads.capi(harness),
         *workloads.programs("extra", BENCHES / "extra"),
         *(Workload("tools", tool.name) for tool in tools.TOOLS),
+        *hosts.speed(harness),
     ]
     if not harness.instructions:
-        found += [Workload(name, name) for name in READINGS]
+        found += [*hosts.pauses(harness), *hosts.memory(harness), Workload("sizes", "sizes")]
         found += [Workload("growth", name) for name in growth_cases.for_abi(harness.abi)]
     return found
+
+
+def prepare(harness: Harness, workload: Workload) -> Workload | str:
+    """The workload as it will run, or the reason why it is skipped."""
+    if workload.group == "tools":
+        return tools.prepare(harness, workload.name)
+    return hosts.prepare(harness, workload) if workload.group == "hosts" else workload
 
 
 def measure_speed(harness: Harness, chosen: list[Workload], results: Results) -> None:
     ready = []
     for workload in (w for w in chosen if w.group in SPEED_GROUPS):
-        prepared = tools.prepare(harness, workload.name) if workload.group == "tools" else workload
+        prepared = prepare(harness, workload)
         if isinstance(prepared, str):
             results.skipped[workload.label] = prepared
         else:
@@ -89,11 +110,17 @@ def measure_speed(harness: Harness, chosen: list[Workload], results: Results) ->
         console.print_means(results, group)
 
 
-def measure_the_rest(harness: Harness, chosen: list[Workload], results: Results) -> None:
+def take_readings(harness: Harness, chosen: list[Workload], results: Results, runs: int) -> None:
     pair = results.baseline, results.candidate
-    for name in (w.name for w in chosen if w.group in READINGS):
-        results.readings[name] = footprint.compare(harness, *pair, READINGS[name], results.runs)
-        print(tables.readings_table(results, name).as_text(), flush=True)
+    for group in dict.fromkeys(w.group for w in chosen if w.group in READINGS):
+        results.readings[group] = {
+            w.name: footprint.compare(harness, *pair, w, runs) for w in chosen if w.group == group
+        }
+        print(tables.readings_table(results, group).as_text(), flush=True)
+
+
+def measure_growth(harness: Harness, chosen: list[Workload], results: Results) -> None:
+    pair = results.baseline, results.candidate
     cases = growth_cases.for_abi(harness.abi)
     for name in (w.name for w in chosen if w.group == "growth"):
         results.growth.append(growth.compare(harness, *pair, cases[name], results.runs))
@@ -118,7 +145,8 @@ def benchmark(options: argparse.Namespace, build_dir: Path) -> Results:
     )
     console.print_contestants(results)
     measure_speed(harness, chosen, results)
-    measure_the_rest(harness, chosen, results)
+    take_readings(harness, chosen, results, options.reading_runs)
+    measure_growth(harness, chosen, results)
     return results
 
 

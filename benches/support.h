@@ -1,4 +1,4 @@
-/* What the host and the probe share. Define _GNU_SOURCE first, for dladdr. */
+/* What the C programs share. Define _GNU_SOURCE first, for dladdr. */
 #pragma once
 
 #include <dlfcn.h>
@@ -22,6 +22,14 @@ static inline lua_State *with_libs(lua_State *L) {
   if (!L) die("cannot create a state");
   luaL_openlibs(L);
   return L;
+}
+
+/* Adds functions to the table on top of the stack, in any version. */
+static inline void set_functions(lua_State *L, const luaL_Reg *functions) {
+  for (; functions->name; functions++) {
+    lua_pushcfunction(L, functions->func);
+    lua_setfield(L, -2, functions->name);
+  }
 }
 
 static inline void report_library(void) {

@@ -6,7 +6,7 @@ from .results import Results
 from .speed import Group, Mean, Row, Score
 from .tables import partial_means, ratios
 
-NAME_WIDTH = 22
+NAME_WIDTH = 30
 BASELINE_WIDTH = 29
 CELL_WIDTH = 15
 

@@ -1,11 +1,11 @@
-"""Pauses and sizes: figures that a program reports of itself, on each of the two libraries."""
+"""Pauses, memory and sizes: figures that a program reports of itself, on both libraries."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from .harness import BenchError, Harness, Library
+from .workloads import Workload
 
 STATES = 10_000
 
@@ -20,8 +20,10 @@ class Readings:
     errors: dict[str, str]
 
 
-def pauses(harness: Harness, library: Library) -> Figures:
-    sample = harness.on_library(library, [harness.probe, "pauses"])
+def read(harness: Harness, library: Library, workload: Workload) -> Figures:
+    if workload.group == "sizes":
+        return sizes(harness, library)
+    sample = harness.on_library(library, list(workload.command))
     return {**sample.figures(), "peak_rss_kib": sample.rss_kib}
 
 
@@ -32,11 +34,7 @@ def sizes(harness: Harness, library: Library) -> Figures:
 
 
 def compare(
-    harness: Harness,
-    baseline: Library,
-    candidate: Library,
-    read: Callable[[Harness, Library], Figures],
-    runs: int,
+    harness: Harness, baseline: Library, candidate: Library, workload: Workload, runs: int
 ) -> Readings:
     """Reads the libraries in turn, `runs` times over, and keeps the minimum of each figure."""
     least: dict[str, Figures] = {}
@@ -46,10 +44,10 @@ def compare(
             if library.name in errors:
                 continue
             try:
-                figures = read(harness, library)
+                figures = read(harness, library, workload)
             except BenchError as error:
                 if library is baseline:
-                    where = f"{read.__name__} on the {baseline.name} library"
+                    where = f"{workload.label} on the {baseline.name} library"
                     raise BenchError(f"{where}: {error}") from error
                 errors[library.name] = str(error)
                 least.pop(library.name, None)

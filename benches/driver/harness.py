@@ -94,30 +94,36 @@ def loaded_library(stderr: str) -> Path:
 
 
 class Harness:
-    """Builds the host, the probe and the launcher in `directory` and takes samples with them."""
+    """Builds the C programs in `directory` and takes samples with them."""
 
     def __init__(self, directory: Path, abi: str, timeout: int, instructions: bool) -> None:
         self.directory = directory
         self.abi = abi
         self.timeout = timeout
         self.instructions = instructions
-        self.host = str(directory / "host")
-        self.probe = str(directory / "probe")
-        self.launcher = str(directory / "measure")
         if instructions:
             must_succeed(["valgrind", "--version"])
 
-        cc = [*shlex.split(os.environ.get("CC", "cc")), "-std=c11", "-O2", "-Wall", "-Wextra"]
-        lua = shlex.split(must_succeed(["pkg-config", "--cflags", "--libs", f"lua{abi}"]).stdout)
-        must_succeed([*cc, "-o", self.host, str(BENCHES / "capi" / "host.c"), *lua, "-ldl"])
-        must_succeed([*cc, "-o", self.probe, str(BENCHES / "probe.c"), *lua, "-ldl"])
-        must_succeed([*cc, "-o", self.launcher, str(BENCHES / "measure.c")])
+        compiler = shlex.split(os.environ.get("CC", "cc"))
+        self.cc = [*compiler, "-std=c11", "-O2", "-Wall", "-Wextra"]
+        lua = must_succeed(["pkg-config", "--cflags", "--libs", f"lua{abi}"]).stdout
+        self.lua_flags = [*shlex.split(lua), "-ldl"]
+        self.host = self._build("capi/host.c", self.lua_flags)
+        self.probe = self._build("probe.c", self.lua_flags)
+        self.embedder = self._build("embedder.c", self.lua_flags)
+        self.game = self._build("hosts/game.c", self.lua_flags)
+        self.launcher = self._build("measure.c", [])
 
         listing = must_succeed([self.host, "list"])
         self.system = Library("system", loaded_library(listing.stderr))
         self.capi_operations = {
             name: int(count) for name, count in map(str.split, listing.stdout.splitlines())
         }
+
+    def _build(self, source: str, flags: list[str]) -> str:
+        program = str(self.directory / Path(source).stem)
+        must_succeed([*self.cc, "-o", program, str(BENCHES / source), *flags])
+        return program
 
     def write(self, name: str, text: str) -> Path:
         """Stores a generated input for as long as the harness lasts."""
@@ -128,7 +134,7 @@ class Harness:
     def on_library(
         self, library: Library, command: list[str], timeout: int | None = None
     ) -> Sample:
-        """Runs the host or the probe."""
+        """Runs one of the C programs."""
         env = environment(None if library is self.system else library.path.parent)
         sample, stderr = self._launch(command, env, timeout or self.timeout)
         loaded = loaded_library(stderr)

@@ -21,7 +21,7 @@ class Results:
     label: str  # what tables and charts call the candidate
     peers: list[Peer]
     groups: list[Group] = field(default_factory=list)
-    readings: dict[str, Readings] = field(default_factory=dict)
+    readings: dict[str, dict[str, Readings]] = field(default_factory=dict)  # by group and row
     growth: list[Growth] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
 
@@ -40,7 +40,11 @@ class Results:
         """The workload, the contestant and the message of each failure."""
         errors = [
             *((row.workload.label, row.errors) for row in self.rows),
-            *((name, readings.errors) for name, readings in self.readings.items()),
+            *(
+                (f"{group}/{name}", readings.errors)
+                for group, rows in self.readings.items()
+                for name, readings in rows.items()
+            ),
             *((f"growth/{case.name}", case.errors) for case in self.growth),
         ]
         return [(what, who, why) for what, found in errors for who, why in found.items()]

@@ -51,6 +51,8 @@ class Group:
 def take_sample(harness: Harness, contestant: Contestant, workload: Workload) -> Sample:
     if isinstance(contestant, Peer):
         return harness.on_peer(contestant, str(workload.file))
+    if workload.command:
+        return harness.on_library(contestant, list(workload.command))
     arguments = ["file", str(workload.file)] if workload.file else ["run", workload.name]
     return harness.on_library(contestant, [harness.host, *arguments])
 

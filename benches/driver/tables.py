@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from .footprint import Readings
 from .growth import SCALE, Curve, Growth, Point
 from .results import Results
 from .speed import Group, Mean, Score
 
 CAPTIONS = {
-    "pauses": "Pauses: thread CPU time of a frame that replaces 100 tables among a million.",
+    "pauses": "Pauses: the longest frame beside a large heap, in ms of thread CPU time.",
+    "memory": "Memory: peak resident KiB, and the peak that a counting allocator saw.",
     "sizes": "Sizes: bytes requested from the allocator, and resident KiB of many live states.",
 }
 
@@ -86,18 +88,45 @@ def speed_table(results: Results, group: Group) -> Table:
     return Table(f"`{group.name}`: {caption}.", header, rows, partial_means(results, group))
 
 
-def readings_table(results: Results, name: str) -> Table:
-    def number(figure: str, value: float) -> str:
+def figure_cells(results: Results, readings: Readings, figure: str) -> list[str]:
+    """The baseline's figure, the candidate's and their ratio."""
+
+    def number(value: float) -> str:
         return f"{value:.3f}" if figure.endswith("_ms") else f"{value:,.0f}"
 
-    figures = results.readings[name].figures
-    ours = figures.get(results.candidate.name)
-    rows = []
-    for figure, base in figures[results.baseline.name].items():
-        cell = number(figure, ours[figure]) if ours else "failed"
-        ratio = f"{ours[figure] / base:.3f}" if ours and base else ""
-        rows.append([figure, number(figure, base), cell, ratio])
-    return Table(CAPTIONS[name], ["figure", results.baseline.name, results.label, "ratio"], rows)
+    base = readings.figures[results.baseline.name][figure]
+    ours = readings.figures.get(results.candidate.name)
+    if not ours:
+        return [number(base), "failed", ""]
+    return [number(base), number(ours[figure]), f"{ours[figure] / base:.3f}" if base else ""]
+
+
+def readings_table(results: Results, group: str) -> Table:
+    found = results.readings[group]
+    comparison = [results.baseline.name, results.label, "ratio"]
+    if group == "pauses":
+        header = ["heap", *comparison, "frames over 1 ms", "mean ratio", "RSS ratio"]
+        rows = [
+            [
+                name,
+                *figure_cells(results, readings, "longest_frame_ms"),
+                " / ".join(figure_cells(results, readings, "frames_over_1ms")[:2]),
+                figure_cells(results, readings, "mean_frame_ms")[2],
+                figure_cells(results, readings, "peak_rss_kib")[2],
+            ]
+            for name, readings in found.items()
+        ]
+    else:
+        header = ["figure", *comparison]
+        rows = [
+            [
+                figure if name == group else f"{name} {figure}",
+                *figure_cells(results, readings, figure),
+            ]
+            for name, readings in found.items()
+            for figure in readings.figures[results.baseline.name]
+        ]
+    return Table(CAPTIONS[group], header, rows)
 
 
 def curve_cells(case: Growth, curve: Curve | None) -> list[str]:

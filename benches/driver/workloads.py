@@ -15,6 +15,7 @@ class Workload:
     name: str
     file: Path | None = None  # a Lua program, which peers can run too
     operations: int | None = None
+    command: tuple[str, ...] = ()  # a program other than the C API's host, with its arguments
 
     @property
     def label(self) -> str:
