@@ -63,32 +63,49 @@ impl<'m> Lines<'m> {
 
     /// Whether this is empty, or a table for `length` instructions in which look-ups are short.
     pub fn fits(&self, length: usize) -> bool {
-        let anchored = (0..self.deltas.len()).filter(|&pc| self.deltas[pc] == ANCHORED);
-        (self.deltas.is_empty() || self.deltas.len() == length)
-            && anchored.eq(self.anchors.iter().map(|anchor| anchor.pc as usize))
-            && self.deltas.split(|&delta| delta == ANCHORED).all(|run| run.len() <= MAX_RUN)
+        // Where the run of deltas after the latest anchor starts.
+        let mut start = 0;
+        let anchors_fit = self.anchors.iter().all(|anchor| {
+            let pc = anchor.pc as usize;
+            let is_near = (start..=start + MAX_RUN).contains(&pc);
+            start = pc + 1;
+            is_near && self.deltas.get(pc) == Some(&ANCHORED)
+        });
+        let anchored: u32 = self.deltas.iter().map(|&delta| u32::from(delta == ANCHORED)).sum();
+        anchors_fit
+            && (self.deltas.is_empty() || self.deltas.len() == length)
+            && self.deltas.len() <= start + MAX_RUN
+            && anchored as usize == self.anchors.len()
     }
 
     /// The line of each instruction in turn.
     pub fn iter(&self, first_line: u32) -> impl Iterator<Item = u32> {
-        each_line(first_line, &self.deltas, &self.anchors)
+        let mut cursor = LineCursor::new(first_line, &self.anchors);
+        self.deltas.iter().map(move |&delta| cursor.advance(delta))
     }
 }
 
-/// The line of each instruction in turn.
-pub fn each_line(
-    first_line: u32,
-    deltas: &[i8],
-    anchors: &[LineAnchor],
-) -> impl Iterator<Item = u32> {
-    let mut anchors = anchors.iter();
-    deltas.iter().scan(first_line, move |line, &delta| {
-        *line = match delta {
-            ANCHORED => anchors.next()?.line,
-            _ => line.wrapping_add_signed(delta.into()),
+/// Follows a line table from its start.
+pub struct LineCursor<'a> {
+    line: u32,
+    /// Those that have not been passed.
+    anchors: &'a [LineAnchor],
+}
+
+impl<'a> LineCursor<'a> {
+    pub fn new(first_line: u32, anchors: &'a [LineAnchor]) -> Self {
+        Self { line: first_line, anchors }
+    }
+
+    /// The line of the next instruction, whose delta this is.
+    #[inline(always)]
+    pub fn advance(&mut self, delta: i8) -> u32 {
+        self.line = match delta {
+            ANCHORED => self.anchors.split_off_first().map_or(self.line, |anchor| anchor.line),
+            _ => self.line.wrapping_add_signed(delta.into()),
         };
-        Some(*line)
-    })
+        self.line
+    }
 }
 
 #[cold]

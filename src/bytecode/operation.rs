@@ -329,8 +329,14 @@ impl Opcode {
         self.is_between(Self::Equal, Self::TestSet)
     }
 
+    /// Whether any instruction of `code` has this opcode. With no early exit, the loop is vectorised.
+    #[inline(always)]
+    pub fn occurs_in(self, code: &[Instruction]) -> bool {
+        code.iter().fold(false, |occurs, instruction| occurs | instruction.is(self))
+    }
+
     #[inline]
-    const fn is_between(self, first: Self, last: Self) -> bool {
+    pub(super) const fn is_between(self, first: Self, last: Self) -> bool {
         first as u8 <= self as u8 && self as u8 <= last as u8
     }
 }

@@ -128,7 +128,7 @@ impl Instruction {
     }
 
     /// Where this instruction, standing at `pc`, may jump.
-    #[inline]
+    #[inline(always)]
     pub const fn target(self, pc: usize) -> Option<isize> {
         let offset = match self.opcode() {
             Opcode::Jump => self.sj() as isize,

@@ -1,4 +1,4 @@
-//! The strings of a chunk, each kept once.
+//! The strings of a chunk.
 
 use super::hash::{Seed, tail};
 use crate::memory::{Memory, OutOfMemory, Vector};
@@ -21,13 +21,15 @@ struct Entry {
 }
 
 const NO_ENTRY: u32 = u32::MAX;
+/// The `next` of an entry that is in no bucket.
+const APPENDED: u32 = u32::MAX - 1;
 
-/// Distinct byte strings, numbered from zero in order of arrival.
+/// Byte strings, numbered from zero in order of arrival. Those that were interned are distinct.
 pub struct StringPool<'m> {
     bytes: Vector<'m, u8>,
     entries: Vector<'m, Entry>,
     /// The latest entry of each chain. The length is zero or a power of two, and at least twice
-    /// the number of entries.
+    /// the number of entries in the chains.
     buckets: Vector<'m, u32>,
     seed: Seed,
 }
@@ -59,6 +61,22 @@ impl<'m> StringPool<'m> {
     #[inline]
     pub fn is_short(&self, id: StringId) -> bool {
         self.entries[id.0 as usize].length <= MAX_SHORT_STRING
+    }
+
+    /// Makes room to append `count` strings with `bytes` in all.
+    pub fn reserve(&mut self, count: usize, bytes: usize) -> Result<(), OutOfMemory> {
+        self.entries.reserve(count).and_then(|()| self.bytes.reserve(bytes))
+    }
+
+    /// Adds `text` with no search for an equal string. [`StringPool::intern`] will not find it.
+    #[inline]
+    pub fn append(&mut self, text: &[u8]) -> Result<StringId, OutOfMemory> {
+        let index =
+            u32::try_from(self.len()).ok().filter(|&it| it < APPENDED).ok_or(OutOfMemory)?;
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(text)?;
+        self.entries.push(Entry { start, length: text.len(), tail: 0, hash: 0, next: APPENDED })?;
+        Ok(StringId(index))
     }
 
     /// The id of `text`, which is added if it is new.
@@ -103,14 +121,15 @@ impl<'m> StringPool<'m> {
 
     #[cold]
     fn grow(&mut self) -> Result<(), OutOfMemory> {
-        let size = (self.buckets.len() * 2).max(16);
+        let size = (self.entries.len() * 2 + 1).next_power_of_two().max(16);
         if size > 1 << 31 {
             return Err(OutOfMemory);
         }
         self.entries.reserve(size / 2 - self.entries.len())?;
         self.buckets.resize(size, NO_ENTRY)?;
         self.buckets.fill(NO_ENTRY);
-        for (index, entry) in self.entries.iter_mut().enumerate() {
+        let entries = self.entries.iter_mut().enumerate();
+        for (index, entry) in entries.filter(|(_, entry)| entry.next != APPENDED) {
             let bucket = &mut self.buckets[entry.hash as usize & (size - 1)];
             entry.next = core::mem::replace(bucket, index as u32);
         }

@@ -11,6 +11,14 @@ const COMPANIONS: [Opcode; 3] = [Opcode::Capture, Opcode::GeneratorLoop, Opcode:
 /// Gives the companions in a function that was just read their opcodes, and tells each child where
 /// its upvalues come from. Fails if one is missing or malformed.
 pub fn mark(function: &mut Function) -> Option<()> {
+    // With no early exit the loop is vectorised, and many functions need nothing more.
+    let concerns = |word: &Instruction| {
+        let others = [Opcode::Closure, Opcode::GeneratorCall, Opcode::SetList];
+        COMPANIONS.into_iter().chain(others).fold(false, |is_one, opcode| is_one | word.is(opcode))
+    };
+    if !function.code.iter().fold(false, |any, word| any | concerns(word)) {
+        return Some(());
+    }
     let mut words = function.code.iter_mut();
     while let Some(instruction) = words.next() {
         match instruction.decode() {
@@ -35,6 +43,12 @@ pub fn mark(function: &mut Function) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// Whether any word of `code` is a companion.
+#[inline]
+pub fn occur_in(code: &[Instruction]) -> bool {
+    COMPANIONS.iter().any(|opcode| opcode.occurs_in(code))
 }
 
 /// The word that a chunk holds for `instruction`.

@@ -17,6 +17,12 @@ use crate::text::{Message, until_zero};
 /// How deeply functions may nest: a little more than any compiler allows.
 const MAX_DEPTH: usize = 210;
 
+/// The most items of a list that get room before they have arrived.
+const TRUSTED_COUNT: usize = 1024;
+
+/// About how much of a usual chunk there is for each of its strings.
+const BYTES_FOR_EACH_STRING: usize = 24;
+
 /// Reading has failed, for the reason in [`Reader::failure`].
 struct Stop;
 
@@ -48,6 +54,9 @@ pub fn read_as_stored<'m>(memory: &'m Memory, input: Input<'m, '_>) -> Outcome<'
 /// Where a `break` leaves a captured variable, the `luac` of Lua 5.4.4 ends a generic loop with a
 /// `Close` that stops short of the closing value. This writes what later releases do.
 fn close_whole_loops(code: &mut [Instruction]) {
+    if !Opcode::IteratorLoop.occurs_in(code) {
+        return;
+    }
     for pc in 1..code.len() {
         if code[pc - 1].is(Opcode::IteratorLoop) && code[pc].is(Opcode::Close) {
             code[pc] = code[pc].with_a(code[pc].a().min(code[pc - 1].a()));
@@ -96,10 +105,14 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
 
     fn chunk(&mut self) -> Result<()> {
         for (field, complaint) in HEADER {
-            if self.bytes(field.len())? != *field {
+            self.require(field.len())?;
+            if !self.input.unread().starts_with(field) {
                 return Err(self.complain(complaint));
             }
+            self.input.skip(field.len());
         }
+        let arrived = self.input.unread().len();
+        self.strings.reserve(arrived / BYTES_FOR_EACH_STRING, arrived / 2)?;
         let upvalues = if FORMAT == Lua51 { None } else { Some(self.byte()?) };
         self.open_function()?;
         while let Some(innermost) = self.open.last() {
@@ -155,7 +168,15 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         self.complain(&(reason, (FORMAT == Lua53).then_some(" in")))
     }
 
-    fn bytes(&mut self, count: usize) -> Result<&[u8]> {
+    /// Makes sure of `count` unread bytes.
+    #[inline(always)]
+    fn require(&mut self, count: usize) -> Result<()> {
+        if self.input.unread().len() < count { self.fetch(count) } else { Ok(()) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn fetch(&mut self, count: usize) -> Result<()> {
         self.input.set_mark();
         while self.input.unread().len() < count {
             if !self.input.extend().map_err(|failure| self.stop(failure))? {
@@ -166,20 +187,27 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
                 }));
             }
         }
-        self.input.skip(count);
-        Ok(self.input.marked())
+        Ok(())
     }
 
+    #[inline(always)]
     fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        let bytes = self.bytes(N)?;
-        Ok(core::array::from_fn(|index| bytes[index]))
+        loop {
+            if let Some(&bytes) = self.input.unread().first_chunk() {
+                self.input.skip(N);
+                return Ok(bytes);
+            }
+            self.fetch(N)?;
+        }
     }
 
+    #[inline(always)]
     fn byte(&mut self) -> Result<u8> {
         self.array().map(u8::from_ne_bytes)
     }
 
     /// Seven bits a byte, from the top, with the high bit set in the last.
+    #[inline(always)]
     fn variable_length_integer(&mut self, limit: usize) -> Result<usize> {
         let mut value = 0;
         loop {
@@ -195,6 +223,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     }
 
     /// A count, a line or a position.
+    #[inline(always)]
     fn unsigned(&mut self) -> Result<u32> {
         if FORMAT == Lua54 {
             return self.variable_length_integer(i32::MAX as usize).map(|value| value as u32);
@@ -203,11 +232,38 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         value.try_into().map_err(|_| self.damaged("bad integer"))
     }
 
-    fn list<T>(&mut self, item: fn(&mut Self) -> Result<T>) -> Result<Vector<'m, T>> {
+    /// Reads a list into the vector that `place` finds in the innermost function.
+    #[inline(always)]
+    fn list<T>(
+        &mut self,
+        place: impl for<'f> Fn(&'f mut Function<'m>) -> &'f mut Vector<'m, T>,
+        item: impl Fn(&mut Self) -> Result<T>,
+    ) -> Result<()> {
         let count = self.unsigned()? as usize;
-        let mut items = Vector::with_capacity(self.memory, count.min(256))?;
-        for _ in 0..count {
-            items.push(item(self)?)?;
+        if count > 0 {
+            let mut items = Vector::with_capacity(self.memory, count.min(TRUSTED_COUNT))?;
+            for _ in 0..count {
+                items.push(item(self)?)?;
+            }
+            *place(self.function()) = items;
+        }
+        Ok(())
+    }
+
+    /// Reads a list whose items have `N` bytes each, as many at a time as have arrived.
+    #[inline(always)]
+    fn packed_list<T: Copy, const N: usize>(
+        &mut self,
+        item: impl Fn([u8; N]) -> T,
+    ) -> Result<Vector<'m, T>> {
+        let count = self.unsigned()? as usize;
+        let mut items = Vector::with_capacity(self.memory, count.min(TRUSTED_COUNT))?;
+        while items.len() < count {
+            self.require(N)?;
+            let arrived = self.input.unread().as_chunks().0;
+            let taken = arrived.len().min(count - items.len());
+            items.extend_converted(&arrived[..taken], &item)?;
+            self.input.skip(taken * N);
         }
         Ok(items)
     }
@@ -222,14 +278,20 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
             Lua51 => usize::from_ne_bytes(self.array()?),
         };
         let Some(length) = size.checked_sub(1) else { return Ok(None) };
-        self.bytes(if FORMAT == Lua51 { size } else { length })?;
-        Ok(Some(self.strings.intern(&self.input.marked()[..length])?))
+        let stored = if FORMAT == Lua51 { size } else { length };
+        self.require(stored)?;
+        // The state interns the strings when it links the chunk, so repeats need not be found here.
+        let id = self.strings.append(&self.input.unread()[..length])?;
+        self.input.skip(stored);
+        Ok(Some(id))
     }
 
+    #[inline(always)]
     fn required_string(&mut self) -> Result<StringId> {
         self.string()?.ok_or_else(|| self.damaged("bad format for constant string"))
     }
 
+    #[inline(always)]
     fn constant(&mut self) -> Result<Constant> {
         Ok(match (self.byte()?, FORMAT) {
             (tag::NIL, _) => Constant::Nil,
@@ -255,7 +317,14 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         Ok(Upvalue { name: None, in_stack: in_stack != 0, index, kind })
     }
 
+    #[inline(always)]
+    fn local(&mut self) -> Result<Local> {
+        let name = self.required_string()?;
+        Ok(Local { name, start_pc: self.unsigned()?, end_pc: self.unsigned()? })
+    }
+
     /// The innermost open function.
+    #[inline(always)]
     fn function(&mut self) -> &mut Function<'m> {
         let innermost = self.open.len() - 1;
         &mut self.open[innermost].function
@@ -276,9 +345,8 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     #[inline(never)]
     fn open_function(&mut self) -> Result<()> {
         self.push_function()?;
-        self.function().source = self.string()?;
-        self.function().first_line = self.unsigned()?;
-        self.function().last_line = self.unsigned()?;
+        let source = self.string()?;
+        let (first_line, last_line) = (self.unsigned()?, self.unsigned()?);
         if FORMAT == Lua51 {
             // The parent's code says where each comes from.
             let unknown =
@@ -287,20 +355,22 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
             self.function().upvalues.resize(count, unknown)?;
         }
         let [parameters, varargs, frame_size] = self.array()?;
-        (self.function().parameters, self.function().frame_size) = (parameters, frame_size);
+        let function = self.function();
+        (function.source, function.first_line, function.last_line) =
+            (source, first_line, last_line);
+        (function.parameters, function.frame_size) = (parameters, frame_size);
         let kinds = [Varargs::None, Varargs::KeptWithoutTable, Varargs::InTable];
         let known = kinds.into_iter().find(|&kind| varargs_byte(kind) == varargs);
-        self.function().varargs =
+        function.varargs =
             known.filter(|_| FORMAT == Lua51 || varargs == 0).unwrap_or(Varargs::Kept);
-        self.function().code =
-            self.list(|reader| reader.array().map(u32::from_ne_bytes).map(Instruction))?;
-        self.function().constants = self.list(Self::constant)?;
+        self.function().code = self.packed_list(|word| Instruction(u32::from_ne_bytes(word)))?;
+        self.list(|function| &mut function.constants, Self::constant)?;
         if FORMAT != Lua51 {
-            self.function().upvalues = self.list(Self::upvalue)?;
+            self.list(|function| &mut function.upvalues, Self::upvalue)?;
         }
         let (children, innermost) = (self.unsigned()? as usize, self.open.len() - 1);
         self.open[innermost].child_count = children;
-        self.function().children.reserve(children.min(16))?;
+        self.function().children.reserve(children.min(64))?;
         Ok(())
     }
 
@@ -308,26 +378,26 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     #[inline(never)]
     fn debug_information(&mut self) -> Result<()> {
         if FORMAT == Lua54 {
-            self.function().lines.deltas =
-                self.list(|reader| reader.byte().map(u8::cast_signed))?;
-            self.function().lines.anchors = self.list(|reader| {
-                Ok(LineAnchor { pc: reader.unsigned()?, line: reader.unsigned()? })
-            })?;
+            self.function().lines.deltas = self.packed_list(i8::from_ne_bytes)?;
+            self.list(
+                |function| &mut function.lines.anchors,
+                |reader| Ok(LineAnchor { pc: reader.unsigned()?, line: reader.unsigned()? }),
+            )?;
         } else {
-            let lines = self.list(|reader| reader.array().map(u32::from_ne_bytes))?;
+            let lines = self.packed_list(u32::from_ne_bytes)?;
             let first_line = self.function().first_line;
             self.function().lines = Lines::encode(self.memory, first_line, &lines, [])?;
         }
-        self.function().locals = self.list(|reader| {
-            let name = reader.required_string()?;
-            Ok(Local { name, start_pc: reader.unsigned()?, end_pc: reader.unsigned()? })
-        })?;
-        let names = self.list(Self::string)?;
-        if names.len() > self.function().upvalues.len() {
-            return Err(self.damaged("bad debug information"));
+        self.list(|function| &mut function.locals, Self::local)?;
+        let names = self.unsigned()? as usize;
+        for index in 0..names {
+            let name = self.string()?;
+            if let Some(upvalue) = self.function().upvalues.get_mut(index) {
+                upvalue.name = name;
+            }
         }
-        for (upvalue, &name) in self.function().upvalues.iter_mut().zip(names.iter()) {
-            upvalue.name = name;
+        if names > self.function().upvalues.len() {
+            return Err(self.damaged("bad debug information"));
         }
         Ok(())
     }
@@ -335,16 +405,17 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     /// Hands the innermost function to its parent.
     #[inline(never)]
     fn close_function(&mut self) -> Result<()> {
-        let Some(OpenFunction { mut function, .. }) = self.open.pop() else { return Ok(()) };
+        let (prepares_code, function) = (self.prepares_code, self.function());
         match FORMAT {
-            Lua54 if self.prepares_code => close_whole_loops(&mut function.code),
-            Lua51 if self.prepares_code => {
+            Lua54 if prepares_code => close_whole_loops(&mut function.code),
+            Lua51 if prepares_code => {
                 // The chunk does not say which registers its code takes to be nil.
                 function.nil_registers = function.frame_size.saturating_sub(function.parameters);
-                companions::mark(&mut function).ok_or_else(|| self.damaged("bad code"))?;
+                companions::mark(function).ok_or_else(|| self.damaged("bad code"))?;
             }
             _ => {}
         }
+        let Some(OpenFunction { function, .. }) = self.open.pop() else { return Ok(()) };
         match self.open.last_mut() {
             Some(parent) => parent.function.children.push(function)?,
             None => self.main = function,

@@ -5,7 +5,7 @@
 use core::ops::ControlFlow;
 
 use super::{Dumpable, FORMAT, HEADER, Lua51, Lua53, Lua54, companions, tag, varargs_byte};
-use crate::bytecode::{Constant, MAX_SHORT_STRING, each_line};
+use crate::bytecode::{Constant, LineCursor, MAX_SHORT_STRING};
 
 /// Takes the next piece of a chunk, and says whether it wants more.
 pub type Output<'a> = &'a mut dyn FnMut(&[u8]) -> ControlFlow<()>;
@@ -24,7 +24,7 @@ pub fn write(main: &impl Dumpable, strip: bool, output: Output) -> ControlFlow<(
 struct Writer<'a> {
     strip: bool,
     output: Output<'a>,
-    buffer: [u8; 256],
+    buffer: [u8; 512],
     length: usize,
 }
 
@@ -56,11 +56,21 @@ impl Writer<'_> {
     }
 
     /// Seven bits a byte, from the top, with the high bit set in the last.
+    #[inline(always)]
     fn variable_length_integer(&mut self, value: usize) -> ControlFlow<()> {
-        for position in (1..=value.max(1).ilog2() / 7).rev() {
-            self.array([(value >> (7 * position)) as u8 & 0x7f])?;
+        if value > 0x7f {
+            self.leading_groups(value)?;
         }
         self.array([value as u8 | 0x80])
+    }
+
+    /// All bytes but the last of an integer that needs several.
+    #[inline(never)]
+    fn leading_groups(&mut self, value: usize) -> ControlFlow<()> {
+        for position in (1..=value.ilog2() / 7).rev() {
+            self.array([(value >> (7 * position)) as u8 & 0x7f])?;
+        }
+        ControlFlow::Continue(())
     }
 
     /// A count, a line or a position.
@@ -80,6 +90,26 @@ impl Writer<'_> {
     ) -> ControlFlow<()> {
         self.unsigned(items.len() as u32)?;
         items.try_for_each(|each| item(self, each))
+    }
+
+    /// A list whose items take `N` bytes each. They are converted a bufferful at a time.
+    #[inline(always)]
+    fn packed_list<T: Copy, const N: usize>(
+        &mut self,
+        mut items: &[T],
+        mut convert: impl FnMut(T) -> [u8; N],
+    ) -> ControlFlow<()> {
+        self.unsigned(items.len() as u32)?;
+        loop {
+            let room = self.buffer[self.length..].as_chunks_mut().0;
+            let count = room.len().min(items.len());
+            room.iter_mut().zip(items).for_each(|(bytes, &item)| *bytes = convert(item));
+            (self.length, items) = (self.length + count * N, &items[count..]);
+            if items.is_empty() {
+                return ControlFlow::Continue(());
+            }
+            self.flush()?;
+        }
     }
 
     /// A list of debug information, which is written as empty when stripping.
@@ -155,11 +185,11 @@ impl Writer<'_> {
             self.array([function.upvalues().len() as u8])?;
         }
         self.array([outline.parameters, varargs_byte(outline.varargs), outline.frame_size])?;
-        self.list(outline.code.iter(), |writer, &instruction| {
-            let word =
-                if FORMAT == Lua51 { companions::unmarked(instruction) } else { instruction };
-            writer.array(word.0.to_ne_bytes())
-        })?;
+        if FORMAT == Lua51 && companions::occur_in(outline.code) {
+            self.packed_list(outline.code, |word| companions::unmarked(word).0.to_ne_bytes())?;
+        } else {
+            self.packed_list(outline.code, |word| word.0.to_ne_bytes())?;
+        }
         self.list(function.constants(), Self::constant)?;
         if FORMAT != Lua51 {
             self.list(function.upvalues(), |writer, upvalue| {
@@ -173,16 +203,17 @@ impl Writer<'_> {
     #[inline(never)]
     fn debug_information(&mut self, function: &impl Dumpable) -> ControlFlow<()> {
         let outline = function.outline();
-        let (deltas, anchors) = (outline.line_deltas, outline.line_anchors);
+        let deltas = if self.strip { &[] } else { outline.line_deltas };
+        let anchors = outline.line_anchors;
         if FORMAT == Lua54 {
-            self.debug_list(deltas.iter(), |writer, &delta| writer.array([delta as u8]))?;
+            self.packed_list(deltas, i8::to_ne_bytes)?;
             self.debug_list(anchors.iter(), |writer, anchor| {
                 writer.unsigned(anchor.pc)?;
                 writer.unsigned(anchor.line)
             })?;
         } else {
-            let mut lines = each_line(outline.first_line, deltas, anchors);
-            self.debug_list(deltas.iter(), |writer, _| writer.unsigned(lines.next().unwrap_or(0)))?;
+            let mut cursor = LineCursor::new(outline.first_line, anchors);
+            self.packed_list(deltas, move |delta| cursor.advance(delta).to_ne_bytes())?;
         }
         self.debug_list(function.locals(), |writer, local| {
             writer.string(Some(local.name))?;

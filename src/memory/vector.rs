@@ -120,6 +120,23 @@ impl<'m, T: Copy> Vector<'m, T> {
         Ok(())
     }
 
+    /// Adds what `convert` makes of each of `items`.
+    #[inline]
+    pub fn extend_converted<S: Copy>(
+        &mut self,
+        items: &[S],
+        convert: impl Fn(S) -> T,
+    ) -> Result<(), OutOfMemory> {
+        self.reserve(items.len())?;
+        // SAFETY: `reserve` made room for them all.
+        unsafe {
+            let end = self.items.add(self.length);
+            items.iter().enumerate().for_each(|(at, &item)| end.add(at).write(convert(item)));
+        }
+        self.length += items.len();
+        Ok(())
+    }
+
     /// Sets the length, adding copies of `item` if it grows.
     pub fn resize(&mut self, length: usize, item: T) -> Result<(), OutOfMemory> {
         self.reserve(length.saturating_sub(self.length))?;

@@ -6,15 +6,18 @@
 //! The facts at each jump target only grow, by at least one of 512 bits at a time, which bounds how
 //! often any instruction is visited. Code from a compiler needs two or three visits.
 
-use super::operands::falls_through;
+use super::operands::{branch, falls_through, is_straight, straight_width};
 use super::{Flaw, Verdict, require};
 use crate::bytecode::{Function, Instruction, LOOP_SLOTS, Opcode, Operation};
 use crate::memory::{Memory, OutOfMemory, Vector};
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Registers([u64; 4]);
+/// A set of registers, with enough words for a bit beyond the last of the frame.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Registers<const WORDS: usize>([u64; WORDS]);
 
-impl Registers {
+impl<const WORDS: usize> Registers<WORDS> {
+    const NONE: Self = Self([0; WORDS]);
+
     fn with(mut self, register: u8) -> Self {
         self.0[usize::from(register / 64)] |= 1 << (register % 64);
         self
@@ -32,20 +35,25 @@ impl Registers {
     }
 
     fn require_below(self, limit: u8) -> Verdict {
-        require(self.below(limit) == self, Flaw::Unclosed)
+        let (word, bit) = (usize::from(limit / 64), limit % 64);
+        let is_below = self.0[word] >> bit == 0 && self.0[word + 1..].iter().all(|&it| it == 0);
+        require(is_below, Flaw::Unclosed)
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Facts {
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Facts<const WORDS: usize> {
     /// Open upvalues and pending slots together.
-    open: Registers,
-    pending: Registers,
+    open: Registers<WORDS>,
+    pending: Registers<WORDS>,
 }
 
-impl Facts {
+impl<const WORDS: usize> Facts<WORDS> {
+    const NONE: Self = Self { open: Registers::NONE, pending: Registers::NONE };
+
     /// Moves past `instruction`, given what each child captures.
-    fn apply(&mut self, instruction: Instruction, captures: &[Registers]) -> Verdict {
+    #[inline(always)]
+    fn apply(&mut self, instruction: Instruction, captures: &[Registers<WORDS>]) -> Verdict {
         use Operation::*;
         match instruction.decode() {
             Closure { child, .. } => self.open = self.open.union(captures[child as usize]),
@@ -86,21 +94,22 @@ impl Facts {
 
 /// An instruction at which paths meet.
 #[derive(Clone, Copy)]
-struct Junction {
+struct Junction<const WORDS: usize> {
     pc: usize,
     /// `None` until a path reaches it.
-    facts: Option<Facts>,
+    facts: Option<Facts<WORDS>>,
     is_queued: bool,
 }
 
-struct Flow<'m> {
-    junctions: Vector<'m, Junction>,
+struct Flow<'m, const WORDS: usize> {
+    junctions: Vector<'m, Junction<WORDS>>,
     /// The index of the junction at each instruction, if there is one.
     junction_at: Vector<'m, Option<u32>>,
     queue: Vector<'m, u32>,
 }
 
-impl Flow<'_> {
+impl<const WORDS: usize> Flow<'_, WORDS> {
+    #[inline(always)]
     fn add_junction(&mut self, pc: usize) -> Result<(), OutOfMemory> {
         if self.junction_at[pc].is_none() {
             self.junction_at[pc] = Some(self.junctions.len() as u32);
@@ -110,8 +119,12 @@ impl Flow<'_> {
     }
 
     /// Brings `facts` to `pc`, and tells whether that is a junction.
-    fn arrive(&mut self, pc: usize, facts: Facts) -> Result<bool, OutOfMemory> {
-        let Some(index) = self.junction_at[pc] else { return Ok(false) };
+    #[inline(always)]
+    fn arrive(&mut self, pc: usize, facts: &Facts<WORDS>) -> Result<bool, OutOfMemory> {
+        self.junction_at[pc].map_or(Ok(false), |index| self.merge(index, *facts).map(|()| true))
+    }
+
+    fn merge(&mut self, index: u32, facts: Facts<WORDS>) -> Result<(), OutOfMemory> {
         let junction = &mut self.junctions[index as usize];
         let known = junction.facts.unwrap_or(facts);
         let merged = Facts {
@@ -122,53 +135,73 @@ impl Flow<'_> {
             junction.is_queued = true;
             self.queue.push(index)?;
         }
-        Ok(true)
+        Ok(())
     }
-}
-
-/// Where `instruction` may go, other than to the next one.
-fn branch(instruction: Instruction, pc: usize) -> Option<usize> {
-    let skip = instruction.opcode().is_test().then_some(pc + 2);
-    skip.or(instruction.target(pc).map(isize::cast_unsigned))
 }
 
 /// Checks a function whose operands and jumps are known to be in range.
 pub fn check(memory: &Memory, function: &Function) -> Result<Verdict, OutOfMemory> {
+    let has_captures =
+        function.children.iter().any(|child| child.upvalues.iter().any(|it| it.in_stack));
+    let occurs = |opcode: Opcode| opcode.occurs_in(&function.code);
+    if !(has_captures || occurs(Opcode::MarkToClose) || occurs(Opcode::IteratorPrepare)) {
+        return Ok(Ok(()));
+    }
+    if function.frame_size < 64 {
+        follow_flow::<1>(memory, function)
+    } else {
+        follow_flow::<4>(memory, function)
+    }
+}
+
+#[inline(never)]
+fn follow_flow<const WORDS: usize>(
+    memory: &Memory,
+    function: &Function,
+) -> Result<Verdict, OutOfMemory> {
     let mut captures = Vector::with_capacity(memory, function.children.len())?;
     for child in function.children.iter() {
         let captured = child.upvalues.iter().filter(|upvalue| upvalue.in_stack);
-        captures
-            .push(captured.fold(Registers::default(), |set, upvalue| set.with(upvalue.index)))?;
-    }
-    let marks = |it: &Instruction| it.is(Opcode::MarkToClose) || it.is(Opcode::IteratorPrepare);
-    if captures.iter().all(|&set| set == Registers::default()) && !function.code.iter().any(marks) {
-        return Ok(Ok(()));
+        captures.push(
+            captured.fold(Registers::<WORDS>::NONE, |set, upvalue| set.with(upvalue.index)),
+        )?;
     }
 
-    let (junctions, junction_at) = (Vector::new(memory), Vector::new(memory));
+    // In usual code, about one instruction in eight is the target of a jump.
+    let junctions = Vector::with_capacity(memory, 1 + function.code.len() / 8)?;
+    let junction_at = Vector::with_capacity(memory, function.code.len())?;
     let mut flow = Flow { junctions, junction_at, queue: Vector::new(memory) };
     flow.junction_at.resize(function.code.len(), None)?;
     flow.add_junction(0)?;
     for (pc, &instruction) in function.code.iter().enumerate() {
-        if let Some(target) = branch(instruction, pc) {
-            flow.add_junction(target)?;
+        if !is_straight(instruction)
+            && let Some(target) = branch(instruction, pc)
+        {
+            flow.add_junction(target as usize)?;
         }
     }
-    flow.arrive(0, Facts::default())?;
+    flow.arrive(0, &Facts::NONE)?;
     while let Some(index) = flow.queue.pop() {
         let junction = &mut flow.junctions[index as usize];
         junction.is_queued = false;
-        let (mut pc, mut facts) = (junction.pc, junction.facts.unwrap_or_default());
+        let (mut pc, mut facts) = (junction.pc, junction.facts.unwrap_or(Facts::NONE));
         loop {
             let instruction = function.code[pc];
             if let Err(flaw) = facts.apply(instruction, &captures) {
                 return Ok(Err(flaw));
             }
-            if let Some(target) = branch(instruction, pc) {
-                flow.arrive(target, facts)?;
+            if is_straight(instruction) {
+                pc += straight_width(instruction);
+            } else {
+                if let Some(target) = branch(instruction, pc) {
+                    flow.arrive(target as usize, &facts)?;
+                }
+                if !falls_through(instruction) {
+                    break;
+                }
+                pc += instruction.width();
             }
-            pc += instruction.width();
-            if !falls_through(instruction) || flow.arrive(pc, facts)? {
+            if flow.arrive(pc, &facts)? {
                 break;
             }
         }

@@ -2,7 +2,7 @@
 
 use super::{Flaw, Verdict, require};
 use crate::bytecode::{
-    Constant, Function, GenericSlots, IS_LEGACY, Instruction, LOOP_SLOTS, Opcode, Operand,
+    Constant, Field, Function, GenericSlots, IS_LEGACY, Instruction, LOOP_SLOTS, Opcode, Operand,
     Operation, StringPool,
 };
 use crate::number::Operator;
@@ -15,26 +15,65 @@ pub fn check(function: &Function, strings: &StringPool) -> Verdict {
     let checker = Checker { function, strings };
     let starts_with_prepare = checker.at(0)?.is(Opcode::VarargPrepare);
     require(starts_with_prepare == (function.varargs.are_taken() && !IS_LEGACY), Flaw::Vararg)?;
-    let mut open_top = None;
+    let mut open_top: Option<usize> = None;
     let mut pc = 0;
     while let Some(&instruction) = function.code.get(pc) {
-        let top_is_balanced = match (open_top, takes_open_top(instruction)) {
-            (Some(first_open), Some(first_taken)) => first_taken <= usize::from(first_open),
-            (left, taken) => left.is_none() && taken.is_none(),
+        let is_straight = is_straight(instruction);
+        let top_is_balanced = match open_top.take() {
+            None => is_straight || takes_open_top(instruction).is_none(),
+            Some(first_open) => takes_open_top(instruction).is_some_and(|it| it <= first_open),
         };
         require(top_is_balanced, Flaw::OpenTop)?;
-        open_top = leaves_open_top(instruction).then_some(instruction.a());
+        if !is_straight && instruction.opcode().is_test() {
+            checker.companion(pc, Opcode::Jump)?;
+        }
         checker.operands(pc, instruction)?;
-        if let Some(target) = instruction.target(pc) {
-            checker.landing(target)?;
+        if !is_straight {
+            open_top = leaves_open_top(instruction).then_some(instruction.a().into());
+            if let Some(target) = branch(instruction, pc) {
+                checker.landing(target)?;
+            }
         }
-        pc += instruction.width();
+        pc += if is_straight { straight_width(instruction) } else { instruction.width() };
         require(pc < function.code.len() || !falls_through(instruction), Flaw::Jump)?;
-        if instruction.opcode().is_test() {
-            checker.landing(pc as isize + 1)?;
-        }
     }
     Ok(())
+}
+
+/// For each number of an opcode: the width of its instructions if they are all straight, or zero.
+static STRAIGHT_WIDTHS: [u8; Field::OPCODE.greatest as usize + 1] = {
+    use Opcode::*;
+    let (mut widths, mut number) = ([0; _], 0);
+    while number < widths.len() {
+        let opcode = Opcode::numbered(number as u32);
+        if opcode.is_between(Move, LoadFalse)
+            || opcode.is_between(LoadTrue, MarkToClose)
+            || opcode.is_between(GetUpvalueTable, Capture)
+            || matches!(opcode, Closure | VarargPrepare)
+        {
+            widths[number] = Instruction::abc(opcode, 0, 0, 0).width() as u8;
+        }
+        number += 1;
+    }
+    widths
+};
+
+#[inline(always)]
+pub fn straight_width(instruction: Instruction) -> usize {
+    STRAIGHT_WIDTHS[instruction.get(Field::OPCODE) as usize].into()
+}
+
+/// Whether its opcode alone shows that `instruction` always goes on to the next one, and neither
+/// leaves nor takes an open top. Most are like that, and are spared the checks of control flow.
+#[inline(always)]
+pub fn is_straight(instruction: Instruction) -> bool {
+    straight_width(instruction) > 0
+}
+
+/// Where `instruction` may go, other than to the next one.
+#[inline(always)]
+pub fn branch(instruction: Instruction, pc: usize) -> Option<isize> {
+    if instruction.opcode().is_test() { Some(pc as isize + 2) } else { instruction.target(pc) }
 }
 
 /// Whether control may pass to the next instruction.
@@ -45,7 +84,7 @@ pub fn falls_through(instruction: Instruction) -> bool {
     !never.contains(&instruction.opcode())
 }
 
-fn leaves_open_top(instruction: Instruction) -> bool {
+pub fn leaves_open_top(instruction: Instruction) -> bool {
     use Operation::{Call, TailCall, Vararg};
     matches!(
         instruction.decode(),
@@ -54,7 +93,7 @@ fn leaves_open_top(instruction: Instruction) -> bool {
 }
 
 /// The first register of a list that runs up to the open top.
-fn takes_open_top(instruction: Instruction) -> Option<usize> {
+pub fn takes_open_top(instruction: Instruction) -> Option<usize> {
     let first = match instruction.opcode() {
         Opcode::Call | Opcode::TailCall | Opcode::SetList => usize::from(instruction.a()) + 1,
         Opcode::Return => instruction.a().into(),
@@ -93,6 +132,7 @@ impl Checker<'_, '_> {
     }
 
     /// A jump may not land on an instruction that relies on the one before it.
+    #[inline(always)]
     fn landing(&self, target: isize) -> Verdict {
         use Opcode::{Capture, ExtraArgument, GeneratorLoop, IteratorLoop, VarargPrepare};
         let instruction = self.at(target as usize)?;
@@ -146,6 +186,7 @@ impl Checker<'_, '_> {
         require(matches!(self.constant(index)?, Constant::String(_)), Flaw::Constant)
     }
 
+    #[inline(always)]
     fn short_string(&self, index: impl Into<u32>) -> Verdict {
         let is_short =
             matches!(self.constant(index)?, Constant::String(id) if self.strings.is_short(id));
@@ -183,11 +224,9 @@ impl Checker<'_, '_> {
         require(partner.is(opcode) && its_base == base, Flaw::Sequence)
     }
 
+    #[inline(always)]
     fn operands(&self, pc: usize, instruction: Instruction) -> Verdict {
         use Operation::*;
-        if instruction.opcode().is_test() {
-            self.companion(pc, Opcode::Jump)?;
-        }
         let (a, here) = (instruction.a(), pc as isize);
         match instruction.decode() {
             LoadInteger { .. }

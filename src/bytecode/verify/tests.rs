@@ -199,3 +199,25 @@ fn captures_follow_a_closure_where_there_are_any() {
 fn an_inconsistent_function_is_refused(#[case] flaw: Flaw, #[case] change: fn(&mut Function)) {
     assert_eq!(flaw_after(&[END], change), Some(flaw));
 }
+
+#[test]
+fn a_straight_instruction_has_no_effect_on_control_or_the_top() {
+    use super::operands::{
+        falls_through, is_straight, leaves_open_top, straight_width, takes_open_top,
+    };
+    let mut random = crate::number::tests::Random::new(7);
+    let mut tried = 0;
+    for _ in 0..200_000 {
+        // Fields of zero are the ones that mean an open top.
+        let mask = random.pick(&[u32::MAX, 0x7fff, 0x00ff_ffff, 0xff00_ffff, 0x003f_ffff]);
+        let instruction = Instruction(random.bits() as u32 & mask);
+        if is_straight(instruction) {
+            tried += 1;
+            assert!(falls_through(instruction) && !instruction.opcode().is_test());
+            assert_eq!((instruction.target(0), takes_open_top(instruction)), (None, None));
+            assert!(!leaves_open_top(instruction));
+            assert_eq!(straight_width(instruction), instruction.width());
+        }
+    }
+    assert!(tried > 50_000);
+}
