@@ -9,9 +9,9 @@
 
 #![forbid(unsafe_code)]
 
-use crate::api::{Arguments, Builtin, Event, IPAIRS_STEP, NEXT, Results, Value};
-use crate::dialect::DIALECT;
+use crate::api::{Arguments, Builtin, Event, IPAIRS_STEP, NEXT, Results, TableRef, Value};
 use crate::dialect::library::LIBRARY;
+use crate::dialect::{DIALECT, Lua53, before};
 use crate::number;
 
 /// Whether `value` certainly has no metamethod for `event`. This only reads the metatable's cache.
@@ -199,6 +199,15 @@ pub fn sub(arguments: Arguments) -> Option<Value> {
         .map(Value::from)
 }
 
+/// Whether the table library certainly measures `table` and adds to it with no metamethod.
+#[inline(always)]
+fn is_plain_list(arguments: Arguments, table: TableRef) -> bool {
+    before(Lua53)
+        || arguments.lua().metatable(table.into()).is_none_or(|metatable| {
+            metatable.is_known_to_lack(Event::Length) && metatable.is_known_to_lack(Event::NewIndex)
+        })
+}
+
 /// `table.insert(list, value)`, where the array part has room.
 #[inline(always)]
 pub fn append(arguments: Arguments) -> Option<()> {
@@ -206,7 +215,7 @@ pub fn append(arguments: Arguments) -> Option<()> {
         .at(0)
         .filter(|_| !arguments.has(2))?
         .as_table()
-        .filter(|table| !table.has_metatable())?;
+        .filter(|&table| is_plain_list(arguments, table))?;
     table.try_set_element(table.length_without_search()?, arguments.at(1)?).then_some(())
 }
 
@@ -217,9 +226,9 @@ pub fn remove_last(arguments: Arguments) -> Option<Value> {
         .at(0)
         .filter(|_| !arguments.has(1))?
         .as_table()
-        .filter(|table| !table.has_metatable())?;
+        .filter(|&table| is_plain_list(arguments, table))?;
     let last = table.length_without_search()?.checked_sub(1)?;
     let mut lua = arguments.lua();
-    let value = lua.inspect(table).element(last as i64 + 1)?;
+    let value = lua.inspect(table).element(last as i64 + 1)?.present()?;
     table.try_set_element(last, Value::NIL).then(|| arguments.result(value))
 }

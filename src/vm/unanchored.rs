@@ -354,6 +354,17 @@ impl<'lock> Unanchored<'lock, ArrayView> {
     }
 
     #[inline(always)]
+    pub fn has_value(self, index: usize) -> bool {
+        !self.item.get(index).is_nil()
+    }
+
+    /// Whether `range`, which is inside the array, holds no nil.
+    #[inline]
+    pub fn is_full(self, range: Range<usize>) -> bool {
+        self.item.count(range.clone()) == range.len()
+    }
+
+    #[inline(always)]
     pub fn swap(self, first: usize, second: usize) {
         self.item.swap(first, second);
     }

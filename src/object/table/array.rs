@@ -96,7 +96,7 @@ impl ArrayView {
     }
 
     /// How many values in `range` are not nil.
-    pub(super) fn count(self, range: Range<usize>) -> usize {
+    pub fn count(self, range: Range<usize>) -> usize {
         const ONES: u64 = u64::MAX / 0xff;
         let (words, rest) = self.tags()[range].as_chunks::<8>();
         let in_word = |tags: &[Cell<Tag>; 8]| {

@@ -1,7 +1,8 @@
 //! The `table` library.
 //!
 //! Each function is defined by reads and writes of a [`Sequence`], and works directly on
-//! the array part when the table has no metatable and the range lies inside that part.
+//! the array part when the range lies inside that part. A metatable has a say only in the elements
+//! that are nil, so it stands in the way only if the range has one.
 
 mod legacy;
 mod sequence;

@@ -41,51 +41,70 @@ impl Sequence {
         }
     }
 
-    /// The table, if no metamethod can take part.
-    #[inline]
-    fn raw(self) -> Option<TableRef> {
-        self.value.as_table().filter(|table| IS_RAW || !table.has_metatable())
+    /// The table, if it has no metamethod for `event`.
+    #[inline(always)]
+    fn table_without(self, event: Event) -> Option<TableRef> {
+        self.value.as_table().filter(|_| IS_RAW || !self.lua.has_metamethod(self.value, event))
     }
 
     #[inline]
     pub fn length(self) -> Result<i64> {
-        match self.raw() {
+        match self.table_without(Event::Length) {
             Some(table) => Ok(table.length()),
             None => self.lua.length_of(self.value),
         }
     }
 
     /// Pushes an element.
-    #[inline]
+    #[inline(always)]
     pub fn push(mut self, index: i64) -> Result<Value> {
-        match self.raw() {
-            Some(table) => Ok(self.lua.inspect(table).get_integer(index).push()),
-            None => self.lua.push_index(self.value, index.into()),
+        if let Some(table) = self.value.as_table() {
+            let element = self.lua.inspect(table).get_integer(index);
+            if IS_RAW || !element.is_nil() || !table.has_metatable() {
+                return Ok(element.push());
+            }
+        }
+        self.lua.push_index(self.value, index.into())
+    }
+
+    #[inline(always)]
+    pub fn set(mut self, index: i64, value: Value) -> Result<()> {
+        let is_raw = |table: &TableRef| {
+            IS_RAW
+                || !table.has_metatable()
+                || self.lua.inspect(*table).element(index).is_some_and(|old| !old.is_nil())
+        };
+        match self.value.as_table().filter(is_raw) {
+            Some(table) => self.lua.raw_set_integer(table, index, value),
+            None => self.set_absent(index, value),
         }
     }
 
-    #[inline]
-    pub fn set(self, index: i64, value: Value) -> Result<()> {
-        match self.raw() {
+    /// Sets an element that `__newindex` may have to be asked about.
+    #[inline(never)]
+    fn set_absent(self, index: i64, value: Value) -> Result<()> {
+        match self.table_without(Event::NewIndex) {
             Some(table) => self.lua.raw_set_integer(table, index, value),
             None => self.lua.assign(self.value, index.into(), value),
         }
     }
 
+    /// The array part, and whether a nil there is only a nil and calls no metamethod.
     #[inline(always)]
-    fn plain_array(&mut self) -> Option<Array<'_>> {
-        let table = self.value.as_table().filter(|table| !table.has_metatable())?;
-        Some(self.lua.inspect(table).array())
+    fn array(&mut self) -> Option<(Array<'_>, bool)> {
+        let table = self.value.as_table()?;
+        Some((self.lua.inspect(table).array(), IS_RAW || !table.has_metatable()))
     }
 
-    /// The array part and the place in it of `count` elements from `first`, if the table has no
-    /// metatable and they all lie in that part.
+    /// The array part and the place in it of `count` elements from `first`, if they all lie in that
+    /// part and can be read and written with no metamethod.
     #[inline]
     pub fn in_array(&mut self, first: i64, count: i64) -> Option<(Array<'_>, Range<usize>)> {
-        let array = self.plain_array()?;
+        let (array, is_raw) = self.array()?;
         let start = usize::try_from(first).ok()?.checked_sub(1)?;
         let end = start + usize::try_from(count).ok()?;
-        (end <= array.size()).then_some((array, start..end))
+        (end <= array.size() && (is_raw || array.is_full(start..end)))
+            .then_some((array, start..end))
     }
 
     /// Moves the elements from `first` up by one, so that the last lands on `end`.
@@ -121,7 +140,7 @@ impl Sequence {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn copy_one(self, from: i64, target: Self, to: i64) -> Result<()> {
         target.set(to, self.push(from)?)?;
         self.lua.discard(1);
@@ -130,9 +149,10 @@ impl Sequence {
 
     #[inline]
     pub fn swap(mut self, first: i64, second: i64) -> Result<()> {
-        if let Some(array) = self.plain_array()
+        if let Some((array, is_raw)) = self.array()
             && let [first, second] = [first, second].map(|index| (index as usize).wrapping_sub(1))
             && first.max(second) < array.size()
+            && (is_raw || array.has_value(first) && array.has_value(second))
         {
             array.swap(first, second);
             return Ok(());
