@@ -5,7 +5,6 @@ use core::ffi::CStr;
 use super::{CallName, Label, Lua, Result, TableRef, Value};
 use crate::dialect::{DIALECT, Lua53};
 use crate::object::{Frame, FrameFlags, HiddenFrame, Prototype, Slot};
-use crate::vm::Position;
 
 /// A frame of some thread, by its index, which stays right when the frames move. The private field
 /// of `lua_Debug` holds one.
@@ -51,6 +50,7 @@ pub struct FunctionInfo {
 
 impl FunctionInfo {
     /// Describes an anchored function, or for nil a lost one.
+    #[inline(always)]
     pub fn of(function: Value) -> Self {
         let Some(closure) = function.as_lua_closure() else {
             let (kind, source) = if function.is_nil() {
@@ -137,13 +137,17 @@ impl Lua {
     }
 
     /// The function of a frame, or nil for a lost one.
+    #[inline]
     pub fn frame_function(self, id: FrameId) -> Value {
         self.frame(id).map_or(Value::NIL, |frame| self.real_base(frame).below(1).get())
     }
 
     /// Option `l`.
+    #[inline(always)]
     pub fn frame_line(self, id: FrameId) -> Option<u32> {
-        Position::of(self.frame(id)?)?.line
+        let frame = self.frame(id)?;
+        let prototype = frame.closure()?.prototype;
+        prototype.line(prototype.position_of(frame.op()))
     }
 
     /// Option `n`: the name by which the function was called.

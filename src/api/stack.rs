@@ -147,7 +147,7 @@ impl Lua {
             (GLOBALS_INDEX, Some(table)) if DIALECT.has_environments => {
                 _ = self.set_environment(self.into(), table)
             }
-            _ => _ = self.set_upvalue(function, upvalue_index(0) - index, value),
+            _ => self.set_own_upvalue(upvalue_index(0) - index, value),
         }
     }
 
@@ -166,7 +166,13 @@ impl Lua {
 
     #[inline(always)]
     pub fn set_own_upvalue(self, n: i32, value: impl Into<Value>) {
-        self.set(upvalue_index(n), value);
+        if let Some(closure) = self.running_closure()
+            && let Some(upvalue) = closure.upvalues().get((n as usize).wrapping_sub(1))
+        {
+            let value = value.into();
+            upvalue.set(value);
+            self.heap().barrier(closure, value);
+        }
     }
 
     /// The environment of the running function, or nil in a dialect that has none.
@@ -195,6 +201,11 @@ impl Lua {
 
     #[inline(never)]
     fn pad_to(self, count: i32) {
+        let (top, missing) = (self.top_slot(), (count - self.top()) as usize);
+        if self.has_room(top, missing * Slot::SIZE) {
+            top.until(top.above(missing)).for_each(Slot::clear);
+            return self.set_top_slot(top.above(missing));
+        }
         while self.top() < count {
             self.push(Value::NIL);
         }
@@ -241,12 +252,14 @@ impl Lua {
 
     #[inline(never)]
     fn rotate_by_reversals(self, first: Slot, places: i32) {
-        let reverse = |start: Slot, end: Slot| {
-            for index in 0..end.count_from(start) / 2 {
-                let (low, high) = (start.above(index), end.below(index + 1));
+        let reverse = |mut low: Slot, mut end: Slot| {
+            while low.address() + Slot::SIZE < end.address() {
+                end = end.below(1);
                 let value = low.get();
-                low.set(high.get());
-                high.set(value);
+                low.set(end.get());
+                end.set(value);
+                low = low.above(1);
+                optimization_barrier();
             }
         };
         let top = self.top_slot();

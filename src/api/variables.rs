@@ -22,6 +22,7 @@ const STRIPPED_NAME: Option<&CStr> = match DIALECT.version {
     Lua54 | Lua55 => Some(c"(no name)"),
 };
 
+#[inline(always)]
 fn find_upvalue(function: Value, n: i32) -> Option<Variable> {
     let index = (n as usize).wrapping_sub(1);
     let Some(closure) = function.as_lua_closure() else {
@@ -37,6 +38,7 @@ fn find_upvalue(function: Value, n: i32) -> Option<Variable> {
 
 impl Lua {
     /// Local `n` of a frame. Since 5.2, negative numbers are its varargs.
+    #[inline(always)]
     fn find_local(self, id: FrameId, n: i32) -> Option<(Label, Slot)> {
         let frame = self.frame(id)?;
         if n < 0 {
@@ -59,11 +61,13 @@ impl Lua {
             None if frame.is_lua() => self.top_slot().max(frame.limit()),
             None => self.top_slot(),
         };
-        let slot = self.real_base(frame).until(end).nth((n as usize).checked_sub(1)?)?;
-        Some((self.slot_name(frame, n as usize - 1), slot))
+        let (base, index) = (self.real_base(frame), (n as usize).checked_sub(1)?);
+        let exists = base.address() + index * Slot::SIZE < end.address();
+        exists.then(|| (self.slot_name(frame, index), base.above(index)))
     }
 
     /// The name and value of local `n`: `lua_getlocal`.
+    #[inline]
     pub fn local(&mut self, frame: FrameId, n: i32) -> Option<(Label, Unanchored<'_>)> {
         let (name, slot) = self.find_local(frame, n)?;
         // This is the one way to get hold of a table while its constructor is still at work.
@@ -85,6 +89,7 @@ impl Lua {
     }
 
     /// The name and value of upvalue `n` of an anchored function: `lua_getupvalue`.
+    #[inline]
     pub fn upvalue(&mut self, function: Value, n: i32) -> Option<(Label, Unanchored<'_>)> {
         Some(match find_upvalue(function, n)? {
             Variable::Shared(upvalue, name) => (name, self.inspect(upvalue.slot().get())),

@@ -61,7 +61,7 @@ impl lua_Debug {
         (thread, FrameId(index))
     }
 
-    /// Fills in what `option` asks for, and says whether it is an option.
+    /// Fills in what `option` asks for, and says whether it names a part of the record.
     fn describe(&mut self, option: u8, lua: Lua, function: Value, frame: Option<FrameId>) -> bool {
         match option {
             b'S' => self.describe_source(&FunctionInfo::of(function)),
@@ -85,7 +85,7 @@ impl lua_Debug {
                 (self.ftransfer, self.ntransfer) =
                     frame.map_or((0, 0), |frame| lua.frame_transfer(frame))
             }
-            _ => return matches!(option, b'f' | b'L'),
+            _ => return false,
         }
         true
     }
@@ -97,10 +97,13 @@ impl lua_Debug {
         #[cfg(abi = "5.4")]
         (self.srclen = source.len());
         (self.linedefined, self.lastlinedefined) = (function.first_line, function.last_line);
-        let mut room = self.short_src.iter_mut();
-        (ShortSource { name: source }, "\0").write(&mut |piece| {
-            piece.iter().zip(&mut room).for_each(|(byte, place)| *place = *byte);
+        let mut length = 0;
+        ShortSource { name: source }.write(&mut |piece| {
+            let count = piece.len().min(SHORT_SOURCE_SIZE - 1 - length);
+            self.short_src[length..][..count].copy_from_slice(&piece[..count]);
+            length += count;
         });
+        self.short_src[length] = 0;
     }
 
     fn describe_variables(&mut self, function: &FunctionInfo) {
@@ -119,27 +122,29 @@ pub extern "C" fn lua_getstack(state: State, level: c_int, record: &mut lua_Debu
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_getinfo(state: State, options: Text, record: &mut lua_Debug) -> c_int {
-    let (lua, options, (owner, frame)) = match options.bytes() {
-        [b'>', options @ ..] => {
-            (enter!(state, typed(-1, Type::Function)), options, (state.lua(), None))
-        }
-        options => {
-            let (owner, frame) = record.frame(state.lua());
-            (enter!(state), options, (owner, Some(frame)))
-        }
+    let mut options = options.each_byte().peekable();
+    let (lua, (owner, frame)) = if options.next_if_eq(&b'>').is_some() {
+        (enter!(state, typed(-1, Type::Function)), (state.lua(), None))
+    } else {
+        let (owner, frame) = record.frame(state.lua());
+        (enter!(state), (owner, Some(frame)))
     };
     let function = frame.map_or_else(|| lua.get(-1), |frame| owner.frame_function(frame));
-    let mut are_valid = true;
-    for &option in options {
-        are_valid &= record.describe(option, owner, function, frame);
+    let (mut are_valid, mut is_wanted, mut wants_lines) = (true, false, false);
+    for option in options {
+        match option {
+            b'f' => is_wanted = true,
+            b'L' => wants_lines = true,
+            _ => are_valid &= record.describe(option, owner, function, frame),
+        }
     }
     // A function that is given stays on the stack, and so alive, until the end.
-    let (is_given, is_wanted) = (frame.is_none(), options.contains(&b'f'));
+    let is_given = frame.is_none();
     if is_wanted && !is_given {
         lua.push(function);
     }
     let function_index = lua.top();
-    if options.contains(&b'L') {
+    if wants_lines {
         lua.or_raise(lua.push_active_lines(function));
     }
     if is_given && !is_wanted {

@@ -3,12 +3,31 @@
 use core::ffi::c_int;
 
 use super::types::State;
-use crate::api::{Comparison, Lua};
+use crate::api::{Comparison, Lua, Value};
 
 /// An index that holds no value compares as false.
+#[inline(always)]
 fn compare(lua: Lua, comparison: Comparison, left: c_int, right: c_int) -> c_int {
-    let operands = lua.try_get(left).zip(lua.try_get(right));
-    operands.is_some_and(|(left, right)| lua.or_raise(lua.compare(comparison, left, right))).into()
+    #[inline(never)]
+    fn compare_any(lua: Lua, comparison: Comparison, left: Value, right: Value) -> c_int {
+        lua.or_raise(lua.compare(comparison, left, right)).into()
+    }
+    #[inline(always)]
+    fn holds<T: PartialOrd>(comparison: Comparison, (left, right): (T, T)) -> c_int {
+        c_int::from(match comparison {
+            Comparison::Equal => left == right,
+            Comparison::Less => left < right,
+            Comparison::LessEqual => left <= right,
+        })
+    }
+    let Some((left, right)) = lua.try_get(left).zip(lua.try_get(right)) else { return 0 };
+    if let Some(integers) = left.as_integer().zip(right.as_integer()) {
+        holds(comparison, integers)
+    } else if let Some(floats) = left.as_float().zip(right.as_float()) {
+        holds(comparison, floats)
+    } else {
+        compare_any(lua, comparison, left, right)
+    }
 }
 
 #[unsafe(no_mangle)]

@@ -64,7 +64,7 @@ pub extern "C" fn lua_pushstring(state: State, text: Option<Text>) -> PushedText
 pub extern "C" fn luaL_gsub(state: State, text: Text, from: Text, to: Text) -> *const c_char {
     let lua = enter!(state, room(1));
     let replaced = Replaced { text: text.bytes(), pattern: from.bytes(), replacement: to.bytes() };
-    start_of(lua.or_raise(lua.push_message(replaced)))
+    start_of(lua.or_raise(lua.push_replaced(replaced)))
 }
 
 #[cfg(not(abi = "5.1"))]

@@ -101,16 +101,16 @@ pub extern "C" fn lua_tonumber(state: State, index: c_int) -> lua_Number {
 pub extern "C" fn lua_tolstring(state: State, index: c_int, length: Out<usize>) -> *const c_char {
     #[inline(never)]
     fn convert(lua: Lua, index: c_int, length: Out<usize>) -> *const c_char {
-        let Some(string) = lua.or_raise(lua.to_string(index)) else {
-            length.set(0);
-            return ptr::null();
-        };
-        lend(string, length)
+        lua.or_raise(lua.to_string(index)).map_or(ptr::null(), |string| lend(string, length))
     }
     let lua = enter!(state, acceptable(index));
     match lua.get(index).as_string() {
         Some(string) => lend(string, length),
-        None => convert(lua, index, length),
+        None if lua.get(index).type_of() == Type::Number => convert(lua, index, length),
+        None => {
+            length.set(0);
+            ptr::null()
+        }
     }
 }
 

@@ -97,9 +97,12 @@ pub extern "C" fn lua_settable(state: State, index: c_int) {
 #[cfg(not(abi = "5.1"))]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_seti(state: State, index: c_int, key: lua_Integer) {
-    let lua = enter!(state, values(1), acceptable(index));
+    let mut lua = enter!(state, values(1), acceptable(index));
     let object = lua.get(index);
-    lua.or_raise(match object.as_table().filter(|table| !table.has_metatable()) {
+    let raw = object.as_table().filter(|&table| {
+        !table.has_metatable() || lua.inspect(table).element(key).is_some_and(|old| !old.is_nil())
+    });
+    lua.or_raise(match raw {
         Some(table) => lua.raw_set_integer(table, key, lua.get(-1)),
         None => lua.assign(object, key.into(), lua.get(-1)),
     });

@@ -87,6 +87,16 @@ impl<'call> Text<'call> {
     pub fn bytes(self) -> &'call [u8] {
         self.c_str().to_bytes()
     }
+
+    /// The bytes in turn, which for a few costs less than measuring them first.
+    #[inline(always)]
+    pub fn each_byte(self) -> impl Iterator<Item = u8> {
+        let mut next = self.0.cast::<u8>();
+        // SAFETY: the type's invariant; `next` never passes the final zero.
+        core::iter::from_fn(move || unsafe {
+            Some(next.read()).filter(|&byte| byte != 0).inspect(|_| next = next.add(1))
+        })
+    }
 }
 
 /// `const char *`: the start of as many bytes as the next argument says. For none it may be null.

@@ -17,6 +17,28 @@ pub fn is_space(byte: u8) -> bool {
 
 /// The number that a string converts to.
 pub fn parse(text: &[u8]) -> Option<Number> {
+    // A word is refused with no look at the rest of it, which may be long.
+    let first = text.first()?.to_ascii_lowercase();
+    if first.is_ascii_lowercase() && !matches!(first, b'i' | b'n') {
+        return None;
+    }
+    match short_integer(text) {
+        Some(integer) if DIALECT.has_integers => Some(Number::Integer(integer)),
+        Some(integer) => Some(Number::Float(integer as f64)),
+        None => parse_with_locale(text),
+    }
+}
+
+/// The value of a text that has only digits, and so few that a float would hold it exactly.
+#[inline(always)]
+fn short_integer(text: &[u8]) -> Option<i64> {
+    let append =
+        |sum: i64, digit: &u8| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0'));
+    Some(text).filter(|text| text.len() <= f64::DIGITS as usize)?.iter().try_fold(0, append)
+}
+
+#[inline(never)]
+fn parse_with_locale(text: &[u8]) -> Option<Number> {
     let has_foreign_point = || until_zero(text).contains(&b'.') && locale::decimal_point() != b'.';
     parse_numeral(text).filter(|_| !(IS_LIKE_STRTOD && has_foreign_point()))
 }

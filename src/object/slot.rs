@@ -172,6 +172,13 @@ impl Slot {
         }
     }
 
+    /// As [`Slot::copy_from`], but quicker for many values. It overwrites the spare words.
+    #[inline(always)]
+    pub fn copy_block_from(self, source: Self, count: usize) {
+        // SAFETY: the stack rule; a spare word may hold any number.
+        unsafe { self.0.copy_from(source.0, count) };
+    }
+
     /// Stores nil from here up to `end`.
     #[inline(always)]
     pub fn clear_until(self, end: Self) {

@@ -6,12 +6,13 @@
 
 use core::cell::Cell;
 use core::iter;
+use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 
 use super::hash::{hash_bytes, hash_sample};
 use super::{Gc, LuaString, Nursery, StringWriter};
 use crate::dialect::DIALECT;
-use crate::memory::{Memory, OutOfMemory};
+use crate::memory::{Memory, OutOfMemory, Vector};
 
 type Bucket = Cell<Option<Gc<LuaString>>>;
 
@@ -21,6 +22,9 @@ const FEWEST_BUCKETS: usize = 128;
 /// How many different long strings of one length may share a bucket while only samples are hashed.
 const MOST_LOOKALIKES: usize = 8;
 
+/// The longest string that may be in memory twice while it is made.
+const LONGEST_DRAFT: usize = 1 << 17;
+
 /// Strings chained in `mask + 1` buckets, a power of two, which are a part of the state's memory.
 pub struct StringTable {
     buckets: Cell<NonNull<Bucket>>,
@@ -29,6 +33,8 @@ pub struct StringTable {
     count: Cell<usize>,
     /// A bit for each power of two, set once strings of that order of length are hashed in full.
     fully_hashed: Cell<usize>,
+    /// The long string that was last put together existed already.
+    expects_repeat: Cell<bool>,
 }
 
 fn empty_buckets(memory: &Memory, count: usize) -> Result<NonNull<Bucket>, OutOfMemory> {
@@ -67,6 +73,7 @@ impl StringTable {
             seed,
             count: 0.into(),
             fully_hashed: 0.into(),
+            expects_repeat: false.into(),
         })
     }
 
@@ -144,11 +151,31 @@ impl StringTable {
         if !DIALECT.tables.interns_long_strings {
             return nursery.long_string(length, self.seed, fill);
         }
+        if self.expects_repeat.get() && length <= LONGEST_DRAFT {
+            return self.long_string_from_draft(nursery, length, fill);
+        }
         self.make_room(nursery.memory)?;
         let string = nursery.long_string(length, self.seed, fill)?;
-        Ok(self
-            .find_long(string.bytes())
-            .map_or_else(|hash| self.enter(string, hash), |found| revive(nursery, found)))
+        let found = self.find_long(string.bytes());
+        self.expects_repeat.set(found.is_ok());
+        Ok(found.map_or_else(|hash| self.enter(string, hash), |found| revive(nursery, found)))
+    }
+
+    /// Writes the bytes in scratch memory first, so that a repeat leaves no garbage. A string that
+    /// is new costs a copy more.
+    fn long_string_from_draft(
+        &self,
+        nursery: Nursery,
+        length: usize,
+        fill: impl FnOnce(&mut StringWriter),
+    ) -> Result<Gc<LuaString>, OutOfMemory> {
+        let mut draft = Vector::with_capacity(nursery.memory, length)?;
+        draft.resize(length, MaybeUninit::uninit())?;
+        let bytes = StringWriter::fill(&mut draft, fill);
+        self.find_long(bytes).map(|found| revive(nursery, found)).or_else(|_| {
+            self.expects_repeat.set(false);
+            self.long_copy(nursery, bytes)
+        })
     }
 
     /// A long string with these bytes, which are not those of an unanchored object.

@@ -22,16 +22,16 @@ pub struct Choice<Progress> {
 
 /// The decoded classes of the choice that was retried last. The next retry is usually of the same
 /// choice, which then need not be decoded again.
-pub struct RetryCache {
+pub struct RetryCache<'a> {
     /// That choice's `rest`.
     rest: usize,
     /// The bytes at which the rest of the pattern can begin.
-    next: Class,
+    next: Class<'a>,
     /// For `-`, the class that is repeated.
-    repeated: Class,
+    repeated: Class<'a>,
 }
 
-impl RetryCache {
+impl RetryCache<'_> {
     pub const EMPTY: Self = Self { rest: usize::MAX, next: Class::Any, repeated: Class::Any };
 }
 
@@ -45,12 +45,12 @@ impl<Progress> Choice<Progress> {
     /// Moves `at` to the next place where the rest of the pattern could match, and says whether
     /// there is one. The choice must not be exhausted.
     #[inline(never)]
-    pub fn advance(
+    pub fn advance<'a>(
         &mut self,
         subject: &[u8],
-        pattern: &[u8],
+        pattern: &'a [u8],
         classes: Classes,
-        cache: &mut RetryCache,
+        cache: &mut RetryCache<'a>,
     ) -> bool {
         let (before, rest) = pattern.split_at(pattern.len() - self.rest);
         let is_lazy = before.ends_with(b"-");
@@ -59,10 +59,10 @@ impl<Progress> Choice<Progress> {
             return true;
         }
         if cache.rest != self.rest {
-            (cache.rest, cache.next) = (self.rest, first_bytes(rest, true));
+            (cache.rest, cache.next) = (self.rest, first_bytes(rest, true).decoded());
             if is_lazy && let Ok((class, _)) = Class::parse(&pattern[pattern.len() - self.bound..])
             {
-                cache.repeated = class;
+                cache.repeated = class.decoded();
             }
         }
         let at = if is_lazy {

@@ -1,6 +1,7 @@
 //! The parts of a pattern that match one byte: literals, `.`, `%a` and `[sets]`.
 
 use super::PatternError;
+use super::set::{Set, SetText};
 use crate::dialect::{Lua52, since};
 use crate::sys::bytes::find_byte;
 use crate::sys::locale::{Classes, class};
@@ -33,7 +34,7 @@ static CLASS_OF_LETTER: [u16; 128] = {
 };
 
 #[derive(Clone, Copy)]
-pub enum Class {
+pub enum Class<'a> {
     Any,
     Byte(u8),
     AllBut(u8),
@@ -42,27 +43,34 @@ pub enum Class {
         class: u16,
         wanted: bool,
     },
+    SetText(SetText<'a>),
     Set(Set),
 }
 
-impl Class {
+impl<'a> Class<'a> {
     /// The class at the start of `pattern`, which is not empty, and the rest of the pattern.
     #[inline(always)]
-    pub fn parse(pattern: &[u8]) -> Result<(Self, &[u8]), PatternError> {
+    pub fn parse(pattern: &'a [u8]) -> Result<(Self, &'a [u8]), PatternError> {
         match pattern {
             [b'.', rest @ ..] => Ok((Self::Any, rest)),
             [b'%', letter, rest @ ..] => Ok((Self::escaped(*letter), rest)),
             [b'%'] | [] => Err(PatternError::EndsWithEscape),
             [b'[', b'^', byte, b']', rest @ ..] if *byte != b'%' => Ok((Self::AllBut(*byte), rest)),
             [b'[', b'%', letter, b']', rest @ ..] => Ok((Self::escaped(*letter), rest)),
-            [b'[', rest @ ..] => Set::parse(rest).map(|(set, rest)| (Self::Set(set), rest)),
+            [b'[', rest @ ..] => SetText::parse(rest).map(|(set, rest)| (Self::SetText(set), rest)),
             [byte, rest @ ..] => Ok((Self::Byte(*byte), rest)),
         }
     }
 
+    /// The same class, ready to test many bytes.
+    #[inline(always)]
+    pub fn decoded(self) -> Self {
+        if let Self::SetText(text) = self { Self::Set(text.decode()) } else { self }
+    }
+
     /// What `%` and `letter` stand for.
     #[inline(always)]
-    fn escaped(letter: u8) -> Self {
+    pub fn escaped(letter: u8) -> Self {
         match (CLASS_OF_LETTER.get(usize::from(letter)), letter) {
             (Some(&class), _) if class != 0 => Self::Locale { class, wanted: letter >= b'a' },
             (_, b'z') => Self::Byte(0),
@@ -78,6 +86,7 @@ impl Class {
             Self::Byte(only) => byte == *only,
             Self::AllBut(other) => byte != *other,
             Self::Locale { class, wanted } => (classes.of(byte) & class != 0) == *wanted,
+            Self::SetText(set) => set.contains(byte, classes),
             Self::Set(set) => set.contains(byte, classes),
         }
     }
@@ -108,6 +117,7 @@ impl Class {
                 bytes.position(|byte| classes.of(byte) & class != 0)
             }
             (Self::Locale { class, .. }, _) => bytes.position(|byte| classes.of(byte) & class == 0),
+            (Self::SetText(set), _) => set.first_where(inside, text, classes),
             (Self::Set(set), _) => bytes.position(|byte| set.contains(byte, classes) == inside),
         }
     }
@@ -118,93 +128,5 @@ impl Class {
             Self::Byte(only) => text.iter().rposition(|byte| byte == only),
             _ => text.iter().rposition(|&byte| self.contains(byte, classes)),
         }
-    }
-}
-
-/// A union of bytes and of the locale's classes, or its complement.
-#[derive(Clone, Copy, Default)]
-pub struct Set {
-    bytes: [u64; 4],
-    /// Bytes in any of these classes belong.
-    classes: u16,
-    /// Bytes outside any of these classes belong.
-    opposite_classes: u16,
-    is_complement: bool,
-}
-
-impl Set {
-    /// The set whose `[` comes just before `pattern`, and the pattern after its `]`.
-    #[inline(always)]
-    fn parse(pattern: &[u8]) -> Result<(Self, &[u8]), PatternError> {
-        let (is_complement, pattern) = super::split_anchor(pattern);
-        // The first byte is a member even if it is `]`.
-        let mut length = 0;
-        loop {
-            match pattern.get(length).ok_or(PatternError::UnclosedSet)? {
-                b']' if length > 0 => break,
-                b'%' => length += 2,
-                _ => length += 1,
-            }
-        }
-        let (mut members, rest) = (&pattern[..length], &pattern[length + 1..]);
-        let mut set = Self { is_complement, ..Self::default() };
-        loop {
-            members = match members {
-                [] => return Ok((set, rest)),
-                [b'%', letter, more @ ..] => {
-                    set.add(&Class::escaped(*letter));
-                    more
-                }
-                // In `[a-%%]` the range ends at the first `%`. The second is left alone, and on the
-                // reference it then escapes the closing bracket.
-                [b'%'] => b"]",
-                [first, b'-', last, more @ ..] => {
-                    set.add_range(*first, *last);
-                    more
-                }
-                [byte, more @ ..] => {
-                    set.add(&Class::Byte(*byte));
-                    more
-                }
-            };
-        }
-    }
-
-    /// Adds at least the members of `class`, and exactly those unless it is a complemented set.
-    #[inline(always)]
-    pub fn add(&mut self, class: &Class) {
-        match *class {
-            Class::Byte(byte) => self.bytes[usize::from(byte / 64)] |= 1 << (byte % 64),
-            Class::Locale { class, wanted: true } => self.classes |= class,
-            Class::Locale { class, wanted: false } => self.opposite_classes |= class,
-            Class::AllBut(byte) => {
-                let word = usize::from(byte / 64);
-                let kept = self.bytes[word] | !(1 << (byte % 64));
-                self.bytes = [u64::MAX; 4];
-                self.bytes[word] = kept;
-            }
-            Class::Any | Class::Set(Self { is_complement: true, .. }) => self.bytes = [u64::MAX; 4],
-            Class::Set(other) => {
-                self.bytes = core::array::from_fn(|word| self.bytes[word] | other.bytes[word]);
-                self.classes |= other.classes;
-                self.opposite_classes |= other.opposite_classes;
-            }
-        }
-    }
-
-    fn add_range(&mut self, first: u8, last: u8) {
-        for word in first / 64..=last / 64 {
-            let from_first = u64::MAX << first.saturating_sub(word * 64);
-            let up_to_last = u64::MAX >> (word * 64 + 63).saturating_sub(last);
-            self.bytes[usize::from(word)] |= from_first & up_to_last;
-        }
-    }
-
-    #[inline(always)]
-    pub fn contains(&self, byte: u8, classes: Classes) -> bool {
-        let own = classes.of(byte);
-        let by_class = own & self.classes | !own & self.opposite_classes;
-        let by_byte = self.bytes[usize::from(byte / 64)] >> (byte % 64) & 1;
-        (u64::from(by_class) | by_byte != 0) != self.is_complement
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! The end of the subject has no byte, and is always tried.
 
-use super::class::{Class, Set};
+use super::class::Class;
+use super::set::Set;
 
 /// The most items that are looked at, which bounds the cost. It is also fewer than the captures
 /// that a pattern may have, so no skipped try could have had too many.
@@ -13,7 +14,7 @@ const MOST_ITEMS: usize = 8;
 /// A `)` with no open capture is an error, which must not be skipped. `has_been_tried` says that
 /// the pattern has already failed once without that error, so the search may look past a `)`.
 #[inline]
-pub fn first_bytes(mut pattern: &[u8], has_been_tried: bool) -> Class {
+pub fn first_bytes(mut pattern: &[u8], has_been_tried: bool) -> Class<'_> {
     let mut optional: Option<Set> = None;
     // A frontier takes no byte, and what follows it is usually the better guide.
     let mut fallback = Class::Any;
@@ -51,7 +52,7 @@ pub fn first_bytes(mut pattern: &[u8], has_been_tried: bool) -> Class {
             return class;
         }
         let union = optional.get_or_insert_default();
-        union.add(&class);
+        union.add(&class.decoded());
         if is_required {
             return Class::Set(*union);
         }

@@ -8,6 +8,7 @@ use super::class::Class;
 use super::lookahead::first_bytes;
 use super::{MAX_CAPTURES, PatternError};
 use crate::dialect::library::LIBRARY;
+use crate::sys::bytes::find_either_byte;
 use crate::sys::locale::Classes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,13 +77,26 @@ impl From<PatternError> for Stop {
 type Attempt = Result<usize, Stop>;
 
 /// How a search moves through the subject.
-enum Plan {
+enum Plan<'a> {
     /// Not needed yet: an anchored match never looks ahead.
     Undecided,
+    /// Looking ahead would cost as much as a try, so it waits until a try has failed.
+    TryFirst,
     /// Try the pattern at each byte of this class.
-    TryAt(Class),
+    TryAt(Class<'a>),
     /// The whole pattern is this class, alone or with `+`, so finding it is matching it.
-    Only { class: Class, repeats: bool },
+    Only { class: Class<'a>, repeats: bool },
+}
+
+/// Whether `byte` stands for itself, at the start of an item that is not a capture.
+#[inline(always)]
+fn is_literal(byte: u8) -> bool {
+    !matches!(byte, b'.' | b'%' | b'[')
+}
+
+#[inline(always)]
+fn is_quantifier(byte: u8) -> bool {
+    matches!(byte, b'*' | b'+' | b'-' | b'?')
 }
 
 /// One pattern against one subject, with the captures of the latest match.
@@ -91,9 +105,12 @@ pub struct Matcher<'a> {
     pattern: &'a [u8],
     interrupt: &'a AtomicBool,
     classes: Classes,
-    plan: Plan,
+    plan: Plan<'a>,
+    /// The plan has been used once, so a set in it is worth decoding for the next time.
+    has_searched: bool,
     matched: Progress,
-    spans: [Span; MAX_CAPTURES],
+    /// Many matchers live for one match of a pattern with no captures, and never fill this in.
+    spans: Option<[Span; MAX_CAPTURES]>,
 }
 
 impl<'a> Matcher<'a> {
@@ -107,8 +124,9 @@ impl<'a> Matcher<'a> {
             interrupt,
             classes: Classes::current(),
             plan: Plan::Undecided,
+            has_searched: false,
             matched: Progress::default(),
-            spans: [Span::default(); MAX_CAPTURES],
+            spans: None,
         }
     }
 
@@ -136,7 +154,21 @@ impl<'a> Matcher<'a> {
         while let Some(text) = self.subject.get(start..) {
             match &self.plan {
                 Plan::Undecided => self.decide_plan(),
+                Plan::TryFirst => {
+                    if let Some(found) = self.match_at(start)? {
+                        return Ok(Some(found));
+                    }
+                    self.plan = Plan::TryAt(first_bytes(self.pattern, false));
+                    start += 1;
+                }
+                Plan::TryAt(Class::SetText(set)) if self.has_searched => {
+                    self.plan = Plan::TryAt(Class::Set(set.decode()));
+                }
+                &Plan::Only { class: Class::SetText(set), repeats } if self.has_searched => {
+                    self.plan = Plan::Only { class: Class::Set(set.decode()), repeats };
+                }
                 Plan::TryAt(class) => {
+                    self.has_searched = true;
                     start += class.count_outside(text, self.classes);
                     if let Some(found) = self.match_at(start)? {
                         return Ok(Some(found));
@@ -145,6 +177,7 @@ impl<'a> Matcher<'a> {
                     start += 1;
                 }
                 Plan::Only { class, repeats } => {
+                    self.has_searched = true;
                     start += class.count_outside(text, self.classes);
                     let Some(after) = self.subject.get(start + 1..) else { break };
                     let more = if *repeats { class.count_inside(after, self.classes) } else { 0 };
@@ -155,9 +188,10 @@ impl<'a> Matcher<'a> {
         Ok(None)
     }
 
-    #[inline]
+    #[inline(always)]
     fn decide_plan(&mut self) {
         self.plan = match self.pattern {
+            [] | [b'(', b')'] => Plan::TryFirst,
             [b'(' | b')', ..] | [b'$'] | [b'%', b'b' | b'f' | b'0'..=b'9', ..] => {
                 Plan::TryAt(first_bytes(self.pattern, false))
             }
@@ -165,7 +199,7 @@ impl<'a> Matcher<'a> {
                 Ok((class, rest @ ([] | [b'+']))) => {
                     Plan::Only { class, repeats: !rest.is_empty() }
                 }
-                Ok((_, [b'*' | b'-' | b'?', ..])) => Plan::TryAt(first_bytes(pattern, false)),
+                Ok((_, [b'*' | b'-' | b'?', ..]) | (Class::SetText(_), _)) => Plan::TryFirst,
                 Ok((class, _)) => Plan::TryAt(class),
                 Err(_) => Plan::TryAt(Class::Any),
             },
@@ -184,11 +218,21 @@ impl<'a> Matcher<'a> {
         if index >= self.capture_count() {
             return Err(PatternError::CaptureIndex(index as u8 + 1));
         }
-        match self.spans[index] {
+        match self.span(index) {
             _ if self.matched.open >> index & 1 != 0 => Err(PatternError::UnfinishedCapture),
             Span { start, end: NO_TEXT } => Ok(Capture::Position(start)),
             Span { start, end } => Ok(Capture::Text(&self.subject[start..end])),
         }
+    }
+
+    #[inline(always)]
+    fn span(&self, index: usize) -> Span {
+        self.spans.as_ref().map_or(Span::default(), |spans| spans[index])
+    }
+
+    #[inline(always)]
+    fn spans_mut(&mut self) -> &mut [Span; MAX_CAPTURES] {
+        self.spans.get_or_insert([Span::default(); _])
     }
 
     #[inline]
@@ -276,7 +320,7 @@ impl<'a> Matcher<'a> {
                     let latest = latest.ok_or(PatternError::UnopenedCapture)?;
                     progress.open ^= 1 << latest;
                     progress.add_depth()?;
-                    self.spans[latest as usize].end = at;
+                    self.spans_mut()[latest as usize].end = at;
                     rest
                 }
                 [b'$'] if at == subject.len() => &[],
@@ -291,6 +335,13 @@ impl<'a> Matcher<'a> {
                 [b'%', digit @ b'0'..=b'9', rest @ ..] => {
                     at = self.back_reference(at, digit - b'0', progress)?;
                     rest
+                }
+                [byte, next, ..] if is_literal(*byte) && !is_quantifier(*next) => {
+                    if subject.get(at) != Some(byte) {
+                        return Err(Stop::Mismatch);
+                    }
+                    at += 1;
+                    &pattern[1..]
                 }
                 _ => {
                     let (class, rest) = Class::parse(pattern)?;
@@ -342,7 +393,7 @@ impl<'a> Matcher<'a> {
 
     #[inline]
     fn begin_capture(&mut self, at: usize, progress: &mut Progress) -> Result<(), PatternError> {
-        let span = self.spans.get_mut(usize::from(progress.captures));
+        let span = self.spans_mut().get_mut(usize::from(progress.captures));
         *span.ok_or(PatternError::TooManyCaptures)? = Span { start: at, end: NO_TEXT };
         progress.captures += 1;
         progress.add_depth()
@@ -351,17 +402,14 @@ impl<'a> Matcher<'a> {
     /// `%b`
     #[inline(never)]
     fn balanced(&self, at: usize, [open, close]: [u8; 2]) -> Attempt {
-        let inside = self.subject[at..].strip_prefix(&[open]).ok_or(Stop::Mismatch)?;
+        let mut rest = self.subject[at..].strip_prefix(&[open]).ok_or(Stop::Mismatch)?;
         let mut depth = 1usize;
-        let length = inside.iter().position(|&byte| {
-            if byte == close {
-                depth -= 1;
-            } else if byte == open {
-                depth += 1;
-            }
-            depth == 0
-        });
-        length.map(|length| at + length + 2).ok_or(Stop::Mismatch)
+        while depth > 0 {
+            let index = find_either_byte(rest, open, close).ok_or(Stop::Mismatch)?;
+            depth = if rest[index] == close { depth - 1 } else { depth + 1 };
+            rest = &rest[index + 1..];
+        }
+        Ok(self.subject.len() - rest.len())
     }
 
     /// `%f`, whose set begins `pattern`. Gives the pattern after the set.
@@ -384,7 +432,7 @@ impl<'a> Matcher<'a> {
         if index >= progress.captures || progress.open >> index & 1 != 0 {
             return Err(PatternError::CaptureIndex(number).into());
         }
-        let Span { start, end } = self.spans[usize::from(index)];
+        let Span { start, end } = self.span(index.into());
         match self.subject.get(start..end) {
             Some(text) if self.subject[at..].starts_with(text) => Ok(at + text.len()),
             _ => Err(Stop::Mismatch),

@@ -3,7 +3,8 @@
 //! A pattern is read as it is matched, never compiled: most subjects are short, and a fault in a
 //! pattern is an error only when matching reaches it. Three things make that quick.
 //!
-//! - An item is decoded once for its whole run, which is then a tight loop (`class`).
+//! - An item is decoded once for its whole run, which is then a tight loop (`class`). A set is
+//!   decoded only when it has enough bytes to test (`set`).
 //! - Positions whose byte cannot begin the rest of the pattern are never tried (`lookahead`).
 //! - There is no alternation, so a capture's number depends only on its place in the pattern.
 //!   Captures need no undoing, and the matcher keeps a small record only where it has a choice.
@@ -14,12 +15,14 @@ mod backtrack;
 mod class;
 mod lookahead;
 mod matcher;
+mod set;
 #[cfg(test)]
 mod tests;
 
 pub use matcher::{Capture, Matcher};
 
 use crate::dialect::{Lua52, before, since};
+use crate::sys::bytes::find_byte;
 use crate::text::Message;
 
 pub const MAX_CAPTURES: usize = 32;
@@ -74,10 +77,15 @@ fn significant_part(pattern: &[u8]) -> &[u8] {
 /// Whether `find` takes `pattern` as plain text.
 #[inline]
 pub fn is_plain(pattern: &[u8]) -> bool {
-    let is_special = |byte: &u8| {
-        matches!(byte, b'^' | b'$' | b'*' | b'+' | b'?' | b'.' | b'(' | b'[' | b'%' | b'-')
-    };
-    !significant_part(pattern).iter().any(is_special)
+    const SPECIAL: &[u8] = b"%.-*+?^$([";
+    /// From this length on, a vectorised search for each special byte is the quicker way.
+    const LONG: usize = 64;
+    let pattern = significant_part(pattern);
+    if pattern.len() < LONG {
+        !pattern.iter().any(|byte| SPECIAL.iter().any(|special| special == byte))
+    } else {
+        SPECIAL.iter().all(|&special| find_byte(pattern, special).is_none())
+    }
 }
 
 /// Whether `pattern` is anchored to its starting position, and the pattern without the anchor.

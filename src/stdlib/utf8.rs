@@ -49,7 +49,7 @@ fn continues(text: &[u8], offset: usize) -> bool {
 }
 
 /// The code point at the start of `text` and its length, if it is valid and not overlong.
-#[inline]
+#[inline(always)]
 fn decode(text: &[u8], is_lax: bool) -> Option<(u32, usize)> {
     /// The least code point that needs two bytes, three bytes and so on.
     const LEAST: [u32; 5] = [0x80, 0x800, 0x1_0000, 0x20_0000, 0x400_0000];
@@ -144,10 +144,26 @@ fn offset(lua: Lua) -> Result<Returns> {
     let skipped = count.unsigned_abs().saturating_sub(1) as usize;
     let found = match count {
         0 => (0..=start).rfind(begins),
-        1.. => (start..=text.len()).filter(begins).nth(skipped),
+        1.. => skip_characters(text, start, skipped),
         ..0 => (0..start).filter(begins).nth_back(skipped),
     };
     lua.give(found.map(|offset| offset as i64 + 1))
+}
+
+/// Where the character begins that is `count` after the one at `offset`. The end counts as one.
+fn skip_characters(text: &[u8], mut offset: usize, mut count: usize) -> Option<usize> {
+    const BLOCK: usize = 32;
+    // Whole blocks are counted with vector instructions, while the goal cannot lie inside one.
+    while count > BLOCK
+        && let Some(block) = text.get(offset + 1..).and_then(<[u8]>::first_chunk::<BLOCK>)
+    {
+        let beginnings: u8 = block.iter().map(|byte| u8::from(byte & 0xC0 != 0x80)).sum();
+        (offset, count) = (offset + BLOCK, count - usize::from(beginnings));
+    }
+    match count.checked_sub(1) {
+        Some(passed) => (offset + 1..text.len() + 1).filter(|&at| !continues(text, at)).nth(passed),
+        None => Some(offset),
+    }
 }
 
 /// `utf8.codes(s [, lax])`
@@ -162,6 +178,7 @@ fn codes(lua: Lua) -> Result<Returns> {
 }
 
 /// Gives the character after the one at the position in argument 2.
+#[inline(always)]
 fn step(lua: Lua, is_lax: bool) -> Result<Returns> {
     let text = lua.check_bytes(1)?;
     let previous = lua.get(2).to_integer().unwrap_or(0);

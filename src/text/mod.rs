@@ -135,7 +135,11 @@ impl Message for Character {
 
 /// `bytes` up to their first zero: what C sees of a Lua string, and what messages quote of it.
 pub fn until_zero(bytes: &[u8]) -> &[u8] {
-    CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes)
+    /// Fewer bytes do not fill a vector register.
+    const FEW: usize = 16;
+    let is_few = bytes.len() < FEW;
+    let zero = if is_few { bytes.iter().position(|&it| it == 0) } else { memchr::memchr(0, bytes) };
+    &bytes[..zero.unwrap_or(bytes.len())]
 }
 
 /// Room for a [`ShortSource`] and its final zero: `LUA_IDSIZE`.
@@ -154,9 +158,13 @@ impl Message for ShortSource<'_> {
 
 impl ShortSource<'_> {
     /// Writes the name with room for `extra` more bytes of it.
+    #[inline]
     pub fn write_wider(&self, extra: usize, out: &mut dyn FnMut(&[u8])) {
         let room = crate::dialect::DIALECT.source_room;
-        match until_zero(self.name) {
+        // A name may be the whole text of a chunk, and only a path is shown by its end.
+        let is_path = self.name.starts_with(b"@");
+        let relevant = if is_path { usize::MAX } else { SHORT_SOURCE_SIZE + extra + 1 };
+        match until_zero(&self.name[..self.name.len().min(relevant)]) {
             [b'=', given @ ..] => out(&given[..given.len().min(SHORT_SOURCE_SIZE - 1 + extra)]),
             [b'@', path @ ..] if path.len() <= room.whole_path + extra => out(path),
             [b'@', path @ ..] => ("...", &path[path.len() - room.cut_path - extra..]).write(out),

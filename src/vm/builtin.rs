@@ -217,9 +217,15 @@ impl Arguments {
 }
 
 /// What a shortcut gives: nothing, a value, a few values, or some of its arguments.
-pub trait Results {
+pub trait Results: Sized {
     /// Stores them from `target` up, which has room for three, and says how many they are.
     fn store(self, target: Slot) -> usize;
+
+    /// As [`Results::store`], but those after the first `wanted` may be left out.
+    #[inline(always)]
+    fn store_wanted(self, target: Slot, _wanted: usize) -> usize {
+        self.store(target)
+    }
 }
 
 impl Results for () {
@@ -254,7 +260,12 @@ impl Results for [Value; 3] {
 impl Results for Range<Slot> {
     #[inline(always)]
     fn store(self, target: Slot) -> usize {
-        let count = self.end.count_from(self.start);
+        self.store_wanted(target, usize::MAX)
+    }
+
+    #[inline(always)]
+    fn store_wanted(self, target: Slot, wanted: usize) -> usize {
+        let count = self.end.count_from(self.start).min(wanted);
         target.copy_from(self.start, count);
         count
     }
@@ -263,6 +274,14 @@ impl Results for Range<Slot> {
 impl<A: Results, B: Results> Results for core::result::Result<A, B> {
     #[inline(always)]
     fn store(self, target: Slot) -> usize {
-        self.map_or_else(|other| other.store(target), |one| one.store(target))
+        self.store_wanted(target, usize::MAX)
+    }
+
+    #[inline(always)]
+    fn store_wanted(self, target: Slot, wanted: usize) -> usize {
+        match self {
+            Ok(one) => one.store_wanted(target, wanted),
+            Err(other) => other.store_wanted(target, wanted),
+        }
     }
 }

@@ -4,12 +4,16 @@ use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 
 use super::{Culprit, Lua, Result};
+use crate::dialect::DIALECT;
 use crate::number::{Number, Text};
 use crate::object::{Event, Gc, LuaString, Slot, Type, Value, Wanted, copy_bytes};
 use crate::text::Decimal;
 
 /// Results up to this long are put together on the native stack, so that numbers need no string.
 const ROOM: usize = 256;
+
+/// A longer piece is not worth copying twice, unless the result may turn out to exist already.
+const LONGEST_PIECE: usize = if DIALECT.tables.interns_long_strings { ROOM } else { 96 };
 
 #[inline(always)]
 fn is_text(value: Value) -> bool {
@@ -49,7 +53,8 @@ impl Lua {
         let (mut room, mut length) = ([MaybeUninit::<u8>::uninit(); ROOM], 0);
         for slot in first.until(end) {
             let fits = with_text(slot.get(), |piece| {
-                let target = room.get_mut(length..length + piece.len())?;
+                let target = room.get_mut(length..length + piece.len());
+                let target = target.filter(|_| piece.len() <= LONGEST_PIECE)?;
                 // SAFETY: the target is as long as the piece, and is not part of any string.
                 unsafe { copy_bytes(piece, NonNull::from(target).cast()) };
                 length += piece.len();
@@ -67,27 +72,41 @@ impl Lua {
 
     #[inline(never)]
     fn join_long(self, first: Slot, end: Slot) -> Result<Option<Gc<LuaString>>> {
-        if !first.until(end).all(|slot| is_text(slot.get())) {
-            return Ok(None);
-        }
-        let mut length = 0usize;
+        let (mut length, mut has_numbers) = (0usize, false);
         for slot in first.until(end) {
-            if let Some(number) = slot.get().as_number() {
-                slot.set(self.number_to_string(number)?);
+            match slot.get().as_string() {
+                Some(piece) => length = length.saturating_add(piece.len()),
+                None if is_text(slot.get()) => has_numbers = true,
+                None => return Ok(None),
             }
-            length = length.saturating_add(slot.get().raw_length());
+        }
+        if has_numbers {
+            for slot in first.until(end) {
+                if let Some(number) = slot.get().as_number() {
+                    length = length.saturating_add(self.convert_piece(slot, number)?);
+                }
+            }
         }
         if length >= isize::MAX as usize {
             return Err(self.runtime_error("string length overflow"));
         }
         let pieces = || first.until(end).filter_map(|slot| slot.get().as_string());
-        if let Some(whole) = pieces().find(|piece| piece.len() == length) {
+        if let Some(whole) =
+            pieces().find(|piece| !piece.is_empty()).filter(|it| it.len() == length)
+        {
             return Ok(Some(whole));
         }
         let joined = self
             .heap()
             .string_with(length, |out| pieces().for_each(|piece| out.write(piece.bytes())));
         self.allocated(joined).map(Some)
+    }
+
+    /// Replaces the number in `slot` by its string, and gives the length of that.
+    fn convert_piece(self, slot: Slot, number: Number) -> Result<usize> {
+        let piece = self.number_to_string(number)?;
+        slot.set(piece);
+        Ok(piece.len())
     }
 
     /// Joins what it can at the end of the `count` values from `first` up, and gives how many are left.

@@ -79,7 +79,7 @@ impl Lua {
 
     /// Whether the stack has `bytes` from `start` up.
     #[inline(always)]
-    pub(super) fn has_room(self, start: Slot, bytes: usize) -> bool {
+    pub(crate) fn has_room(self, start: Slot, bytes: usize) -> bool {
         start.address() + bytes <= self.thread.stack_end().address()
     }
 

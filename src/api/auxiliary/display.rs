@@ -43,6 +43,16 @@ impl<R: Message> Message for Replaced<'_, R> {
     }
 }
 
+impl Lua {
+    /// As [`Lua::push_message`], which would search a long text twice.
+    pub fn push_replaced(self, replaced: Replaced<&[u8]>) -> Result<Gc<LuaString>> {
+        let mut out = Buffer::new(self);
+        out.append(replaced)?;
+        out.finish()?;
+        Ok(self.get(-1).as_string().expect("a buffer ends as a string"))
+    }
+}
+
 impl Buffer {
     pub fn append(&mut self, message: impl Message) -> Result<()> {
         self.append_pieces(&message)

@@ -68,9 +68,12 @@ impl Format {
 /// the file.
 type Status = core::result::Result<(), Errno>;
 
+/// The most bytes that are read between two looks at the interrupt.
+const LONGEST_STEP: usize = 1 << 20;
+
 fn read_line(lua: Lua, file: File, keeps_end: bool) -> Result<Status> {
     let mut piece = [0; 256];
-    let mut length = file.read_line(&mut piece);
+    let length = file.read_line(&mut piece);
     let trimmed = |line: &[u8]| line.len() - usize::from(!keeps_end && line.ends_with(b"\n"));
     let is_last = |read: &[u8], room: usize| read.len() < room || read.ends_with(b"\n");
     if is_last(&piece[..length], piece.len()) {
@@ -82,24 +85,30 @@ fn read_line(lua: Lua, file: File, keeps_end: bool) -> Result<Status> {
         return Ok(status);
     }
     let mut line = Buffer::new(lua);
-    while !is_last(&piece[..length], piece.len()) {
-        line.extend(&piece)?;
+    line.extend(&piece)?;
+    loop {
         lua.check_interrupt()?;
-        length = file.read_line(&mut piece);
+        let (start, step) = (line.len(), line.len().min(LONGEST_STEP));
+        let length = file.read_line(line.extend_with(step, 0)?);
+        line.truncate(start + length);
+        if is_last(&line.as_bytes()[start..], step) {
+            break;
+        }
     }
     let status = file.status();
-    line.extend(&piece[..trimmed(&piece[..length])])?;
+    line.truncate(trimmed(line.as_bytes()));
     line.finish()?;
     Ok(status)
 }
 
-/// Reads up to `count` bytes. Memory grows with what the file has, not with what was asked for.
+/// Reads up to `count` bytes. Beyond a first step, memory grows with what the file has, and not
+/// with what was asked for.
 fn read_bytes(lua: Lua, file: File, count: usize, may_be_empty: bool) -> Result<Status> {
-    const FIRST_STEP: usize = 256;
-    const LONGEST_STEP: usize = 1 << 20;
+    // Whoever names a count usually gets that many, and a large read bypasses the file's buffer.
+    let first_step = if count == usize::MAX { 256 } else { 1 << 17 };
     let mut text = Buffer::new(lua);
     while text.len() < count {
-        let step = text.len().clamp(FIRST_STEP, LONGEST_STEP).min(count - text.len());
+        let step = text.len().clamp(first_step, LONGEST_STEP).min(count - text.len());
         let missing = step - file.read(text.extend_with(step, 0)?);
         if missing > 0 {
             text.truncate(text.len() - missing);

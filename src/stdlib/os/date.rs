@@ -127,21 +127,22 @@ pub fn date(lua: Lua) -> Result<Returns> {
         write_fields(lua, table.into(), moment.date())?;
         return Ok(Returns(1));
     }
-    let mut out = Buffer::new(lua);
-    while let Some(&byte) = format.split_off_first() {
-        if byte != b'%' || (!CHECKS_CONVERSIONS && format.is_empty()) {
-            out.push(byte)?;
-            continue;
-        }
+    let (mut out, mut room) = (Buffer::new(lua), [0; 256]);
+    while let Some(escape) = format.iter().position(|&byte| byte == b'%')
+        && (CHECKS_CONVERSIONS || escape + 1 < format.len())
+    {
+        out.extend(&format[..escape])?;
+        format = &format[escape + 1..];
         let Some(conversion) =
             conversion_length(format).and_then(|length| format.split_off(..length))
         else {
             let complaint = ("invalid conversion specifier '%", until_zero(format), "'");
             return Err(lua.argument_error(1, complaint));
         };
-        out.extend(moment.format(conversion, &mut [0; 256]))?;
+        out.extend(moment.format(conversion, &mut room))?;
         lua.check_interrupt()?;
     }
+    out.extend(format)?;
     out.finish()?;
     Ok(Returns(1))
 }

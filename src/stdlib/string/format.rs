@@ -5,6 +5,7 @@ use crate::api::auxiliary::Address;
 use crate::api::{Buffer, Error, Event, Lua, Result, Returns};
 use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, before, since};
 use crate::number::{self, FLOAT_ROOM};
+use crate::sys::bytes::find_byte;
 use crate::sys::math::truncate;
 use crate::sys::printf::{Flags, Layout, Notation};
 use crate::text::{Message, until_zero};
@@ -232,7 +233,11 @@ impl<'a> Conversion<'a> {
         } else if self.modifiers.is_empty() {
             return out.extend(text);
         } else {
-            lua.check_argument(!text.contains(&0), self.argument, "string contains zeros")?;
+            lua.check_argument(
+                find_byte(text, 0).is_none(),
+                self.argument,
+                "string contains zeros",
+            )?;
         }
         let layout = self.layout(Flags::LEFT_ALIGNED, true)?;
         let text = layout.precision.and_then(|most| text.get(..most.into())).unwrap_or(text);

@@ -38,23 +38,32 @@ fn write_float(float: f64, out: &mut Buffer) -> Result<()> {
     text[..length].iter().try_for_each(|&byte| out.push(if byte == point { b'.' } else { byte }))
 }
 
-fn write_string(text: &[u8], out: &mut Buffer) -> Result<()> {
+fn write_string(mut text: &[u8], out: &mut Buffer) -> Result<()> {
     let classes = Classes::current();
     // 5.1 escapes only the control characters that it could not read back.
     let escapes_little = before(Lua52);
     out.push(b'"')?;
-    for (index, &byte) in text.iter().enumerate() {
+    let needs_escape = |&byte: &u8| match byte {
+        b'"' | b'\\' | b'\n' => true,
+        _ if escapes_little => matches!(byte, b'\r' | 0),
+        _ => classes.of(byte) & class::CONTROL != 0,
+    };
+    while let Some(index) = text.iter().position(needs_escape) {
+        out.extend(&text[..index])?;
+        let byte = text[index];
+        text = &text[index + 1..];
+        let digits = [byte / 100, byte / 10 % 10, byte % 10].map(|digit| b'0' + digit);
+        out.push(b'\\')?;
         match byte {
-            b'"' | b'\\' | b'\n' => out.extend(&[b'\\', byte]),
-            b'\r' if escapes_little => out.extend(b"\\r"),
-            0 if escapes_little => out.extend(b"\\000"),
-            _ if escapes_little || classes.of(byte) & class::CONTROL == 0 => out.push(byte),
+            b'"' | b'\\' | b'\n' => out.push(byte),
+            b'\r' if escapes_little => out.push(b'r'),
             // A digit that follows must not join the escape.
-            _ if text.get(index + 1).is_some_and(u8::is_ascii_digit) => {
-                out.extend(&[b'\\', b'0' + byte / 100, b'0' + byte / 10 % 10, b'0' + byte % 10])
+            _ if escapes_little || text.first().is_some_and(u8::is_ascii_digit) => {
+                out.extend(&digits)
             }
-            _ => out.append(("\\", u32::from(byte))),
+            _ => out.extend(&digits[usize::from(byte < 100) + usize::from(byte < 10)..]),
         }?;
     }
+    out.extend(text)?;
     out.push(b'"')
 }

@@ -51,7 +51,15 @@ pub struct Cursor {
 }
 
 impl Cursor {
-    #[inline]
+    fn to_integer(self) -> i64 {
+        (self.offset as i64) << 1 | i64::from(self.is_after_match)
+    }
+
+    fn from_integer(integer: i64) -> Self {
+        Self { offset: integer as usize >> 1, is_after_match: integer & 1 != 0 }
+    }
+
+    #[inline(always)]
     pub fn next(&mut self, lua: Lua, matcher: &mut Matcher) -> Result<Option<Range<usize>>> {
         let mut found = search(lua, matcher, self.offset, false)?;
         if self.is_after_match && found.as_ref().is_some_and(|found| found.end == self.offset) {
@@ -81,6 +89,7 @@ pub fn capture<'a>(
 }
 
 /// Pushes the first `count` captures.
+#[inline]
 pub fn push_captures(
     lua: Lua,
     matcher: &Matcher,
@@ -150,8 +159,7 @@ pub fn first_match(lua: Lua) -> Result<Returns> {
 /// The upvalues of an iterator from `gmatch`.
 const SUBJECT: i32 = 1;
 const PATTERN: i32 = 2;
-const OFFSET: i32 = 3;
-const IS_AFTER_MATCH: i32 = 4;
+const CURSOR: i32 = 3;
 
 /// `string.gmatch(s, pattern [, init])`
 pub fn gmatch(lua: Lua) -> Result<Returns> {
@@ -160,20 +168,17 @@ pub fn gmatch(lua: Lua) -> Result<Returns> {
     // The third argument is new in 5.4.
     let start = if since(Lua54) { start_offset(lua, 3, subject)? } else { 0 };
     lua.truncate(2);
-    lua.push(start as i64);
-    lua.push(false);
-    lua.push_builtin_closure(&GMATCH_STEP, 4)?;
+    lua.push(Cursor { offset: start, is_after_match: false }.to_integer());
+    lua.push_builtin_closure(&GMATCH_STEP, 3)?;
     Ok(Returns(1))
 }
 
 fn gmatch_step(mut lua: Lua) -> Result<Returns> {
     let (subject, pattern) = (lua.own_upvalue(SUBJECT).push(), lua.own_upvalue(PATTERN).push());
-    let offset = lua.own_upvalue(OFFSET).to_integer().unwrap_or(0) as usize;
-    let mut cursor = Cursor { offset, is_after_match: lua.own_upvalue(IS_AFTER_MATCH).is_truthy() };
+    let mut cursor = Cursor::from_integer(lua.own_upvalue(CURSOR).to_integer().unwrap_or(0));
     let [subject, pattern] = [&subject, &pattern].map(|text| text.as_bytes().unwrap_or_default());
     let mut matcher = Matcher::new(subject, pattern, lua.interrupt_flag());
     let Some(found) = cursor.next(lua, &mut matcher)? else { return Ok(Returns(0)) };
-    lua.set_own_upvalue(OFFSET, cursor.offset as i64);
-    lua.set_own_upvalue(IS_AFTER_MATCH, cursor.is_after_match);
+    lua.set_own_upvalue(CURSOR, cursor.to_integer());
     give_captures(lua, &matcher, &found)
 }

@@ -99,7 +99,7 @@ pub fn try_shortcut<S: Shortcut>(
         unlikely();
         return machine.jump_to(call_builtin_in_frame, end);
     };
-    let count = results.store(target);
+    let count = results.store_wanted(target, machine.record().wanted().count_or_max());
     lua.adjust_results(Values { first: target, count }, machine.record().wanted());
     machine.refreshed().next()
 }

@@ -40,8 +40,10 @@ pub fn some(machine: Machine<impl Then>) -> Exit {
 
 #[inline(always)]
 pub fn all(machine: Machine<impl Then>) -> Exit {
+    /// More values than this are worth a call that copies them as one block.
+    const FEW: usize = 20;
     let (extras, target) = (extras(machine.lua, machine.base), machine.a());
-    if !machine.lua.has_room(target, extras.count * Slot::SIZE) {
+    if extras.count > FEW || !machine.lua.has_room(target, extras.count * Slot::SIZE) {
         return machine.run_rarely(|machine| varargs::copy_all(machine.lua, machine.a()));
     }
     target.copy_from(extras.first, extras.count);

@@ -2,7 +2,7 @@
 
 use super::{Outcome, call_metamethod, prepare_to_push};
 use crate::bytecode::IS_LEGACY;
-use crate::object::{CallRecord, Concatenation, Destination, Slot};
+use crate::object::{CallRecord, Concatenation, Destination, Gc, LuaString, Slot, Value};
 use crate::vm::{Culprit, Lua, Result};
 
 /// Joins the `count` values that start at `registers.first`.
@@ -10,12 +10,25 @@ use crate::vm::{Culprit, Lua, Result};
 pub fn concatenate(lua: Lua, registers: Concatenation, count: usize) -> Result<Outcome> {
     let base = lua.thread.frame().base();
     let first = registers.first.at(base);
+    if count == 2
+        && let Some(whole) = beside_empty_string(first.get(), first.above(1).get())
+    {
+        first.set(whole);
+        return store_result(lua, first, registers.to.at(base));
+    }
     let Some(joined) = lua.join(first, first.above(count))? else {
         lua.thread.frame().lua().concatenation.set(registers);
         return continue_concatenation(lua, count);
     };
     first.set(joined);
     store_result(lua, first, registers.to.at(base))
+}
+
+/// One of two strings, if the other is empty.
+#[inline(always)]
+fn beside_empty_string(left: Value, right: Value) -> Option<Gc<LuaString>> {
+    let is_empty = |value: Value| value.as_short_string().is_some_and(Gc::is_empty);
+    if is_empty(left) { right.as_string() } else { left.as_string().filter(|_| is_empty(right)) }
 }
 
 /// Goes on with the concatenation that the newest frame has recorded, which has `count` values left.

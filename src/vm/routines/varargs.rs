@@ -67,7 +67,7 @@ pub fn extras(lua: Lua, base: Slot) -> Values {
 pub fn copy_all(lua: Lua, to: Slot) -> Result<Outcome> {
     let to = lua.ensure_room(to, lua.thread.frame().lua().arguments.get() as usize)?;
     let extras = extras(lua, lua.thread.frame().base());
-    to.copy_from(extras.first, extras.count);
+    to.copy_block_from(extras.first, extras.count);
     lua.set_top_slot(to.above(extras.count));
     Ok(Outcome::DONE)
 }
