@@ -170,7 +170,7 @@ impl Lua {
 
     /// Option `r`: the first local that a call or return hook sees transferred, and how many.
     pub fn frame_transfer(self, id: FrameId) -> (u16, u16) {
-        let transfer = self.thread.hook.transfer.get();
+        let transfer = self.thread.transfer.get();
         if transfer.1 > 0 && self.frame(id).is_some_and(|frame| frame.has(FrameFlags::HOOKED)) {
             transfer
         } else {

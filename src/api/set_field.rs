@@ -50,7 +50,7 @@ impl Lua {
         match open.nodes().find_short_string(key) {
             Some(node) if !node.value().is_nil() => {
                 node.set_value(value);
-                self.heap().table_barrier(open, value);
+                self.heap().table_barrier(open, key.into(), value);
                 Ok(())
             }
             node => self.set_vacant_field(table, key, value, node.is_some()),

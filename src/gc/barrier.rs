@@ -53,7 +53,7 @@ impl Heap {
 
     /// Follows a store of `value` under a key that `table` already had.
     #[inline(always)]
-    pub fn table_barrier(&self, table: Gc<Table>, value: Value) {
+    pub fn table_barrier(&self, table: Gc<Table>, _key: Value, value: Value) {
         if may_break_invariant(table, value) {
             self.barrier_for_table(table, value);
         }
@@ -96,8 +96,8 @@ impl Heap {
 
     #[inline(never)]
     fn barrier_for_insertion(&self, table: Gc<Table>, key: Value, value: Value) {
-        self.table_barrier(table, key);
-        self.table_barrier(table, value);
+        self.table_barrier(table, key, key);
+        self.table_barrier(table, key, value);
         self.update_scan_after_insertion(table);
     }
 }

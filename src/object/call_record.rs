@@ -85,6 +85,8 @@ bitflags! {
         const TEST_YIELDED = 1 << 6;
         /// The hooks have already run for the Lua function's current instruction.
         const HOOKS_DONE = 1 << 7;
+        /// The flags that send the current instruction to the tracer.
+        const FOR_TRACER = Self::TEST_YIELDED.bits() | Self::HOOKS_DONE.bits();
     }
 }
 

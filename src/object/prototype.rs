@@ -6,8 +6,8 @@ use core::ptr::NonNull;
 use core::slice;
 
 use super::{
-    Collectable, Gc, GrayLink, Header, LuaClosure, LuaString, Nursery, Slot, Tag, Template, Value,
-    Weak,
+    Collectable, Gc, GrayLink, Header, LuaClosure, LuaString, Nursery, Op, Slot, Tag, Template,
+    Value, Weak,
 };
 use crate::bytecode::describe::Symbols;
 use crate::bytecode::{
@@ -15,18 +15,6 @@ use crate::bytecode::{
 };
 use crate::dialect::DIALECT;
 use crate::memory::{Memory, OutOfMemory};
-
-/// An instruction in the form that the VM runs. `vm::interpreter` gives the fields their meaning.
-#[repr(C)]
-pub struct Op {
-    pub code: Cell<u16>,
-    pub a: u16,
-    pub b: Cell<u16>,
-    pub c: Cell<u16>,
-    pub wide: Cell<u64>,
-}
-
-assert_layout!(Op { code: 0, a: 2, b: 4, c: 6, wide: 8 }, size: 16);
 
 /// Where a closure finds one of its upvalues. See [`bytecode::Upvalue`].
 #[derive(Clone, Copy)]
@@ -258,6 +246,22 @@ impl Gc<Prototype> {
         bytecode::line_of(self.first_line, self.line_deltas(), self.line_anchors(), pc)
     }
 
+    /// How many lines lie between the instructions at `earlier` and `pc`, if that takes no search.
+    #[inline(always)]
+    pub fn short_line_step(self, earlier: usize, pc: usize) -> Option<i8> {
+        match *self.line_deltas().get(earlier + 1..pc + 1)? {
+            [step] | [0, step] if step != bytecode::ANCHORED => Some(step),
+            _ => None,
+        }
+    }
+
+    /// How many of the instructions directly before `pc` are plainly on its line, as far back as an op
+    /// can note.
+    pub fn count_on_same_line(self, pc: usize) -> usize {
+        let deltas = self.line_deltas().get(pc.saturating_sub(Op::LINE_REACH) + 1..pc + 1);
+        deltas.map_or(pc, |deltas| deltas.iter().rev().take_while(|&&delta| delta == 0).count())
+    }
+
     /// The name of the local that lives in `register` at `pc`.
     pub fn local_name(&self, register: usize, pc: usize) -> Option<&Gc<LuaString>> {
         let declared = self.locals().iter().take_while(|local| local.start_pc as usize <= pc);
@@ -281,21 +285,27 @@ impl Gc<Prototype> {
 
     /// How many ops come before `op`. For the stand-in that is zero, or more than there are.
     #[inline]
-    fn index_of(self, op: NonNull<Op>) -> usize {
-        op.addr().get().wrapping_sub(self.entry().addr().get()) / size_of::<Op>()
+    fn index_of(self, op: *const Op) -> usize {
+        op.addr().wrapping_sub(self.entry().addr().get()) / size_of::<Op>()
     }
 
     /// The position of the instruction that `op` was made from. The stand-in and the prologue count
     /// as the first.
     #[inline]
     pub fn position_of(self, op: NonNull<Op>) -> usize {
-        let position = self.index_of(op).wrapping_sub(self.has_prologue().into());
-        if position < self.code().len() { position } else { 0 }
+        self.find_position(op.as_ptr()).unwrap_or(0)
+    }
+
+    /// The position of the instruction that the op at `address` was made from, if that is one of these.
+    #[inline]
+    pub fn find_position(self, address: *const Op) -> Option<usize> {
+        let position = self.index_of(address).wrapping_sub(self.has_prologue().into());
+        (position < self.code().len()).then_some(position)
     }
 
     /// Whether a frame that stands at `op` has run its first op, which sets any varargs aside.
     pub fn has_started_at(self, op: NonNull<Op>) -> bool {
-        (1..self.op_count()).contains(&self.index_of(op))
+        (1..self.op_count()).contains(&self.index_of(op.as_ptr()))
     }
 
     /// Makes the ops, and gives those of the instructions; or none if that has been done.

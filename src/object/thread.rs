@@ -5,11 +5,11 @@ use core::mem::offset_of;
 use core::num::NonZero;
 use core::ptr::{NonNull, null_mut};
 use core::slice;
-use core::sync::atomic::{AtomicI32, AtomicPtr, AtomicU8};
+use core::sync::atomic::{AtomicI32, AtomicPtr, AtomicU8, AtomicU32};
 
 use super::{
     CallCounts, CallRecord, Collectable, Color, Environment, Frame, Gc, GrayLink, Header, Nursery,
-    RawState, Slot, Status, Storage, Tag, Upvalue, Value, Wanted,
+    Op, RawState, Slot, Status, Storage, Tag, Upvalue, Value, Wanted,
 };
 use crate::memory::{Memory, OutOfMemory};
 use crate::sys::gate::Gates;
@@ -29,16 +29,15 @@ const FIRST_FRAMES: usize = 4;
 /// What a `lua_State` of ours starts with. The reference's start with a pointer, and this is none.
 const SIGNATURE: u64 = u64::from_be_bytes(*b"Perigee!");
 
-/// A thread's hook. A signal handler may set it, so those fields are atomic.
+/// A thread's hook. A signal handler may set it, so the fields that it sets are atomic.
 #[repr(C)]
 pub struct HookState {
     pub function: AtomicPtr<()>,
     pub period: AtomicI32,
-    pub countdown: AtomicI32,
-    /// The position of the last instruction that the line hook looked at.
-    pub last_traced: Cell<u32>,
-    /// The first value that the running call or return hook transfers, and how many.
-    pub transfer: Cell<(u16, u16)>,
+    /// The count hook is due when this reaches zero.
+    pub countdown: Cell<i32>,
+    /// The last op that the line hook looked at. It is only compared, since it may have been freed.
+    pub last_traced: Cell<*const Op>,
 }
 
 /// The innermost `lua_pcall` that the host is making on a thread, as an interrupt needs to know it.
@@ -131,6 +130,12 @@ pub struct Thread {
     pub host_call: HostCall,
     pub hidden_frame: Cell<Option<HiddenFrame>>,
     pub hook: HookState,
+    /// Where the interpreter finds its table of handlers.
+    pub dispatch: AtomicPtr<()>,
+    /// The first value that the running call or return hook transfers, and how many.
+    pub transfer: Cell<(u16, u16)>,
+    /// The line of the hook's `last_traced`, or zero if that is not known.
+    pub last_line: AtomicU32,
     /// The table of globals, in dialects where each thread has its own.
     pub environment: Environment,
 }
@@ -150,7 +155,8 @@ assert_layout!(Thread {
     last_to_close: 104,
     message_handler: 108,
     calls: 112,
-    hook: 184
+    hook: 184,
+    dispatch: 208
 });
 
 // SAFETY: it is `repr(C)`, starts with a header, and only this file uses the tag.
@@ -235,9 +241,11 @@ impl Thread {
                 function: null_mut::<()>().into(),
                 period: 0.into(),
                 countdown: 0.into(),
-                last_traced: 0.into(),
-                transfer: (0, 0).into(),
+                last_traced: core::ptr::null::<Op>().into(),
             },
+            transfer: (0, 0).into(),
+            last_line: 0.into(),
+            dispatch: null_mut::<()>().into(),
             environment: Environment::new(None),
         })
     }

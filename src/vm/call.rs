@@ -137,7 +137,7 @@ impl Lua {
         frame.start_lua_call(base, self.top_slot().count_from(base), prototype);
         frame.set_op(prototype.entry());
         // A vararg function's hook waits until its arguments are in place.
-        if self.is_hooked() && !prototype.is_vararg() { self.hook_lua_call() } else { Ok(()) }
+        if self.watches_calls() && !prototype.is_vararg() { self.hook_lua_call() } else { Ok(()) }
     }
 
     #[inline(never)]

@@ -61,8 +61,13 @@ impl Lua {
         if !frame.is_lua() {
             frame.set(FrameFlags::CLOSES);
         }
-        slot.set_spare_word(self.thread.last_to_close.replace(self.thread.position_of(slot)));
+        self.list_slot_to_close(slot);
         Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn list_slot_to_close(self, slot: Slot) {
+        slot.set_spare_word(self.thread.last_to_close.replace(self.thread.position_of(slot)));
     }
 
     /// What the debug interface calls slot number `index` of `frame`.
@@ -80,6 +85,7 @@ impl Lua {
     }
 
     /// Unlists the highest to-be-closed slot from `level` up.
+    #[inline(always)]
     pub(super) fn take_slot_to_close(self, level: u32) -> Option<Slot> {
         let last = self.thread.last_to_close.get();
         (last != 0 && last >= level).then(|| {

@@ -222,7 +222,7 @@ impl Lua {
     /// Whether the newest frame, a native one, has slots to close or a hook to call as it returns.
     #[inline(always)]
     pub(super) fn has_work_before_native_return(self) -> bool {
-        self.is_hooked() || self.thread.frame().has(FrameFlags::CLOSES)
+        self.watches_returns() || self.thread.frame().has(FrameFlags::CLOSES)
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
-//! Debug hooks. While a thread has one, the interpreter dispatches through its tracing table.
+//! Debug hooks: setting them, deciding which events are due, and calling them.
 
 use core::ffi::c_int;
+use core::mem::MaybeUninit;
 use core::sync::atomic::Ordering::Relaxed;
 
 use bitflags::bitflags;
@@ -8,10 +9,8 @@ use bitflags::bitflags;
 use super::delivery::Values;
 use super::routines::varargs::{self, clear_first_registers};
 use super::{Activation, Lua, Result};
-use crate::bytecode::{Instruction, Opcode};
+use crate::dialect::DIALECT;
 use crate::dialect::runtime::DebugRecordLayout;
-use crate::dialect::{DIALECT, Lua54, since};
-use crate::number::Operator;
 use crate::object::{
     CallRecord, FrameFlags, Gc, NATIVE_SLOTS, Prototype, RawState, Slot, Status, Wanted,
 };
@@ -46,20 +45,34 @@ const LAYOUT: DebugRecordLayout = DIALECT.runtime.debug_record;
 
 /// The `lua_Debug` that a hook is given. The VM knows only the fields that it fills in.
 #[repr(C, align(8))]
-pub struct HookRecord([c_int; LAYOUT.size / size_of::<c_int>()]);
+pub struct HookRecord([MaybeUninit<c_int>; LAYOUT.size / size_of::<c_int>()]);
 
 impl HookRecord {
     const LINE: usize = LAYOUT.current_line / size_of::<c_int>();
     const FRAME: usize = LAYOUT.frame / size_of::<c_int>();
 
+    #[inline(always)]
+    fn new(event: HookEvent, line: Option<u32>, activation: Activation) -> Self {
+        let mut record = Self([MaybeUninit::uninit(); _]);
+        record.0[0].write(event as c_int);
+        record.0[Self::LINE].write(line.map_or(-1, |line| line as c_int));
+        for (half, shift) in record.0[Self::FRAME..].iter_mut().zip([0, 32]) {
+            half.write((activation.0 >> shift) as c_int);
+        }
+        record
+    }
+
     pub fn event(&self) -> HookEvent {
         use HookEvent::{Call, Count, Line, Return, Tail};
-        [Call, Return, Line, Count].get(self.0[0] as usize).copied().unwrap_or(Tail)
+        // SAFETY: every record has its event.
+        let code = unsafe { self.0[0].assume_init() };
+        [Call, Return, Line, Count].get(code as usize).copied().unwrap_or(Tail)
     }
 
     /// The line of a line event, unless lines were stripped.
     pub fn line(&self) -> Option<u32> {
-        self.0[Self::LINE].try_into().ok()
+        // SAFETY: every record has its line.
+        unsafe { self.0[Self::LINE].assume_init() }.try_into().ok()
     }
 }
 
@@ -70,11 +83,10 @@ impl Lua {
         let state = &self.thread.hook;
         state.function.store(hook.map_or(core::ptr::null_mut(), |hook| hook as *mut ()), Relaxed);
         state.period.store(period, Relaxed);
-        state.countdown.store(period, Relaxed);
-        self.thread.hook_mask.store(hook.map_or(0, |_| mask.bits()), Relaxed);
-        if hook.is_some() {
-            self.shared().dispatch.start_tracing();
-        }
+        self.thread.last_line.store(0, Relaxed);
+        let mask = hook.map_or(HookMask::empty(), |_| mask);
+        self.thread.hook_mask.store(mask.bits(), Relaxed);
+        self.choose_handlers(mask);
     }
 
     pub fn hook(self) -> Option<Hook> {
@@ -98,41 +110,66 @@ impl Lua {
         !self.hook_mask().is_empty()
     }
 
-    /// Calls the hook for the newest frame. It runs in that frame, above all its values.
-    fn run_hook(self, event: HookEvent, line: Option<u32>, transfer: (usize, usize)) -> Result<()> {
+    /// Whether a call has anything to do for the hook. One that watches lines must know where calls
+    /// and returns lead.
+    #[inline(always)]
+    pub(super) fn watches_calls(self) -> bool {
+        self.hook_mask().intersects(HookMask::CALL | HookMask::LINE)
+    }
+
+    #[inline(always)]
+    pub(super) fn watches_returns(self) -> bool {
+        self.hook_mask().intersects(HookMask::RETURN | HookMask::LINE)
+    }
+
+    /// Calls the hook for the newest frame. It runs in that frame, above all its values and `limit`.
+    #[inline(always)]
+    fn run_hook(self, event: HookEvent, line: Option<u32>, limit: Slot) -> Result<()> {
         let thread = self.thread;
         let Some(hook) = self.hook().filter(|_| thread.calls.allows_hooks()) else { return Ok(()) };
         let top = thread.position_of(self.top_slot());
-        self.cover_registers();
+        self.set_top_slot(self.top_slot().max(limit));
         self.ensure_room(self.top_slot(), NATIVE_SLOTS)?;
 
-        let mut record = HookRecord([0; _]);
-        record.0[0] = event as c_int;
-        record.0[HookRecord::LINE] = line.map_or(-1, |line| line as c_int);
-        let is_lost = event == HookEvent::Tail && DIALECT.runtime.shows_tail_calls_as_levels;
-        let activation =
-            Activation::new(self, if is_lost { 0 } else { thread.frame_index() as u32 });
-        for (half, shift) in record.0[HookRecord::FRAME..].iter_mut().zip([0, 32]) {
-            *half = (activation.0 >> shift) as c_int;
-        }
-        thread.hook.transfer.set((transfer.0 as u16, transfer.1 as u16));
-
-        // Only the interpreter can go on after a yield from a hook.
-        let may_yield = matches!(event, HookEvent::Line | HookEvent::Count);
-        if !may_yield {
-            thread.calls.add_yield_barrier();
-        }
+        let is_lost = DIALECT.runtime.shows_tail_calls_as_levels && event == HookEvent::Tail;
+        let index = if is_lost { 0 } else { thread.frame_index() as u32 };
+        let mut record = HookRecord::new(event, line, Activation::new(self, index));
         thread.calls.set_allows_hooks(false);
         thread.frame().set(FrameFlags::HOOKED);
         // SAFETY: the host gave us this function to call with a state and a `lua_Debug`.
         unsafe { hook(self.as_raw(), &raw mut record) };
         thread.frame().clear(FrameFlags::HOOKED);
         thread.calls.set_allows_hooks(true);
-        if !may_yield {
-            thread.calls.remove_yield_barrier();
-        }
         self.set_top_slot(thread.slot_at(top));
         Ok(())
+    }
+
+    /// Calls the hook for a call or a return, which transfers `count` values from the one at `first`.
+    /// It may not yield, since only the interpreter can go on after that.
+    #[inline(never)]
+    fn run_transfer_hook(self, event: HookEvent, (first, count): (usize, usize)) -> Result<()> {
+        let (thread, frame) = (self.thread, self.thread.frame());
+        if thread.calls.allows_hooks() {
+            thread.transfer.set((first as u16, count as u16));
+        }
+        thread.calls.add_yield_barrier();
+        self.run_hook(event, None, if frame.is_lua() { frame.limit() } else { self.top_slot() })?;
+        thread.calls.remove_yield_barrier();
+        Ok(())
+    }
+
+    /// Calls the hook for an instruction, which transfers nothing.
+    #[inline(always)]
+    fn run_instruction_hook(
+        self,
+        prototype: Gc<Prototype>,
+        event: HookEvent,
+        line: Option<u32>,
+    ) -> Result<()> {
+        if self.thread.calls.allows_hooks() {
+            self.thread.transfer.set((0, 0));
+        }
+        self.run_hook(event, line, self.thread.frame().base().bytes_above(prototype.frame_bytes()))
     }
 
     /// Reports the start of the newest frame, a Lua one.
@@ -142,7 +179,6 @@ impl Lua {
         let Some(prototype) = frame.closure().map(|closure| closure.prototype) else {
             return Ok(());
         };
-        self.thread.hook.last_traced.set(0);
         let is_tail = frame.has(FrameFlags::TAIL);
         let is_reported = is_tail && DIALECT.runtime.shows_tail_calls_as_levels;
         if self.hook_mask().contains(HookMask::CALL) && !is_reported {
@@ -150,10 +186,10 @@ impl Lua {
                 clear_first_registers(frame.base(), prototype);
             }
             let event = if is_tail { HookEvent::Tail } else { HookEvent::Call };
-            self.run_hook(event, None, (1, prototype.parameters.into()))?;
+            self.run_transfer_hook(event, (1, prototype.parameters.into()))?;
         }
-        // So that the first instruction looks like the target of a backward jump.
-        self.thread.hook.last_traced.set(prototype.first_traced() as u32);
+        // The first instruction starts a line, also where the function has called itself.
+        self.thread.hook.last_traced.set(core::ptr::null());
         Ok(())
     }
 
@@ -177,7 +213,7 @@ impl Lua {
         } else {
             clear_first_registers(base, prototype);
         }
-        self.run_hook(HookEvent::Call, None, (0, 0))?;
+        self.run_transfer_hook(HookEvent::Call, (0, 0))?;
         // The real call starts afresh, with whatever the hook has made of the parameters.
         let function = thread.slot_at(function);
         function.above(1).copy_from(thread.frame().base(), parameters);
@@ -188,7 +224,7 @@ impl Lua {
 
     #[cold]
     pub(super) fn hook_native_call(self, arguments: usize) -> Result<()> {
-        self.run_hook(HookEvent::Call, None, (1, arguments))
+        self.run_transfer_hook(HookEvent::Call, (1, arguments))
     }
 
     /// Reports the return of the newest frame, and gives the new place of its results.
@@ -198,9 +234,8 @@ impl Lua {
         let position = thread.position_of(first);
         if self.hook_mask().contains(HookMask::RETURN) {
             self.set_top_slot(first.above(count));
-            self.run_hook(
+            self.run_transfer_hook(
                 HookEvent::Return,
-                None,
                 (first.count_from(thread.frame().function()), count),
             )?;
             if DIALECT.runtime.shows_tail_calls_as_levels && thread.frame().has(FrameFlags::TAIL) {
@@ -209,90 +244,66 @@ impl Lua {
                     if remaining == 0 {
                         thread.frame().clear(FrameFlags::TAIL);
                     }
-                    self.run_hook(HookEvent::Tail, None, (0, 0))?;
+                    self.run_transfer_hook(HookEvent::Tail, (0, 0))?;
                     self.check_interrupt()?;
                 }
             }
         }
         if let [.., caller, _] = thread.frames()
-            && let Some(closure) = caller.closure()
+            && caller.is_lua()
         {
-            thread.hook.last_traced.set(closure.prototype.position_of(caller.op()) as u32);
+            thread.hook.last_traced.set(caller.op().as_ptr());
+            thread.last_line.store(0, Relaxed);
         }
         Ok(Values { first: thread.slot_at(position), count })
     }
 
-    /// Whether the instruction at `pc` is part of the one before it, as far as hooks can tell.
-    fn completes_previous_instruction(self, prototype: Gc<Prototype>, pc: usize) -> bool {
-        match pc.checked_sub(1).map(|previous| prototype.code()[previous].opcode()) {
-            // Since 5.4 the tail call of a C function includes the return that follows it.
-            Some(Opcode::TailCall) => since(Lua54),
-            // If the iterator has yielded, which resets the count of nested calls, hooks see the jump
-            // as an instruction of its own.
-            Some(Opcode::IteratorCall | Opcode::GeneratorCall) => {
-                self.thread.calls.nested_calls() > 0
-            }
-            Some(opcode) if opcode.is_test() => !self.thread.frame().has(FrameFlags::TEST_YIELDED),
-            Some(opcode) if opcode.is_arithmetic() => {
-                self.only_converts_floats(prototype.code()[pc])
-            }
-            _ => prototype.code()[pc].is(Opcode::ExtraArgument),
-        }
-    }
-
-    /// Whether `instruction` is the fallback of a bit operation on whole numbers. Our op leaves
-    /// floats to it, where the reference's converts them itself.
-    fn only_converts_floats(self, instruction: Instruction) -> bool {
-        let is_whole = |register: u8| {
-            let value = self.thread.frame().base().above(register.into()).get();
-            value.as_number().and_then(|number| number.to_integer()).is_some()
-        };
-        instruction.opcode().is_fallback()
-            && Operator::ALL[usize::from(instruction.c() - Opcode::FIRST_EVENT)].is_bitwise()
-            && is_whole(instruction.a())
-            && (!instruction.is(Opcode::Metamethod) || is_whole(instruction.b()))
-    }
-
-    /// Runs the count and line hooks before the current instruction of the newest frame.
-    pub(super) fn hook_instruction(self) -> Result<()> {
-        let (state, mask, frame) = (&self.thread.hook, self.hook_mask(), self.thread.frame());
-        if frame.has(FrameFlags::HOOKS_DONE) {
-            frame.clear(FrameFlags::HOOKS_DONE);
-            return Ok(());
-        }
-        let Some(prototype) = frame.closure().map(|closure| closure.prototype) else {
-            return Ok(());
-        };
-        let pc = prototype.position_of(frame.op());
-        if self.completes_previous_instruction(prototype, pc) {
-            return Ok(());
-        }
-        frame.clear(FrameFlags::TEST_YIELDED);
+    /// Runs the count and line hooks before the current instruction of the newest frame, which is
+    /// running `prototype`. `mask` is the thread's.
+    #[inline(always)]
+    pub(super) fn hook_instruction(self, prototype: Gc<Prototype>, mask: HookMask) -> Result<()> {
+        let (state, frame) = (&self.thread.hook, self.thread.frame());
         let mut is_count_due = false;
         if mask.contains(HookMask::COUNT) {
-            let countdown = state.countdown.load(Relaxed).wrapping_sub(1);
+            let countdown = state.countdown.get().wrapping_sub(1);
             is_count_due = countdown == 0;
-            state
-                .countdown
-                .store(if is_count_due { self.hook_period() } else { countdown }, Relaxed);
+            state.countdown.set(if is_count_due { self.hook_period() } else { countdown });
         }
         if !is_count_due && !mask.contains(HookMask::LINE) {
             return Ok(());
         }
+        let (op, pc) = (frame.op(), prototype.position_of(frame.op()));
         if !prototype.code()[pc].takes_open_top() {
-            self.set_top_slot(frame.limit());
+            self.set_top_slot(frame.base().bytes_above(prototype.frame_bytes()));
         }
         if is_count_due {
-            self.run_hook(HookEvent::Count, None, (0, 0))?;
+            self.run_instruction_hook(prototype, HookEvent::Count, None)?;
         }
         if mask.contains(HookMask::LINE) {
-            let last = state.last_traced.get() as usize;
-            let line = prototype.line(pc);
-            if pc <= last || line != prototype.line(last) {
-                self.run_hook(HookEvent::Line, line, (0, 0))?;
+            if let Some(line) = self.line_started_at(prototype, pc) {
+                self.run_instruction_hook(prototype, HookEvent::Line, line)?;
+                self.thread.last_line.store(line.unwrap_or(0), Relaxed);
+            } else {
+                // SAFETY: the frame anchors its prototype, which owns the ops.
+                unsafe { op.as_ref() }.note_ops_on_same_line(prototype.count_on_same_line(pc));
             }
-            state.last_traced.set(pc as u32);
+            state.last_traced.set(op.as_ptr());
         }
         if self.status() == Status::Yield { Err(self.suspend_hooked_frame()) } else { Ok(()) }
+    }
+
+    /// The line to report if the instruction at `pc` starts one: it is the first of its function, or
+    /// follows a backward jump or another line. A stripped function has no line to report.
+    #[inline(always)]
+    fn line_started_at(self, prototype: Gc<Prototype>, pc: usize) -> Option<Option<u32>> {
+        let last = prototype.find_position(self.thread.hook.last_traced.get());
+        let Some(last) = last.filter(|&last| last < pc) else { return Some(prototype.line(pc)) };
+        match (prototype.short_line_step(last, pc), self.thread.last_line.load(Relaxed)) {
+            (Some(0), _) => None,
+            (Some(step), line @ 1..) => Some(Some(line.wrapping_add_signed(step.into()))),
+            (Some(_), 0) => Some(prototype.line(pc)),
+            (None, 0) => Some(prototype.line(pc)).filter(|&line| line != prototype.line(last)),
+            (None, last_line) => Some(prototype.line(pc)).filter(|&line| line != Some(last_line)),
+        }
     }
 }

@@ -8,7 +8,7 @@ use crate::object::{Event, Key, Place, TableRef, Value, Wanted};
 const SHORT_CHAIN: usize = 4;
 
 /// A chain that is longer than this is taken for a loop.
-const LONGEST_CHAIN: usize = if since(Lua53) { 2000 } else { 100 };
+pub const LONGEST_CHAIN: usize = if since(Lua53) { 2000 } else { 100 };
 
 /// How far an operation got without a call. The interpreter and the API make the call differently.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -217,7 +217,7 @@ impl Lua {
             Some(place) => {
                 open.set_at(key, place, value);
                 open.absent_events.set(0);
-                self.heap().table_barrier(open, value);
+                self.heap().table_barrier(open, key.value(), value);
                 Ok(())
             }
             None => self.add_entry(table, key, value),
@@ -233,7 +233,7 @@ impl Lua {
             return self.raw_set(table, Value::exact_integer(key), value);
         };
         open.set_element(key, element, value);
-        self.heap().table_barrier(open, value);
+        self.heap().table_barrier(open, key.into(), value);
         Ok(())
     }
 

@@ -25,7 +25,7 @@ impl Lua {
     /// It may be called from any thread of the process, and from a signal handler.
     pub fn interrupt(self) {
         self.interrupt_flag().store(true, Ordering::SeqCst);
-        self.shared().dispatch.start_tracing();
+        self.shared().dispatch.start_tracing_all();
     }
 
     pub fn clear_interrupt(self) {

@@ -7,7 +7,7 @@ use core::ptr::{NonNull, null_mut};
 
 use super::interpreter::Dispatch;
 use super::interrupt::Interrupt;
-use super::{Lua, Result, Unanchored};
+use super::{HookMask, Lua, Result, Unanchored};
 use crate::dialect::{DIALECT, Lua52, since};
 use crate::gc::Heap;
 use crate::memory::{Allocator, Memory, OutOfMemory};
@@ -45,7 +45,7 @@ pub struct Shared {
     main_thread: MaybeUninit<Thread>,
 }
 
-assert_layout!(Shared { dispatch: 0, heap: 56 });
+assert_layout!(Shared { dispatch: 0, heap: 80 });
 
 impl Lua {
     /// A new state, or none if there is no memory for one. With `paging`, it carves small blocks
@@ -91,6 +91,7 @@ impl Lua {
         let heap = lua.heap();
         heap.roots.main_thread.set(Some(lua.thread));
         lua.thread.calls.restore(&CallCounts::idle(true));
+        lua.set_hook(None, HookMask::empty(), 0);
 
         // The first size of these tables shows in the order of a traversal.
         let entries = if since(Lua52) { 0 } else { 2 };

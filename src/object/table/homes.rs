@@ -113,6 +113,16 @@ impl<'table> Nodes<'table> {
         self.at(self.secret().map_or(mix(bits, SCATTER) as u32, |secret| secret.hash(bits)))
     }
 
+    /// The home of a key that was made [by identity](Key::by_identity).
+    #[inline(always)]
+    pub(super) fn identity_home(self, key: Key) -> &'table Node {
+        if key.0.tag() <= Tag::True {
+            self.at((key.0.tag() == Tag::True).into())
+        } else {
+            self.home_by_bits(key)
+        }
+    }
+
     #[inline(never)]
     fn home_of_rarer(self, key: Key) -> &'table Node {
         if let Some(string) = key.0.as_string() {
@@ -121,9 +131,7 @@ impl<'table> Nodes<'table> {
         match (key.0.tag(), key.0.as_float()) {
             _ if key.is_negative_zero() => self.integer_home(0),
             (_, Some(float)) if !self.is_large() => self.at_remainder(float_hash(float)),
-            (Tag::False, _) => self.at(0),
-            (Tag::True, _) => self.at(1),
-            _ => self.home_by_bits(key),
+            _ => self.identity_home(key),
         }
     }
 }

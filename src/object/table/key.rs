@@ -33,6 +33,14 @@ impl Key {
         Self(string.into())
     }
 
+    /// The key for a value that equals only itself: any but nil, a number or a string.
+    #[inline(always)]
+    pub fn by_identity(value: Value) -> Option<Self> {
+        use Tag::{Builtin, CFunction, False, LightUserdata, True};
+        let is_scalar = matches!(value.tag(), False | True | LightUserdata | CFunction | Builtin);
+        (value.tag() >= Tag::Table || is_scalar).then_some(Self(value))
+    }
+
     #[inline(always)]
     pub fn as_integer(self) -> Option<i64> {
         (self.0.tag() == Tag::Integer).then_some(self.0.payload() as i64)

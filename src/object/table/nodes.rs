@@ -230,6 +230,12 @@ impl<'table> Nodes<'table> {
         }
     }
 
+    /// Finds a key that was made [by identity](Key::by_identity).
+    #[inline(always)]
+    pub fn find_by_identity(self, key: Key) -> Option<&'table Node> {
+        self.search(self.identity_home(key), |node| node.has_key(key.0.payload(), key.0.tag()))
+    }
+
     #[inline]
     pub fn find(self, key: Key) -> Option<&'table Node> {
         if key.is_negative_zero()

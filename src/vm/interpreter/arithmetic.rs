@@ -1,9 +1,11 @@
 //! Ops that compute.
 
 use super::machine::{Exit, Machine, Then};
+use super::metamethods::{call_for_result, handler_of};
 use crate::bytecode::{IS_LEGACY, Instruction};
+use crate::dialect::DIALECT;
 use crate::number::{self, ArithmeticError, Number, Operator};
-use crate::object::{Register, Value, unlikely};
+use crate::object::{Event, Register, TableRef, Value, unlikely};
 use crate::vm::{Error, routines};
 
 /// Where a binary op finds one of its operands.
@@ -73,7 +75,7 @@ fn fall_back<L: Operand, R: Operand>(machine: Machine<impl Then>, operator: Oper
         machine.after(1).dispatch()
     } else if L::IS_REGISTER && R::IS_REGISTER {
         machine.divert_with(operator, |machine, operator| {
-            by_routine(machine, operator, machine.b().get(), machine.c().get())
+            by_any_means(machine, operator, machine.b().get(), machine.c().get())
         })
     } else {
         fall_back_with_listed_constant(machine)
@@ -103,7 +105,7 @@ fn give_float<L: Operand, R: Operand>(
         Operator::Multiply => give(machine, left * right),
         Operator::Divide => give(machine, left / right),
         Operator::FloorDivide => give(machine, number::floor(left / right)),
-        Operator::Modulo if !crate::dialect::DIALECT.has_integers => {
+        Operator::Modulo if !DIALECT.has_integers => {
             give(machine, number::float_modulo(left, right))
         }
         Operator::Modulo => machine.divert_with((left, right), |machine, (left, right)| {
@@ -180,7 +182,19 @@ pub fn modulo_by_reciprocal(machine: Machine<impl Then>) -> Exit {
 
 /// Sets `a` by whatever means the operands need.
 #[inline(always)]
-fn by_routine(machine: Machine<impl Then>, operator: Operator, left: Value, right: Value) -> Exit {
+fn by_any_means(
+    machine: Machine<impl Then>,
+    operator: Operator,
+    left: Value,
+    right: Value,
+) -> Exit {
+    let machine = machine.alone();
+    if left.as_table().is_some() || left.as_userdata().is_some() {
+        let handler = handler_of(machine, left, operator.into());
+        if !handler.is_nil() {
+            return call_for_result(machine, handler, left, right);
+        }
+    }
     machine.run(|machine| {
         routines::arithmetic(machine.lua, left, right, operator, machine.destination())
     })
@@ -190,14 +204,14 @@ fn by_routine(machine: Machine<impl Then>, operator: Operator, left: Value, righ
 #[inline(always)]
 pub fn any(machine: Machine<impl Then>) -> Exit {
     let ((operator, _), (left, right)) = (machine.operator(), machine.halves());
-    by_routine(machine, operator, machine.value_at(left), machine.value_at(right))
+    by_any_means(machine, operator, machine.value_at(left), machine.value_at(right))
 }
 
 /// Applies the op's operator to the registers `b` and `wide`.
 #[inline(always)]
 pub fn two_registers(machine: Machine<impl Then>) -> Exit {
     let right = Register(machine.wide() as u16).at(machine.base);
-    by_routine(machine, machine.operator().0, machine.b().get(), right.get())
+    by_any_means(machine, machine.operator().0, machine.b().get(), right.get())
 }
 
 /// Applies the op's operator to the register `b` and `constant`, in the order that the op says.
@@ -205,13 +219,13 @@ pub fn two_registers(machine: Machine<impl Then>) -> Exit {
 pub fn register_and_constant(machine: Machine<impl Then>, constant: Value) -> Exit {
     let ((operator, constant_is_left), value) = (machine.operator(), machine.b().get());
     let (left, right) = if constant_is_left { (constant, value) } else { (value, constant) };
-    by_routine(machine, operator, left, right)
+    by_any_means(machine, operator, left, right)
 }
 
 #[inline(always)]
-fn unary_by_routine(machine: Machine<impl Then>, operator: Operator) -> Exit {
+fn unary_by_any_means(machine: Machine<impl Then>, operator: Operator) -> Exit {
     machine.divert_rarely(move |machine| {
-        by_routine(machine, operator, machine.b().get(), machine.b().get())
+        by_any_means(machine, operator, machine.b().get(), machine.b().get())
     })
 }
 
@@ -221,7 +235,7 @@ pub fn negate(machine: Machine<impl Then>) -> Exit {
     match (operand.as_integer(), operand.as_float()) {
         (Some(integer), _) => machine.give(integer.wrapping_neg()),
         (_, Some(float)) => machine.give(-float),
-        _ => unary_by_routine(machine, Operator::Negate),
+        _ => unary_by_any_means(machine, Operator::Negate),
     }
 }
 
@@ -229,15 +243,23 @@ pub fn negate(machine: Machine<impl Then>) -> Exit {
 pub fn bit_not(machine: Machine<impl Then>) -> Exit {
     match machine.b().get().as_integer() {
         Some(integer) => machine.give(!integer),
-        None => unary_by_routine(machine, Operator::BitNot),
+        None => unary_by_any_means(machine, Operator::BitNot),
     }
+}
+
+#[inline(always)]
+fn has_raw_length(table: TableRef) -> bool {
+    // SAFETY: only a flag of the metatable is read.
+    let metatable = unsafe { table.open() }.metatable();
+    !DIALECT.runtime.tables_have_length_event
+        || metatable.is_none_or(|metatable| metatable.is_known_to_lack(Event::Length))
 }
 
 #[inline(always)]
 pub fn length(machine: Machine<impl Then>) -> Exit {
     let object = machine.b().get();
     let length = match object.as_table() {
-        Some(table) if !table.has_metatable() => table.length_without_search(),
+        Some(table) if has_raw_length(table) => table.length_without_search(),
         _ => object.as_string().map(|string| string.len()),
     };
     match length {

@@ -6,135 +6,75 @@
 //! in `b` and `c` together where `wide` is taken. An op whose name has `Any` serves rare operands, each
 //! of which is a [`Location`](super::operands::Location), or does its instruction with hooks.
 
-use core::marker::PhantomData;
-use core::ptr::NonNull;
-
 use super::arithmetic::{self, B, C, Float, Integer, binary};
 use super::comparisons::{self, Relation};
-use super::machine::{Alone, Exit, Machine, Then};
+use super::machine::{Exit, Machine, Then};
 use super::operands::{
     Constant, GlobalsA, GlobalsB, ListedConstantB, RegisterA, RegisterB, RegisterC, UpvalueA,
     UpvalueB,
 };
-use super::{calls, construction, loads, loops, reads, returns, trace, translate, varargs, writes};
+use super::tables::{Forms, Step};
+use super::{calls, construction, loads, loops, reads, returns, translate, varargs, writes};
 use crate::number::Operator;
-use crate::object::{Op, Slot};
-use crate::vm::Lua;
+use crate::object::Op;
 use crate::vm::delivery::Values;
-use crate::vm::routines::{self, Epilogue};
+use crate::vm::routines::Epilogue;
 
-type Handler = fn(Lua, Slot, NonNull<Op>, &'static Handlers) -> Exit;
-
-/// A handler for each [`Code`].
-pub struct Handlers([Handler; CODES]);
-
-impl Handlers {
+impl Code {
     #[inline(always)]
-    pub fn of(&self, op: &Op) -> Handler {
-        // SAFETY: the code of an op is always a `Code`.
-        unsafe { *self.0.get_unchecked(usize::from(op.code.get())) }
+    pub fn of(op: &Op) -> Self {
+        // SAFETY: only a `Code` is ever stored there.
+        unsafe { core::mem::transmute::<u8, Self>(op.code.get()) }
     }
-}
-
-/// What one op does.
-trait Step {
-    fn run(machine: Machine<impl Then>) -> Exit;
-}
-
-/// The next op is an `S`, and runs with no dispatch.
-struct Fused<S>(PhantomData<S>);
-
-impl<S> Clone for Fused<S> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<S> Copy for Fused<S> {}
-
-impl<S: Step> Then for Fused<S> {
-    #[inline(always)]
-    fn go(machine: Machine) -> Exit {
-        S::run(machine)
-    }
-}
-
-#[inline(never)]
-fn handler<S: Step, T: Then>(
-    lua: Lua,
-    base: Slot,
-    op: NonNull<Op>,
-    handlers: &'static Handlers,
-) -> Exit {
-    S::run(Machine::<T>::new(lua, base, op, handlers))
-}
-
-fn tracing_handler(lua: Lua, base: Slot, op: NonNull<Op>, handlers: &'static Handlers) -> Exit {
-    trace(Machine::new(lua, base, op, handlers))
 }
 
 /// Each op is `Name: body`. One that calls or returns adds `traced Other`, the op that stands in for
-/// it while hooks may be set. Each pair is `Name = First + Second`.
+/// it while calls are watched. Each pair is `Name = First + Second`.
 macro_rules! instruction_set {
     (
         |$machine:ident| $($(#[$doc:meta])* $name:ident $(traced $traced:ident)?: $body:expr;)*
         @pairs $($pair:ident = $first:ident + $second:ident;)*
     ) => {
         #[derive(Clone, Copy, PartialEq, Eq)]
-        #[repr(u16)]
+        #[repr(u8)]
         pub enum Code {
             $($(#[$doc])* $name,)*
             $($pair,)*
         }
 
-        const CODES: usize = [$(Code::$name,)* $(Code::$pair,)*].len();
+        pub const CODES: usize = [$(Code::$name,)* $(Code::$pair,)*].len();
 
         mod steps {
             $(pub struct $name;)*
         }
 
         $(impl Step for steps::$name {
+            const CODE: Code = Code::$name;
+
             #[inline(always)]
             fn run($machine: Machine<impl Then>) -> Exit {
                 $body
             }
         })*
 
-        pub static FAST: Handlers = Handlers([
-            $(handler::<steps::$name, Alone>,)*
-            $(handler::<steps::$first, Fused<steps::$second>>,)*
-        ]);
+        const SINGLES: &[Forms] = &[$(
+            [$(Forms::single::<steps::$name, steps::$traced>(),)? Forms::single::<steps::$name, steps::$name>()][0],
+        )*];
 
-        const UNFUSED: &[Handler] = &[$([$(handler::<steps::$traced, Alone> as Handler,)? handler::<steps::$name, Alone>][0],)*];
-
-        /// One op at a time, for use after the hooks have run.
-        pub static PLAIN: Handlers = Handlers([
-            $(UNFUSED[Code::$name as usize],)*
-            $(UNFUSED[Code::$first as usize],)*
-        ]);
+        pub const FORMS: [Forms; CODES] = [
+            $(SINGLES[Code::$name as usize],)*
+            $(Forms::pair::<steps::$first, steps::$second>(SINGLES),)*
+        ];
 
         /// The op that runs the ops with these codes, if the first falls through to the second.
-        pub fn fuse(first: u16, second: u16) -> Option<Code> {
-            $(if (first, second) == (Code::$first as u16, Code::$second as u16) {
+        pub fn fuse(first: Code, second: Code) -> Option<Code> {
+            $(if (first, second) == (Code::$first, Code::$second) {
                 return Some(Code::$pair);
             })*
             None
         }
     };
 }
-
-/// Everything goes through the hooks, except what happens before a function's first instruction.
-pub static TRACING: Handlers = {
-    let mut handlers = [tracing_handler as Handler; CODES];
-    let before =
-        [Code::Translate, Code::ClearRegisters, Code::VarargPrepare, Code::VarargPrepareAny];
-    let mut index = 0;
-    while index < before.len() {
-        handlers[before[index] as usize] = UNFUSED[before[index] as usize];
-        index += 1;
-    }
-    Handlers(handlers)
-};
 
 instruction_set! { |machine|
     /// Makes the ops of a function, and starts it.
@@ -342,7 +282,7 @@ instruction_set! { |machine|
     ReturnAny: returns::any(machine);
     /// Closes the variables from `a` up.
     Close: loads::close(machine);
-    MarkToClose: machine.run(|machine| routines::mark_to_close(machine.lua, machine.a()));
+    MarkToClose: loads::mark_to_close(machine);
 
     /// Sets the arguments after the first `b` aside.
     VarargPrepare traced VarargPrepareAny: varargs::prepare(machine);

@@ -1,6 +1,7 @@
 //! Ops that test and jump.
 
 use super::machine::{Exit, Machine, Then};
+use super::metamethods::{call_for_test, handler_of};
 use crate::dialect::DIALECT;
 use crate::object::{Event, Slot, Tag, Value};
 use crate::vm::{Comparison, routines};
@@ -94,22 +95,46 @@ pub fn equal(machine: Machine<impl Then>, expected: bool) -> Exit {
     if left.payload() == right.payload() || left.is_nil() {
         return branch_wide(machine, expected);
     }
-    let is_known_to_differ = || {
-        let lacks_handler = |value: Value| {
-            // SAFETY: only a flag of the metatable is read.
-            let metatable = unsafe { value.open_table() }.map(|table| table.metatable());
-            metatable.is_some_and(|metatable| {
-                metatable.is_none_or(|table| table.is_known_to_lack(Event::Equal))
-            })
-        };
-        lacks_handler(left) && lacks_handler(right)
-    };
-    let may_be_equal = matches!(left.tag(), Tag::LongString | Tag::Table | Tag::Userdata);
-    if may_be_equal && !is_known_to_differ() {
-        registers_by_routine(machine, Relation::Equal, expected)
-    } else {
-        branch_wide(machine, !expected)
+    let has_no_metatable = |value: Value| value.as_table().is_some_and(|it| !it.has_metatable());
+    match left.tag() {
+        Tag::LongString => registers_by_routine(machine, Relation::Equal, expected),
+        Tag::Table | Tag::Userdata if !(has_no_metatable(left) && has_no_metatable(right)) => {
+            machine.divert_with(expected, equal_by_metamethod)
+        }
+        _ => branch_wide(machine, !expected),
     }
+}
+
+#[inline(always)]
+fn equal_by_metamethod(machine: Machine, expected: bool) -> Exit {
+    let lacks_handler = |slot: Slot| {
+        let mut lua = machine.lua;
+        lua.metatable(slot.get()).is_none_or(|metatable| metatable.is_known_to_lack(Event::Equal))
+    };
+    if lacks_handler(machine.a()) && lacks_handler(machine.b()) {
+        return branch_wide(machine, !expected);
+    }
+    machine.divert_with((Relation::Equal, expected), by_shared_metatable)
+}
+
+/// Compares two tables or two userdata. Versions disagree on the metamethod unless they have the same
+/// metatable.
+#[inline(always)]
+fn by_shared_metatable(machine: Machine, (relation, expected): (Relation, bool)) -> Exit {
+    let (mut lua, left, right) = (machine.lua, machine.a().get(), machine.b().get());
+    let event = match relation {
+        Relation::Equal => Event::Equal,
+        Relation::Less => Event::Less,
+        _ => Event::LessEqual,
+    };
+    let object = lua.inspect(left);
+    let metatables = object.metatable().zip(object.beside(right).metatable());
+    if metatables.is_some_and(|(first, second)| first.is_same_as(second))
+        && let Some(handler) = handler_of(machine, left, event).present()
+    {
+        return call_for_test(machine, [handler, left, right], expected);
+    }
+    registers_by_routine(machine, relation, expected)
 }
 
 #[inline(always)]
@@ -139,6 +164,11 @@ fn exact_float(slot: Slot) -> Option<f64> {
 fn mixed_order(machine: Machine, (relation, expected): (Relation, bool)) -> Exit {
     match (exact_float(machine.a()), exact_float(machine.b())) {
         (Some(left), Some(right)) => branch_wide(machine, relation.holds(left, right) == expected),
+        _ if machine.a().tag() == machine.b().tag()
+            && matches!(machine.a().tag(), Tag::Table | Tag::Userdata) =>
+        {
+            machine.divert_with((relation, expected), by_shared_metatable)
+        }
         _ => registers_by_routine(machine, relation, expected),
     }
 }

@@ -117,7 +117,7 @@ fn adopt_template(machine: Machine, array_size: u16, entries: u16) -> Result<()>
         (0, 4) => Code::NewRecordOf4,
         (0, 8) => Code::NewRecordOf8,
         _ => Code::NewRecord,
-    } as u16);
+    } as u8);
     Ok(())
 }
 

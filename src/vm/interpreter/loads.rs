@@ -1,7 +1,9 @@
 //! Ops on registers, upvalues and the ends of scopes.
 
 use super::machine::{Exit, Machine, Then};
+use super::metamethods::{call_for_closing, handler_of};
 use crate::gc::may_break_invariant;
+use crate::object::Event;
 use crate::vm::routines;
 
 #[inline(always)]
@@ -37,10 +39,20 @@ fn upvalue_barrier(machine: Machine) -> Exit {
 }
 
 #[inline(always)]
+pub fn mark_to_close(machine: Machine<impl Then>) -> Exit {
+    let value = machine.a().get();
+    if !value.is_truthy() || handler_of(machine, value, Event::Close).is_nil() {
+        return machine.run_rarely(|machine| routines::mark_to_close(machine.lua, machine.a()));
+    }
+    machine.lua.list_slot_to_close(machine.a());
+    machine.next()
+}
+
+#[inline(always)]
 pub fn close(machine: Machine<impl Then>) -> Exit {
     machine.lua.close_upvalues(machine.a());
     if machine.lua.has_slots_to_close(machine.a()) {
-        machine.run_rarely(|machine| routines::close(machine.lua, machine.a(), machine.base))
+        machine.divert(|machine| call_for_closing(machine, machine.base))
     } else {
         machine.next()
     }

@@ -4,8 +4,8 @@
 //! only together with its tag, and no payload that they read can make them unsafe.
 
 use super::calls;
-use super::codes::PLAIN;
 use super::machine::{Exit, Machine, Then};
+use super::tables::{FAST, PLAIN};
 use crate::dialect::DIALECT;
 use crate::object::{Gc, Slot, Table, Value, unlikely};
 use crate::vm::Intrinsic;
@@ -100,15 +100,15 @@ pub fn step(machine: Machine<impl Then>) -> Exit {
     }
 }
 
+/// The first call of the iterator is part of this instruction, as far as hooks can tell.
 #[inline(always)]
 pub fn prepare_iterator(machine: Machine<impl Then>) -> Exit {
     if GenericLoop(machine.a()).closing().is_some_and(|slot| slot.get().is_truthy()) {
         return machine.divert(prepare_closing_iterator);
     }
-    machine.jumped().dispatch()
+    machine.jumped().run_from(&FAST)
 }
 
-/// The first call of the iterator is part of this instruction, as far as hooks can tell.
 #[inline(always)]
 pub fn prepare_closing_iterator(machine: Machine<impl Then>) -> Exit {
     machine.save();

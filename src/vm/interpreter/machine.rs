@@ -8,8 +8,8 @@
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-use super::codes::{Handlers, TRACING};
-use crate::object::{Frame, Op, Slot, Value, unlikely};
+use super::tables::{Handlers, TRACING};
+use crate::object::{Frame, FrameFlags, Op, Slot, Value, unlikely};
 use crate::vm::routines::Outcome;
 use crate::vm::{Lua, Result};
 
@@ -98,20 +98,18 @@ impl Machine {
 
     /// The machine at the saved op of the newest frame, after anything may have happened.
     #[inline(always)]
-    fn reloaded(lua: Lua) -> Self {
-        let mut handlers = lua.shared().dispatch.get();
-        if lua.is_hooked() {
-            unlikely();
-            lua.shared().dispatch.start_tracing();
-            handlers = &TRACING;
-        }
-        Self::at(lua, lua.thread.frame(), handlers)
+    pub fn reloaded(lua: Lua) -> Self {
+        Self::at(lua, lua.thread.frame(), lua.handlers())
     }
 
     /// Goes on from the saved op of the newest frame.
     #[inline(always)]
     pub fn resume(lua: Lua) -> Exit {
         let machine = Self::reloaded(lua);
+        if lua.thread.frame().has(FrameFlags::FOR_TRACER) && lua.is_hooked() {
+            unlikely();
+            return machine.run_from(&TRACING);
+        }
         machine.run_from(machine.handlers)
     }
 
@@ -172,7 +170,7 @@ impl<T: Then> Machine<T> {
         Self { base, ..self }
     }
 
-    /// Runs the op, with the table that the state wants now. Every loop passes through here, so this
+    /// Runs the op, with the table that the thread wants now. Every loop passes through here, so this
     /// is also where handlers that have piled up on the native stack all return.
     #[inline(always)]
     pub fn poll(self) -> Exit {
@@ -184,11 +182,11 @@ impl<T: Then> Machine<T> {
         self.refreshed().dispatch()
     }
 
-    /// The machine with the table that the state wants now. An op that may take more than constant time
+    /// The machine with the table that the thread wants now. An op that may take more than constant time
     /// goes on with this, so that no run of them outlasts an interrupt.
     #[inline(always)]
     pub fn refreshed(self) -> Self {
-        Self { handlers: self.lua.shared().dispatch.get(), ..self }
+        Self { handlers: self.lua.handlers(), ..self }
     }
 
     /// Runs the op.

@@ -2,10 +2,11 @@
 
 use core::ptr::NonNull;
 
-use super::codes::Handlers;
 use super::machine::{Exit, Machine, Then};
+use super::metamethods::handler_of;
+use super::tables::Handlers;
 use super::{calls, returns};
-use crate::object::{NATIVE_SLOTS, Op, Slot, unlikely};
+use crate::object::{CallRecord, Event, NATIVE_SLOTS, Op, Slot, optimization_barrier, unlikely};
 use crate::vm::delivery::Values;
 use crate::vm::{Arguments, Lua, Result, Results, Shortcut};
 
@@ -36,8 +37,26 @@ fn call_other(machine: Machine, end: Slot) -> Exit {
     } else if let Some(builtin) = function.as_builtin() {
         machine.jump_to(builtin.handler, end)
     } else {
-        machine.divert_with(end, calls::call_any)
+        machine.divert_with(end, call_object)
     }
+}
+
+/// Calls the `__call` of `a`, which becomes its first argument.
+#[inline(always)]
+fn call_object(machine: Machine, end: Slot) -> Exit {
+    let function = machine.a();
+    let handler = handler_of(machine, function.get(), Event::Call);
+    if !handler.is_function() || !machine.lua.has_room(end, Slot::SIZE) {
+        return machine.divert_with(end, calls::call_any);
+    }
+    let mut slot = end;
+    while slot > function {
+        slot.set(slot.below(1).get());
+        slot = slot.below(1);
+        optimization_barrier();
+    }
+    function.set(handler);
+    machine.divert_with(end.count_from(function), calls::call_with)
 }
 
 #[inline(never)]
@@ -64,14 +83,10 @@ pub fn call_builtin_in_frame(
 /// Pushes a native frame for the call, runs `body` in it, and returns from it.
 #[inline(always)]
 fn in_frame(machine: Machine, end: Slot, body: impl FnOnce(Lua) -> Result<usize>) -> Exit {
-    let (lua, base) = (machine.lua, machine.a().above(1));
-    machine.save();
-    let frame =
-        if lua.has_room(end, NATIVE_SLOTS * Slot::SIZE) { lua.thread.push_frame() } else { None };
-    let Some(frame) = frame else { return machine.divert_with(end, calls::call_any) };
-    frame.start_native_call(base, end.count_from(base), machine.record());
-    lua.set_top_slot(end);
-
+    let lua = machine.lua;
+    if !try_push_frame(machine, machine.a(), end, machine.record()) {
+        return machine.divert_with(end, calls::call_any);
+    }
     let Ok(count) = body(lua) else { return Exit::Error };
     if lua.has_work_before_native_return() {
         return close_hook_and_return(lua, count);
@@ -80,9 +95,22 @@ fn in_frame(machine: Machine, end: Slot, body: impl FnOnce(Lua) -> Result<usize>
     returns::to_call_instruction(machine, frame.record(), frame.function(), lua.top_values(count))
 }
 
+/// Pushes a native frame for `function` and the arguments up to `end`, if there is room for it.
+#[inline(always)]
+pub fn try_push_frame(machine: Machine, function: Slot, end: Slot, record: CallRecord) -> bool {
+    let (lua, base) = (machine.lua, function.above(1));
+    machine.save();
+    let frame =
+        if lua.has_room(end, NATIVE_SLOTS * Slot::SIZE) { lua.thread.push_frame() } else { None };
+    let Some(frame) = frame else { return false };
+    frame.start_native_call(base, end.count_from(base), record);
+    lua.set_top_slot(end);
+    true
+}
+
 #[cold]
 #[inline(never)]
-fn close_hook_and_return(lua: Lua, count: usize) -> Exit {
+pub fn close_hook_and_return(lua: Lua, count: usize) -> Exit {
     returns::hand_over(lua, lua.return_from_native(count))
 }
 

@@ -5,10 +5,10 @@
 
 use core::ptr::NonNull;
 
-use super::codes::Handlers;
 use super::machine::{Exit, Machine};
 use super::native::call_builtin_in_frame;
 use super::returns;
+use super::tables::Handlers;
 use crate::dialect::{Lua52, before};
 use crate::object::{CallRecord, Destination, Op, Slot, Status};
 use crate::vm::delivery::Values;

@@ -5,13 +5,15 @@
 //! needs an allocation or a call starts afresh in the routine.
 
 use super::machine::{Exit, Machine, Then};
+use super::metamethods::{call_for_result, handler_of};
 use super::operands::{RegisterB, RegisterC, Source, StringKey, WideIndex};
-use crate::object::{Event, Gc, LuaString, Node, Nodes, Table, Tag, Value, unlikely};
+use crate::object::{Event, Gc, Key, LuaString, Node, Nodes, Table, Tag, Value, unlikely};
+use crate::vm::indexing::LONGEST_CHAIN;
 use crate::vm::routines;
 
-/// How many `__index` tables a handler follows before it leaves the rest to the routine, which
-/// detects loops.
-const SHORT_CHAIN: usize = 16;
+/// How many `__index` tables a handler follows before it leaves the read to the routine, which
+/// reports a loop. The object and the `__index` of its type may come before them.
+const MOST_LINKS: usize = LONGEST_CHAIN - 2;
 
 /// Reads the key `K` of the object `O` by any means.
 #[inline(always)]
@@ -38,16 +40,16 @@ pub fn remember_node(machine: Machine, nodes: Nodes, node: &Node) {
 
 #[inline(always)]
 pub fn field<O: Source>(machine: Machine<impl Then>) -> Exit {
-    field_of::<O>(machine, O::value(machine))
+    // SAFETY: the rule of this module.
+    match unsafe { O::value(machine).open_table() } {
+        Some(table) => field_of::<O>(machine, table),
+        None => machine.divert(field_of_other_type::<O>),
+    }
 }
 
-/// `object` is the operand `O`, or the `__index` table of its type.
+/// `table` is the operand `O`, or the `__index` table of its type.
 #[inline(always)]
-fn field_of<O: Source>(machine: Machine<impl Then>, object: Value) -> Exit {
-    // SAFETY: the rule of this module.
-    let Some(table) = (unsafe { object.open_table() }) else {
-        return machine.divert_with(object, field_of_other_type::<O>);
-    };
+fn field_of<O: Source>(machine: Machine<impl Then>, table: Gc<Table>) -> Exit {
     match remembered_node(machine, &table).and_then(|node| node.value().present()) {
         Some(value) => machine.give(value),
         None => machine.divert_with(table, field_elsewhere::<O>),
@@ -59,7 +61,7 @@ fn field_elsewhere<O: Source>(machine: Machine, table: Gc<Table>) -> Exit {
     match present_node(&table, machine.key()) {
         Some(node) => give_and_remember(machine, table, node),
         None if table.scatters_strings() => machine.divert_with(table, scattered_field::<O>),
-        None => inherited::<O>(machine, table.metatable(), machine.key()),
+        None => inherited_field::<O, StringKey>(machine, table, machine.key()),
     }
 }
 
@@ -80,47 +82,84 @@ fn give_and_remember(machine: Machine, table: Gc<Table>, node: &Node) -> Exit {
 /// The node with a value for `key`, if a probe finds one. It may miss one in a table that scatters
 /// strings, but a whole search would cost each handler that has it a few saved registers.
 #[inline(always)]
-fn present_node(table: &Table, key: Gc<LuaString>) -> Option<&Node> {
+pub fn present_node(table: &Table, key: Gc<LuaString>) -> Option<&Node> {
     table.nodes().probe_short_string(key).filter(|node| !node.value().is_nil())
 }
 
 #[inline(always)]
-fn field_of_other_type<O: Source>(machine: Machine, object: Value) -> Exit {
-    let mut lua = machine.lua;
-    match lua.metamethod(object, Event::Index).and_then(|handler| handler.as_table()) {
-        // SAFETY: the rule of this module.
-        Some(class) => field_of::<O>(machine, unsafe { class.assume_anchored() }.into()),
-        None => by_routine::<O, StringKey>(machine),
+fn field_of_other_type<O: Source>(machine: Machine) -> Exit {
+    of_other_type::<O, StringKey>(machine, field_of::<O>)
+}
+
+/// Reads from the operand `O`, which is no table. If its `__index` is one, `read` goes on with that.
+#[inline(always)]
+fn of_other_type<O: Source, K: Source>(
+    machine: Machine,
+    read: impl FnOnce(Machine, Gc<Table>) -> Exit,
+) -> Exit {
+    let object = O::value(machine);
+    let handler = handler_of(machine, object, Event::Index);
+    // SAFETY: the rule of this module.
+    match unsafe { handler.open_table() } {
+        Some(class) => read(machine, class),
+        None => call_handler::<O, K>(machine, handler, object),
     }
 }
 
-/// Looks for `key` through the `__index` of a table that lacks it.
+/// Calls `handler`, the `__index` of `holder`, if it is a function.
 #[inline(always)]
-fn inherited<O: Source>(
+fn call_handler<O: Source, K: Source>(machine: Machine, handler: Value, holder: Value) -> Exit {
+    if handler.is_function() {
+        call_for_result(machine, handler, holder, K::value(machine))
+    } else {
+        by_routine::<O, K>(machine)
+    }
+}
+
+/// Follows the `__index` of `holder`, a table that lacks the key, until `find` gives a value.
+#[inline(always)]
+fn inherited<O: Source, K: Source>(
     machine: Machine<impl Then>,
-    mut metatable: Option<Gc<Table>>,
-    key: Gc<LuaString>,
+    mut holder: Gc<Table>,
+    find: impl Fn(&Table) -> Option<Value>,
 ) -> Exit {
     let index = machine.lua.heap().roots.event_names.get(Event::Index);
-    for _ in 0..SHORT_CHAIN {
-        let Some(owner) = metatable else { return machine.give(Value::NIL) };
-        let handler = owner.nodes().probe_short_string(index).map_or(Value::NIL, Node::value);
-        // SAFETY: the rule of this module.
-        let Some(class) = (unsafe { handler.open_table() }) else {
-            if handler.is_nil() && !owner.scatters_strings() {
-                return machine.give(Value::NIL);
+    for _ in 0..MOST_LINKS {
+        let Some(metatable) = holder.metatable() else { return machine.give(Value::NIL) };
+        let Some(field) = metatable.nodes().probe_short_string(index) else {
+            if metatable.scatters_strings() {
+                break;
             }
-            break;
+            return machine.give(Value::NIL);
         };
-        match present_node(&class, key) {
-            Some(node) => return machine.give(node.value()),
+        // SAFETY: the rule of this module.
+        let Some(class) = (unsafe { field.value().open_table() }) else {
+            return machine.divert_with((holder, field), |machine, (holder, field)| {
+                call_handler::<O, K>(machine, field.value(), holder.into())
+            });
+        };
+        match find(&class) {
+            Some(value) => return machine.give(value),
             None if class.scatters_strings() => break,
-            None => {}
+            None => holder = class,
         }
-        metatable = class.metatable();
         crate::object::optimization_barrier();
     }
-    by_routine::<O, StringKey>(machine)
+    by_routine::<O, K>(machine)
+}
+
+#[inline(always)]
+fn inherited_field<O: Source, K: Source>(
+    machine: Machine<impl Then>,
+    holder: Gc<Table>,
+    key: Gc<LuaString>,
+) -> Exit {
+    inherited::<O, K>(
+        machine,
+        holder,
+        #[inline(always)]
+        |class| present_node(class, key).map(Node::value),
+    )
 }
 
 #[inline(always)]
@@ -129,12 +168,12 @@ pub fn method(machine: Machine<impl Then>) -> Exit {
     machine.a().above(1).set(object);
     // SAFETY: the rule of this module.
     let Some(table) = (unsafe { object.open_table() }) else {
-        return machine.divert_with(object, field_of_other_type::<RegisterB>);
+        return machine.divert(field_of_other_type::<RegisterB>);
     };
     match present_node(&table, machine.key()) {
         Some(node) => machine.give(node.value()),
         None if table.scatters_strings() => by_routine::<RegisterB, StringKey>(machine),
-        None => inherited::<RegisterB>(machine, table.metatable(), machine.key()),
+        None => inherited_field::<RegisterB, StringKey>(machine, table, machine.key()),
     }
 }
 
@@ -142,7 +181,11 @@ pub fn method(machine: Machine<impl Then>) -> Exit {
 pub fn index<O: Source>(machine: Machine<impl Then>) -> Exit {
     // SAFETY: the rule of this module.
     let Some(table) = (unsafe { O::value(machine).open_table() }) else {
-        return by_routine::<O, WideIndex>(machine);
+        return machine.divert(|machine| {
+            of_other_type::<O, WideIndex>(machine, |machine, class| {
+                element::<O, WideIndex>(machine, class, machine.wide() as i64)
+            })
+        });
     };
     element::<O, WideIndex>(machine, table, machine.wide() as i64)
 }
@@ -164,21 +207,27 @@ fn element_elsewhere<O: Source, K: Source>(
     machine: Machine,
     (table, index): (Gc<Table>, i64),
 ) -> Exit {
-    let value = table.find_integer(index).map_or(Value::NIL, |place| place.get());
-    give_raw::<O, K>(machine.refreshed(), table, value)
+    let machine = machine.refreshed();
+    match present_element(&table, index) {
+        Some(value) => machine.give(value),
+        None if table.metatable().is_none() => machine.give(Value::NIL),
+        None => machine.divert_with((table, index), |machine, (table, index)| {
+            inherited::<O, K>(
+                machine,
+                table,
+                #[inline(always)]
+                |class| present_element(class, index),
+            )
+        }),
+    }
 }
 
-/// Gives what `table` itself has, unless that is nil and a metatable may have more to say.
 #[inline(always)]
-fn give_raw<O: Source, K: Source>(
-    machine: Machine<impl Then>,
-    table: Gc<Table>,
-    value: Value,
-) -> Exit {
-    if value.is_nil() && table.metatable().is_some() {
-        by_routine::<O, K>(machine)
-    } else {
-        machine.give(value)
+fn present_element(table: &Table, index: i64) -> Option<Value> {
+    match table.element(index) {
+        Some(element) => element.get().present(),
+        None if table.nodes().is_none() => None,
+        None => table.nodes().find_integer(index)?.value().present(),
     }
 }
 
@@ -186,16 +235,26 @@ fn give_raw<O: Source, K: Source>(
 pub fn table<O: Source>(machine: Machine<impl Then>) -> Exit {
     // SAFETY: the rule of this module.
     let Some(table) = (unsafe { O::value(machine).open_table() }) else {
-        return by_routine::<O, RegisterC>(machine);
+        return machine.divert(|machine| of_other_type::<O, RegisterC>(machine, by_key::<O>));
     };
+    by_key::<O>(machine, table)
+}
+
+/// Reads the key in `c` from `table`, which is the operand `O` or the `__index` table of its type.
+#[inline(always)]
+fn by_key<O: Source>(machine: Machine<impl Then>, table: Gc<Table>) -> Exit {
     let key = machine.c().get();
     if let Some(index) = key.as_index() {
         element::<O, RegisterC>(machine, table, index)
     } else if let Some(key) = key.as_short_string() {
         unlikely();
-        match table.nodes().probe_short_string(key) {
-            None if table.scatters_strings() => machine.divert_with(table, any_key::<O>),
-            node => give_raw::<O, RegisterC>(machine, table, node.map_or(Value::NIL, Node::value)),
+        match present_node(&table, key) {
+            Some(node) => machine.give(node.value()),
+            None if table.scatters_strings() => machine.divert_with(table, rarer_key::<O>),
+            None if table.metatable().is_none() => machine.give(Value::NIL),
+            None => machine.divert_with((table, key), |machine, (table, key)| {
+                inherited_field::<O, RegisterC>(machine, table, key)
+            }),
         }
     } else {
         machine.divert_with(table, any_key::<O>)
@@ -204,8 +263,34 @@ pub fn table<O: Source>(machine: Machine<impl Then>) -> Exit {
 
 #[inline(always)]
 fn any_key<O: Source>(machine: Machine, table: Gc<Table>) -> Exit {
+    let Some(key) = Key::by_identity(machine.c().get()) else {
+        return machine.divert_with(table, rarer_key::<O>);
+    };
+    match table.nodes().find_by_identity(key).and_then(|node| node.value().present()) {
+        Some(value) => machine.give(value),
+        None if table.metatable().is_none() => machine.give(Value::NIL),
+        None => machine.divert_with(table, |machine, table| {
+            let key = Key::by_identity(machine.c().get());
+            inherited::<O, RegisterC>(
+                machine.refreshed(),
+                table,
+                #[inline(always)]
+                |class| class.nodes().find_by_identity(key?)?.value().present(),
+            )
+        }),
+    }
+}
+
+/// Reads a float or a long string, or a short one from a table that scatters them.
+#[inline(always)]
+fn rarer_key<O: Source>(machine: Machine, table: Gc<Table>) -> Exit {
     let value = look_up(table, machine.c().get());
-    give_raw::<O, RegisterC>(machine.refreshed(), table, value)
+    match table.metatable() {
+        Some(metatable) if value.is_nil() && !metatable.is_known_to_lack(Event::Index) => {
+            by_routine::<O, RegisterC>(machine)
+        }
+        _ => machine.refreshed().give(value),
+    }
 }
 
 #[inline(never)]

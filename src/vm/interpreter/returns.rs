@@ -1,6 +1,7 @@
 //! Ops that return.
 
 use super::machine::{Exit, Machine, Then};
+use super::metamethods::call_for_closing;
 use super::protected;
 use crate::object::{CallRecord, Destination, Slot};
 use crate::vm::delivery::{Sequel, Successor, Values};
@@ -41,11 +42,20 @@ fn results(machine: Machine<impl Then>) -> Values {
 pub fn with_epilogue(machine: Machine<impl Then>) -> Exit {
     let (lua, epilogue) = (machine.lua, machine.epilogue());
     if epilogue.closes() && lua.has_slots_to_close(machine.base) {
-        return machine.divert(any);
+        return machine.divert(close_first);
     }
     let results = results(machine);
     epilogue.run(lua, lua.thread.frame(), machine.base);
     many(machine, results)
+}
+
+#[inline(always)]
+fn close_first(machine: Machine) -> Exit {
+    if machine.b_count() == 0 {
+        return machine.divert(by_routine);
+    }
+    machine.lua.close_upvalues(machine.base);
+    call_for_closing(machine, results(machine).end())
 }
 
 /// Returns from a frame that has nothing left to undo.
@@ -74,15 +84,30 @@ pub fn to_call_instruction(
 
 #[inline(always)]
 fn to_any_caller(machine: Machine, results: Values) -> Exit {
-    let (lua, frame) = (machine.lua, machine.lua.thread.frame());
+    let frame = machine.lua.thread.frame();
     let (record, function) = (frame.record(), frame.function());
     if record.destination == Destination::Protected {
         return protected::succeed(machine, results);
     }
-    let caller = lua.thread.pop_frame();
+    deliver_and_go_on(machine, record, function, results)
+}
+
+/// As [`to_call_instruction`], for any caller but a `pcall`.
+#[inline(always)]
+pub fn deliver_and_go_on(
+    machine: Machine,
+    record: CallRecord,
+    function: Slot,
+    results: Values,
+) -> Exit {
+    let (lua, caller) = (machine.lua, machine.lua.thread.pop_frame());
     match lua.deliver(caller, record, function, results) {
         Sequel::NextInstruction => machine.return_to(caller),
         Sequel::NativeCode => Exit::Done,
+        Sequel::Jump { is_taken, has_yielded: false } => {
+            Machine::reloaded(lua).pass(if is_taken { 1 } else { 2 })
+        }
+        Sequel::SameInstruction { .. } if !lua.is_hooked() => Machine::reloaded(lua).dispatch(),
         sequel => follow(lua, sequel),
     }
 }
@@ -104,6 +129,15 @@ pub fn hand_over(lua: Lua, successor: Result<Successor>) -> Exit {
 /// Returns with hooks, and closes variables.
 #[inline(always)]
 pub fn any(machine: Machine<impl Then>) -> Exit {
+    if machine.lua.watches_returns() {
+        by_routine(machine.alone())
+    } else {
+        machine.divert(with_epilogue)
+    }
+}
+
+#[inline(always)]
+fn by_routine(machine: Machine) -> Exit {
     machine.save();
     hand_over(
         machine.lua,

@@ -24,7 +24,7 @@ pub fn prepare_any(machine: Machine<impl Then>) -> Exit {
         lua.check_interrupt()?;
         varargs::set_aside(lua, machine.closure().prototype)?;
         lua.thread.frame().advance(1);
-        if lua.is_hooked() { lua.hook_lua_call() } else { Ok(()) }
+        if lua.watches_calls() { lua.hook_lua_call() } else { Ok(()) }
     })
 }
 

@@ -1,16 +1,17 @@
 //! Ops that write to tables.
 //!
 //! A key that has a value is simply overwritten. So is one that has a place but no value, in a table
-//! with no metatable: that is how constructors fill in their templates. Only nil in a reserved node
+//! with no `__newindex`: that is how constructors fill in their templates. Only nil in a reserved node
 //! needs more.
 //!
 //! The handlers use `open_table`, and keep nothing that they read from one. Their type parameters say
 //! where the op has its object (`O`), its key (`K`) and its value (`V`).
 
 use super::machine::{Exit, Machine, Then};
+use super::metamethods::{call_for_assignment, handler_of};
 use super::operands::{IndexB, RegisterB, Source, StringKey};
-use super::reads::{remember_node, remembered_node};
-use crate::dialect::DIALECT;
+use super::reads::{present_node, remember_node, remembered_node};
+use crate::dialect::{DIALECT, Lua52, before};
 use crate::gc::may_break_invariant;
 use crate::object::{Element, Event, Gc, Key, Node, Table, Value, unlikely};
 use crate::vm::{Lua, Result, routines};
@@ -22,19 +23,68 @@ fn by_routine<O: Source, K: Source, V: Source>(machine: Machine<impl Then>) -> E
     })
 }
 
+/// Stores in the operand `O`, which has no value for the key and may have a `__newindex`.
+#[inline(always)]
+fn by_handler<O: Source, K: Source, V: Source>(machine: Machine<impl Then>) -> Exit {
+    machine.divert(
+        #[inline(always)]
+        |machine| {
+            let object = O::value(machine);
+            let handler = handler_of(machine, object, Event::NewIndex);
+            if handler.is_function() {
+                return call_for_assignment(
+                    machine,
+                    [handler, object, K::value(machine), V::value(machine)],
+                );
+            }
+            // SAFETY: the rule of this module.
+            match unsafe { handler.open_table() } {
+                Some(target) => machine.divert_with(target, overwrite_in::<O, K, V>),
+                None => by_routine::<O, K, V>(machine),
+            }
+        },
+    )
+}
+
+/// Stores in `target`, the `__newindex` of the operand `O`.
+#[inline(always)]
+fn overwrite_in<O: Source, K: Source, V: Source>(machine: Machine, target: Gc<Table>) -> Exit {
+    let (key, value) = (K::value(machine), V::value(machine));
+    if let Some(node) = key.as_short_string().and_then(|key| present_node(&target, key)) {
+        node.set_value(value);
+    } else if let Some(index) = key.as_index()
+        && let Some(element) = target.element(index).filter(|element| !element.get().is_nil())
+    {
+        target.set_element(index, element, value);
+    } else if takes_new_keys(target) {
+        return machine.divert_with(target, |machine, target| {
+            machine.run(|machine| {
+                routines::set(machine.lua, target.into(), K::value(machine), V::value(machine))
+            })
+        });
+    } else {
+        return by_routine::<O, K, V>(machine);
+    }
+    finish::<K, V>(machine, target, value)
+}
+
 /// Follows the store of `value` in `table`.
 #[inline(always)]
-fn finish<V: Source>(machine: Machine<impl Then>, table: Gc<Table>, value: Value) -> Exit {
+fn finish<K: Source, V: Source>(
+    machine: Machine<impl Then>,
+    table: Gc<Table>,
+    value: Value,
+) -> Exit {
     if may_break_invariant(table, value) {
-        machine.divert_with(table, barrier::<V>)
+        machine.divert_with(table, barrier::<K, V>)
     } else {
         machine.next()
     }
 }
 
 #[inline(always)]
-fn barrier<V: Source>(machine: Machine, table: Gc<Table>) -> Exit {
-    machine.lua.heap().table_barrier(table, V::value(machine));
+fn barrier<K: Source, V: Source>(machine: Machine, table: Gc<Table>) -> Exit {
+    machine.lua.heap().table_barrier(table, K::value(machine), V::value(machine));
     machine.next()
 }
 
@@ -44,7 +94,7 @@ fn takes_new_keys(table: Gc<Table>) -> bool {
     table.metatable().is_none_or(|metatable| metatable.is_known_to_lack(Event::NewIndex))
 }
 
-/// Stores in the node of a string key, unless a metamethod may have a say.
+/// Stores in the node of the key, unless a metamethod may have a say.
 #[inline(always)]
 fn store_in_node<O: Source, K: Source, V: Source>(
     machine: Machine<impl Then>,
@@ -52,21 +102,24 @@ fn store_in_node<O: Source, K: Source, V: Source>(
     node: &Node,
 ) -> Exit {
     if node.value().is_nil() {
-        if !takes_new_keys(table) || V::value(machine).is_nil() && node.is_reserved() {
+        if !takes_new_keys(table) {
+            return by_handler::<O, K, V>(machine);
+        }
+        if V::value(machine).is_nil() && node.is_reserved() {
             return by_routine::<O, K, V>(machine);
         }
         table.absent_events.set(0);
     }
     let value = V::value(machine);
     node.set_value(value);
-    finish::<V>(machine, table, value)
+    finish::<K, V>(machine, table, value)
 }
 
 #[inline(always)]
 pub fn field<O: Source, V: Source>(machine: Machine<impl Then>) -> Exit {
     // SAFETY: the rule of this module.
     let Some(table) = (unsafe { O::value(machine).open_table() }) else {
-        return by_routine::<O, StringKey, V>(machine);
+        return by_handler::<O, StringKey, V>(machine);
     };
     match remembered_node(machine, &table) {
         Some(node) => store_in_node::<O, StringKey, V>(machine, table, node),
@@ -82,27 +135,31 @@ fn field_elsewhere<O: Source, V: Source>(machine: Machine, table: Gc<Table>) -> 
             store_in_node::<O, StringKey, V>(machine, table, node)
         }
         None => machine.divert_with(table, |machine, table| {
-            add::<O, StringKey, V>(machine, table, machine.key().into())
+            add::<O, StringKey, V>(machine, table, Key::string(machine.key()))
         }),
     }
 }
 
-/// Stores under a short string or an integer that a probe has not found in `table`.
+/// Stores under a key that a probe has not found in `table`.
 #[inline(always)]
-fn add<O: Source, K: Source, V: Source>(machine: Machine, table: Gc<Table>, key: Value) -> Exit {
+fn add<O: Source, K: Source, V: Source>(machine: Machine, table: Gc<Table>, key: Key) -> Exit {
     #[inline(never)]
-    fn add_entry(lua: Lua, table: Gc<Table>, key: Value, value: Value) -> Result<()> {
-        let key = key.as_short_string().map_or(Key::integer(key.payload() as i64), Key::string);
+    fn add_entry(lua: Lua, table: Gc<Table>, key: Key, value: Value) -> Result<()> {
         lua.add_entry(table.into(), key, value)
     }
-    if !takes_new_keys(table) || table.scatters_strings() {
+    if table.scatters_strings() {
         return by_routine::<O, K, V>(machine);
     }
-    machine.save();
-    match add_entry(machine.lua, table, key, V::value(machine)) {
-        Ok(()) => machine.refreshed().next(),
-        Err(_) => Exit::Error,
+    let is_raw = takes_new_keys(table);
+    // 5.1 gives the key a place even if a `__newindex` takes the value.
+    if is_raw || before(Lua52) {
+        machine.save();
+        let value = if is_raw { V::value(machine) } else { Value::NIL };
+        if add_entry(machine.lua, table, key, value).is_err() {
+            return Exit::Error;
+        }
     }
+    if is_raw { machine.refreshed().next() } else { by_handler::<O, K, V>(machine) }
 }
 
 /// Whether a store in `element` is sure to involve no metamethod, and to leave no gap that the table
@@ -114,9 +171,9 @@ fn is_plain_store<V: Source>(
     element: Element,
 ) -> bool {
     if DIALECT.tables.remembers_border {
-        table.metatable().is_none() || !element.get().is_nil()
+        takes_new_keys(table) || !element.get().is_nil()
     } else if element.get().is_nil() {
-        table.metatable().is_none() && element.follows_value()
+        takes_new_keys(table) && element.follows_value()
     } else {
         !V::value(machine).is_nil()
     }
@@ -132,7 +189,7 @@ fn element<O: Source, K: Source, V: Source>(
         Some(element) => {
             let value = V::value(machine);
             element.set(value);
-            finish::<V>(machine, table, value)
+            finish::<K, V>(machine, table, value)
         }
         None => machine.divert_with((table, index), element_elsewhere::<O, K, V>),
     }
@@ -145,17 +202,17 @@ fn element_elsewhere<O: Source, K: Source, V: Source>(
 ) -> Exit {
     match table.find_integer(index) {
         Some(place) if place.get().is_nil() && !takes_new_keys(table) => {
-            by_routine::<O, K, V>(machine)
+            by_handler::<O, K, V>(machine)
         }
         Some(place) => {
             let value = V::value(machine);
             table.set_at(Key::integer(index), place, value);
-            finish::<V>(machine.refreshed(), table, value)
+            finish::<K, V>(machine.refreshed(), table, value)
         }
         // The index has lost the sign of a zero.
         None if DIALECT.tables.keeps_negative_zero && index == 0 => by_routine::<O, K, V>(machine),
         None => machine.divert_with((table, index), |machine, (table, index)| {
-            add::<O, K, V>(machine, table, Value::exact_integer(index))
+            add::<O, K, V>(machine, table, Key::integer(index))
         }),
     }
 }
@@ -164,7 +221,7 @@ fn element_elsewhere<O: Source, K: Source, V: Source>(
 pub fn index<O: Source, V: Source>(machine: Machine<impl Then>) -> Exit {
     // SAFETY: the rule of this module.
     let Some(table) = (unsafe { O::value(machine).open_table() }) else {
-        return by_routine::<O, IndexB, V>(machine);
+        return by_handler::<O, IndexB, V>(machine);
     };
     element::<O, IndexB, V>(machine, table, machine.b_count() as i64)
 }
@@ -173,19 +230,51 @@ pub fn index<O: Source, V: Source>(machine: Machine<impl Then>) -> Exit {
 pub fn table<O: Source, V: Source>(machine: Machine<impl Then>) -> Exit {
     // SAFETY: the rule of this module.
     let Some(table) = (unsafe { O::value(machine).open_table() }) else {
-        return by_routine::<O, RegisterB, V>(machine);
+        return by_handler::<O, RegisterB, V>(machine);
     };
     let key = machine.b().get();
     if let Some(index) = key.as_index() {
         return element::<O, RegisterB, V>(machine, table, index);
     }
     unlikely();
-    let Some(key) = key.as_short_string() else { return by_routine::<O, RegisterB, V>(machine) };
+    let Some(key) = key.as_short_string() else {
+        return machine.divert_with(table, any_key::<O, V>);
+    };
     match table.nodes().probe_short_string(key) {
         Some(node) => store_in_node::<O, RegisterB, V>(machine, table, node),
-        None => machine.divert_with(table, |machine, table| {
-            add::<O, RegisterB, V>(machine, table, machine.b().get())
+        None => machine.divert_with((table, key), |machine, (table, key)| {
+            add::<O, RegisterB, V>(machine, table, Key::string(key))
         }),
+    }
+}
+
+/// Stores under the key in `b`, which is neither an index nor a short string.
+#[inline(always)]
+fn any_key<O: Source, V: Source>(machine: Machine, table: Gc<Table>) -> Exit {
+    let Some(key) = Key::by_identity(machine.b().get()) else {
+        return machine.divert_with(table, rarer_key::<O, V>);
+    };
+    match table.nodes().find_by_identity(key) {
+        Some(node) => store_in_node::<O, RegisterB, V>(machine.refreshed(), table, node),
+        None => {
+            machine.divert_with(table, |machine, table| match Key::by_identity(machine.b().get()) {
+                Some(key) => add::<O, RegisterB, V>(machine, table, key),
+                None => by_routine::<O, RegisterB, V>(machine),
+            })
+        }
+    }
+}
+
+/// Stores under a float or a long string, or raises the error for nil or NaN.
+#[inline(always)]
+fn rarer_key<O: Source, V: Source>(machine: Machine, table: Gc<Table>) -> Exit {
+    if !takes_new_keys(table) {
+        return by_routine::<O, RegisterB, V>(machine);
+    }
+    machine.save();
+    match machine.lua.raw_set(table.into(), machine.b().get(), V::value(machine)) {
+        Ok(()) => machine.refreshed().next(),
+        Err(_) => Exit::Error,
     }
 }
 

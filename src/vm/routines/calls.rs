@@ -58,7 +58,8 @@ pub fn call(lua: Lua, function: Slot, end: Slot, record: CallRecord) -> Result<O
 #[inline(never)]
 pub fn tail_call(lua: Lua, function: Slot, end: Slot, epilogue: Epilogue) -> Result<Outcome> {
     lua.set_top_slot(end);
-    let function = lua.insert_call_handlers(function)?;
+    let is_function = function.get().is_function();
+    let function = if is_function { function } else { lua.insert_call_handlers(function)? };
     let Some(prototype) = function.get().as_lua_closure().map(|closure| closure.prototype) else {
         return call(lua, function, lua.top_slot(), CallRecord::for_call_instruction(Wanted::ALL));
     };
@@ -94,7 +95,7 @@ pub fn return_values(lua: Lua, mut results: Values, epilogue: Epilogue) -> Resul
         }
         results = lua.top_values(results.count);
     }
-    if lua.is_hooked() {
+    if lua.watches_returns() {
         results = lua.hook_return(results)?;
     }
     epilogue.run(lua, lua.thread.frame(), lua.thread.frame().base());

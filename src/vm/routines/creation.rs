@@ -26,11 +26,10 @@ pub fn set_list(lua: Lua, table: Slot, count: usize, start: usize) -> Result<Out
     };
     lua.heap().prepare_to_rearrange(table);
     lua.allocated(table.reserve_array(lua.memory(), start + count))?;
-    for (element, slot) in
-        table.array().elements(start..start + count).zip(first.until(first.above(count)))
-    {
-        element.set(slot.get());
-        lua.heap().table_barrier(table, slot.get());
+    for (index, element) in table.array().elements(start..start + count).enumerate() {
+        let value = first.above(index).get();
+        element.set(value);
+        lua.heap().table_barrier(table, ((start + index + 1) as i64).into(), value);
     }
     Ok(Outcome::DONE)
 }

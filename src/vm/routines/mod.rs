@@ -66,7 +66,7 @@ fn prepare_to_push(lua: Lua) {
 
 /// Calls the metamethod that lies below the top `arguments` values. A native one runs at once.
 #[inline(always)]
-fn call_metamethod(lua: Lua, arguments: usize, record: CallRecord) -> Result<Outcome<Sequel>> {
+pub fn call_metamethod(lua: Lua, arguments: usize, record: CallRecord) -> Result<Outcome<Sequel>> {
     lua.thread.calls.enter_nested_call();
     lua.check_new_depth()?;
     match lua.begin_call(lua.top_slot().below(arguments + 1), record)? {

@@ -1,7 +1,5 @@
 //! Writing the fields of an op, each by what it means. `operands` reads them.
 
-use core::cell::Cell;
-
 use super::Code;
 use crate::number::Operator;
 use crate::object::{CallRecord, Op, Register, Value};
@@ -10,7 +8,7 @@ use crate::vm::routines::Epilogue;
 
 /// An op whose fields are all zero.
 pub const fn op(code: Code) -> Op {
-    Op { code: Cell::new(code as u16), a: 0, b: Cell::new(0), c: Cell::new(0), wide: Cell::new(0) }
+    Op::blank(code as u8)
 }
 
 fn offset(register: impl Into<u16>) -> u16 {

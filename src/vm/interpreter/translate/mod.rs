@@ -11,7 +11,10 @@ use super::codes::{Code, fuse};
 use super::comparisons::Relation;
 use super::machine::Machine;
 use super::operands::Location;
-use crate::bytecode::{IS_LEGACY, Instruction, LOOP_SLOTS, Operand, Operation, TableSize, Varargs};
+use crate::bytecode::{
+    IS_LEGACY, Instruction, LOOP_SLOTS, Opcode, Operand, Operation, TableSize, Varargs,
+};
+use crate::dialect::{Lua54, since};
 use crate::number::Operator;
 use crate::object::{CallRecord, Gc, Op, Prototype, Table, Value, Wanted};
 use crate::vm::Result;
@@ -35,8 +38,12 @@ pub fn start_function(machine: Machine) -> Result<()> {
         let is_long =
             opcode.is_test() || opcode.is_arithmetic() && Instruction::ARITHMETIC_WIDTH > 1;
         let next = ops.get(pc + 1 + usize::from(is_long));
-        if let Some(pair) = next.and_then(|next| fuse(op.code.get(), next.code.get())) {
-            op.code.set(pair as u16);
+        // Since 5.4 the tail call of a C function includes the return that follows it.
+        if opcode.is_test() || opcode == Opcode::TailCall && since(Lua54) {
+            ops[pc + 1].mark_as_sequel();
+        }
+        if let Some(pair) = next.and_then(|next| fuse(Code::of(op), Code::of(next))) {
+            op.code.set(pair as u8);
         }
     }
     lua.thread.frame().set_op(prototype.entry());
