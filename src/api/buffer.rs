@@ -161,7 +161,7 @@ impl Buffer {
             lua.release_scratch(self.index);
         }
         (self.length, self.capacity) = (0, INLINE);
-        let slot = lua.slot(self.index);
+        let slot = lua.awake().slot(self.index);
         slot.set(string);
         lua.set_top_slot(slot.above(1));
         lua.collect_if_due()?;

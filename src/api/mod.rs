@@ -30,13 +30,13 @@ pub use stack::{REGISTRY_INDEX, upvalue_index};
 
 pub use crate::memory::{AllocFunction, Allocator};
 pub use crate::object::{
-    ArrayView, CFunction, Event, Gc, Label, LuaString, RawState, Status, TableRef, Type, Userdata,
-    Value, Wanted,
+    CFunction, Event, Gc, Label, LuaString, RawState, Status, TableRef, Type, Userdata, Value,
+    Wanted,
 };
 pub use crate::vm::{
-    Activation, Arguments, Body, Builtin, CallName, Comparison, Continuation, Define, Error, Hook,
-    HookEvent, HookMask, HookRecord, Lua, Result, Results, Returns, Shortcut, Suspension,
-    Unanchored, WarningFunction,
+    Activation, Arguments, ArrayPart, Body, Builtin, CallName, Comparison, Continuation, Define,
+    Error, Hook, HookEvent, HookMask, HookRecord, Lua, Result, Results, Returns, Shortcut,
+    Suspension, Unanchored, WarningFunction,
 };
 
 #[allow(unused_imports, reason = "no export of 5.1 takes a continuation")]

@@ -130,7 +130,7 @@ impl Lua {
     #[inline(always)]
     pub fn set(self, index: i32, value: impl Into<Value>) {
         if index > REGISTRY_INDEX {
-            self.slot(index).set(value)
+            self.awake().slot(index).set(value)
         } else {
             self.set_pseudo(index, value.into())
         }

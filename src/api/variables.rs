@@ -77,7 +77,7 @@ impl Lua {
 
     /// Sets local `n`, and gives its name: `lua_setlocal`.
     pub fn set_local(self, frame: FrameId, n: i32, value: Value) -> Option<Label> {
-        let (name, slot) = self.find_local(frame, n)?;
+        let (name, slot) = self.awake().find_local(frame, n)?;
         slot.set(value);
         Some(name)
     }

@@ -2,10 +2,11 @@
 //!
 //! A *forward* barrier marks the value. A *backward* one has the table scanned again instead, which
 //! is cheaper when it is written many times. Large tables take the forward one: scanning them again
-//! would lengthen the atomic step, and every young collection.
+//! would lengthen the atomic step, and every young collection. If they are weak, they get a
+//! [doubt](super::doubts) instead, except in generational mode.
 
-use super::mark::is_large;
-use super::{Heap, Phase};
+use super::strides::is_large;
+use super::{Heap, Mode, Phase};
 use crate::dialect::DIALECT;
 use crate::object::{Collectable, Color, Event, Gc, Object, Table, TableRef, Value};
 
@@ -51,11 +52,11 @@ impl Heap {
         }
     }
 
-    /// Follows a store of `value` under a key that `table` already had.
+    /// Follows a store of `value` under a `key` that `table` already had.
     #[inline(always)]
-    pub fn table_barrier(&self, table: Gc<Table>, _key: Value, value: Value) {
+    pub fn table_barrier(&self, table: Gc<Table>, key: Value, value: Value) {
         if may_break_invariant(table, value) {
-            self.barrier_for_table(table, value);
+            self.barrier_for_table(table, key, value);
         }
     }
 
@@ -78,19 +79,29 @@ impl Heap {
     }
 
     #[inline(never)]
-    fn barrier_for_table(&self, table: Gc<Table>, value: Value) {
-        let is_being_scanned = self.partial_scan.get().is_some_and(|scan| scan.table == table);
+    fn barrier_for_table(&self, table: Gc<Table>, key: Value, value: Value) {
         if self.phase.get() == Phase::Sweep {
             self.barrier_forward(table.erase(), value);
-        } else if is_being_scanned || (is_large(table) && self.weakness(table).is_none()) {
-            match value.as_object().filter(|_| !value.tag().is_string()) {
-                // The reference's pace is too slow to keep up with all that a program stores, so
-                // the atomic step scans those objects, as it does there.
-                Some(object) if !self.settings.keeps_own_pace() => self.gray_again.push(object),
-                _ => self.mark_value(value),
-            }
+        } else if is_large(table) || self.strides.is_scanning(table.erase()) {
+            self.barrier_for_large_table(table, key, value);
         } else {
             self.gray_again.push(table.erase());
+        }
+    }
+
+    #[inline(never)]
+    fn barrier_for_large_table(&self, table: Gc<Table>, key: Value, value: Value) {
+        if self.weakness(table).is_some() {
+            return match self.settings.mode() {
+                Mode::Incremental => self.doubt_stored_entry(table, key),
+                Mode::Generational => self.gray_again.push(table.erase()),
+            };
+        }
+        match value.as_object().filter(|_| !value.tag().is_string()) {
+            // The reference's pace is too slow to keep up with all that a program stores, so those
+            // objects wait for the end of marking, as they do there.
+            Some(object) if !self.settings.keeps_own_pace() => self.gray_again.push(object),
+            _ => self.mark_value(value),
         }
     }
 

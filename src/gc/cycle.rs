@@ -1,9 +1,8 @@
 //! The course of a collection: incremental steps, young collections and full ones.
 
-use super::pacing::Budget;
+use super::pacing::{Budget, PRICES, SHORT_PAUSE};
 use super::sweep::Sweep;
 use super::{Heap, Mode, Occasion, Phase};
-use crate::dialect::DIALECT;
 
 /// What a step leaves to its caller.
 pub struct Step {
@@ -37,7 +36,7 @@ impl Heap {
             Mode::Generational => self.collect_generation(true),
         }
         if !self.is_emergency.get() {
-            self.strings().shrink(&self.memory, 0);
+            self.strings().shrink(&self.memory, 0, usize::MAX);
         }
         self.memory.release_spare_pages();
         self.is_busy.set(false);
@@ -94,14 +93,14 @@ impl Heap {
             self.start_marking();
         }
         if self.phase.get() == Phase::Mark {
-            budget.work = self.propagate(budget.work);
-            if !budget.splits_tables {
-                budget.work -= self.finish_partial_scan() as isize;
+            if !self.is_finishing() {
+                budget.work = self.propagate(budget.work);
+                budget.work -= self.hasten_strides(budget.longest_stride) as isize;
             }
-            if self.is_marking_drained() && has_time(&budget) {
-                let work = self.finish_marking();
+            let is_ready = self.is_finishing() || self.is_marking_drained() && has_time(&budget);
+            if is_ready && self.try_to_finish_marking(&mut budget) {
                 self.start_sweeping();
-                self.charge_for_atomic_step(&mut budget, work);
+                self.charge_for_string_buckets();
             }
         }
         if self.phase.get() == Phase::Sweep && has_time(&budget) {
@@ -156,7 +155,7 @@ impl Heap {
         self.finish_marking();
         self.start_sweeping();
         self.finish_sweep();
-        self.shrink_after_sweep();
+        self.shrink_after_sweep(usize::MAX);
         self.phase.set(Phase::Pause);
         self.schedule_cycle();
     }
@@ -177,7 +176,7 @@ impl Heap {
             self.memory.begin_sweep();
             self.memory.finish_sweep(&sweep);
             self.discount_freed_since(before);
-            self.shrink_after_sweep();
+            self.shrink_after_sweep(usize::MAX);
         } else {
             self.memory.sweep_young(&sweep);
             self.accounts.estimate.set(estimate);
@@ -191,6 +190,8 @@ impl Heap {
     /// Returns to the pause, with every object white.
     pub(super) fn abandon_cycle(&self) {
         if self.phase.get() == Phase::Mark {
+            self.abandon_resurrection();
+            self.forget_weak_tables();
             // No object has the other white, so this sweep frees nothing.
             self.start_sweeping();
         }
@@ -207,6 +208,7 @@ impl Heap {
             self.list_ticket_holders();
         }
         self.forget_finalizer_ages();
+        self.threads.forget_sorting();
         self.accounts.marking_work.set(0);
         self.phase.set(Phase::Mark);
         self.mark_roots();
@@ -215,50 +217,12 @@ impl Heap {
         }
     }
 
-    /// The atomic step. Gives the work that it took.
-    fn finish_marking(&self) -> usize {
-        self.phase.set(Phase::Atomic);
-        self.mark_roots();
-        let again = self.gray_again.take();
-        self.propagate_all();
-        // The work so far is a measure of the heap's size. What follows scans objects for a second
-        // time, so it is left out.
-        self.accounts.last_marking_work.set(self.accounts.marking_work.take());
-        while let Some(object) = again.pop() {
-            self.gray.push(object);
-        }
-        self.propagate_all();
-        self.mark_orphaned_variables();
-        self.mark_ephemerons();
-
-        // An object leaves weak values before it is resurrected, and weak keys only once it is freed.
-        // A dialect that finalizes userdata once needs only the later pass, which drops every
-        // userdata that is no longer finalizable.
-        if !DIALECT.runtime.finalizes_userdata_once {
-            self.clear_weak_values();
-        }
-        let due_bytes = self.find_due(|object| object.color().is_white());
-        if self.has_due_finalizers() || DIALECT.runtime.finalizes_userdata_once {
-            self.mark_due_objects();
-            self.mark_ephemerons();
-            self.clear_weak_values();
-        }
-        self.finish_weak_tables();
-        self.close_orphaned_upvalues();
-        for recent in &self.recent_strings {
-            recent.set(recent.get().filter(|string| !string.color().is_white()));
-        }
-        self.white.set(self.white.get().other_white());
-        self.epoch.set(self.epoch().next());
-        let discount = if self.counts_due_objects() { 0 } else { due_bytes };
-        self.accounts.estimate.set(self.memory.in_use().saturating_sub(discount));
-        self.accounts.marking_work.take()
-    }
-
     fn start_sweeping(&self) {
         self.gray.take();
         self.gray_again.take();
-        self.partial_scan.set(None);
+        self.threads.active.take();
+        self.strides.clear();
+        self.attempts.set(0);
         // The main thread is part of the state's own block, which no sweep visits.
         self.roots.main_thread.get().inspect(|thread| thread.set_color(self.white.get()));
         self.memory.begin_sweep();
@@ -288,7 +252,7 @@ impl Heap {
         self.accounts.swept_ahead.set(rest.min(0).unsigned_abs());
         budget.work -= share - rest.max(0);
         if is_complete {
-            self.shrink_after_sweep();
+            self.shrink_after_sweep(SHORT_PAUSE.max(share.unsigned_abs()) / PRICES.slot);
         }
     }
 
@@ -298,14 +262,19 @@ impl Heap {
             .set(self.accounts.estimate.get().saturating_sub(before - self.memory.in_use()));
     }
 
-    /// Ends a complete sweep, by shrinking the collector's own tables if they are mostly empty.
-    fn shrink_after_sweep(&self) {
+    /// Ends a complete sweep, by shrinking the collector's own tables if they are mostly empty. If the
+    /// string table needs more than `effort` for that, the next step goes on with it.
+    fn shrink_after_sweep(&self, effort: usize) {
         if !self.is_emergency.get() {
             let before = self.memory.in_use();
             // A string takes at least 24 bytes.
-            self.strings().shrink(&self.memory, self.allowance() / 24);
+            let is_done = self.strings().shrink(&self.memory, self.allowance() / 24, effort);
             self.shrink_finalizers();
-            self.discount_freed_since(before.max(self.memory.in_use()));
+            let estimate = self.accounts.estimate.get() + self.memory.in_use();
+            self.accounts.estimate.set(estimate.saturating_sub(before));
+            if !is_done {
+                return;
+            }
         }
         self.accounts.cycles.set(self.accounts.cycles.get().saturating_add(1));
         self.phase.set(Phase::Finalize);

@@ -5,10 +5,10 @@
 //! entries are indexed by key, and each object that is scanned marks the values that waited for it.
 
 use super::Heap;
-use super::weak::is_unreached;
-use crate::dialect::DIALECT;
+use super::doubts::Doubt;
+use super::weak::{Uncertainty, Weakness, is_unreached, is_white};
 use crate::memory::{Memory, OutOfMemory, Vector};
-use crate::object::{Gc, Object, Table, Value};
+use crate::object::{Gc, Object, Place, Table, Value};
 
 const PASSES_BEFORE_INDEXING: usize = 3;
 
@@ -63,28 +63,40 @@ impl Waiting<'_> {
 }
 
 impl Heap {
-    /// Marks the values whose weak keys have been reached.
-    pub(super) fn mark_reached_entries(&self, table: Gc<Table>) {
+    /// Marks the values whose weak keys have been reached, and says what is uncertain of the others.
+    pub(super) fn mark_reached_entries(&self, table: Gc<Table>) -> Uncertainty {
+        let mut uncertainty = Uncertainty::empty();
         for node in table.nodes().as_slice() {
             let mut value = node.value();
-            if value.is_nil()
-                || (is_unreached(node.key().value()) && DIALECT.runtime.has_ephemerons)
-            {
-                continue;
-            }
-            while is_unreached(value) {
-                self.mark_value(value);
+            let was_white = is_white(value);
+            uncertainty |= self.examine(Weakness::Keys, node);
+            if was_white && !is_white(value) {
                 // The commonest chain, in which a value is the next key, needs no index.
-                value = table.get(value);
+                while let Some(next) = Some(table.get(value)).filter(|&next| is_unreached(next)) {
+                    self.mark_value(next);
+                    value = next;
+                }
             }
         }
+        uncertainty
+    }
+
+    /// The doubted entries whose values wait for their keys.
+    fn waiting_doubts(&self) -> impl Iterator<Item = Doubt> {
+        self.weak.doubts.iter().filter(|doubt| doubt.uncertainty.contains(Uncertainty::WAITING))
     }
 
     /// Marks until no weak key that has been reached has an unreached value.
     pub(super) fn mark_ephemerons(&self) {
         for pass in 1usize.. {
             self.propagate_all();
-            self.ephemerons.tables().for_each(|table| self.mark_reached_entries(table));
+            let tables = self.weak.ephemerons.take();
+            while let Some(table) = tables.pop_table() {
+                self.list_weak_table(table, self.mark_reached_entries(table));
+            }
+            for doubt in self.waiting_doubts().filter(|doubt| !is_unreached(doubt.key)) {
+                self.mark(doubt.place().map(Place::get));
+            }
             if self.gray.is_empty() {
                 return;
             }
@@ -103,31 +115,45 @@ impl Heap {
         let scratch = Memory::new(self.memory.allocator(), 0, false);
         let mut waiting =
             Waiting { entries: Vector::new(&scratch), buckets: Vector::new(&scratch) };
-        self.ephemerons.tables().try_for_each(|table| self.index_entries(table, &mut waiting))?;
+        for table in self.weak.ephemerons.tables() {
+            self.index_entries(table, &mut waiting)?;
+        }
+        for doubt in self.waiting_doubts() {
+            let value = doubt.place().map_or(Value::NIL, Place::get);
+            self.index_entry(doubt.key, value, &mut waiting)?;
+        }
         loop {
             while let Some(object) = self.gray.pop() {
                 self.scan(object);
                 waiting.values_of(object).for_each(|value| self.mark_value(value.into()));
-                let is_new = self.ephemerons.first() == Some(object);
-                if let Some(table) = object.downcast().filter(|_| is_new) {
-                    self.index_entries(table, &mut waiting)?;
-                }
             }
-            self.finish_partial_scan();
-            if self.gray.is_empty() {
+            let newest = self.weak.ephemerons.first();
+            if self.do_deferred_work().is_none() {
                 return Ok(());
+            }
+            let added = self.weak.ephemerons.first().filter(|&first| Some(first) != newest);
+            if let Some(table) = added.and_then(Object::downcast) {
+                self.index_entries(table, &mut waiting)?;
             }
         }
     }
 
     fn index_entries(&self, table: Gc<Table>, waiting: &mut Waiting) -> Result<(), OutOfMemory> {
+        let mut nodes = table.nodes().as_slice().iter();
+        nodes.try_for_each(|node| self.index_entry(node.key().value(), node.value(), waiting))
+    }
+
+    fn index_entry(
+        &self,
+        key: Value,
+        value: Value,
+        waiting: &mut Waiting,
+    ) -> Result<(), OutOfMemory> {
         let unreached = |value: Value| value.as_object().filter(|_| is_unreached(value));
-        for node in table.nodes().as_slice() {
-            let Some(value) = unreached(node.value()) else { continue };
-            match unreached(node.key().value()) {
-                Some(key) => waiting.add(key, value)?,
-                None => self.mark_value(node.value()),
-            }
+        let Some(value) = unreached(value) else { return Ok(()) };
+        match unreached(key) {
+            Some(key) => waiting.add(key, value)?,
+            None => self.mark_value(value.into()),
         }
         Ok(())
     }

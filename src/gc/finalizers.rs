@@ -8,12 +8,12 @@
 //! *finalizable* for good when it is first found unreached.
 
 use core::cell::Cell;
+use core::ops::Range;
 use core::ptr::{self, NonNull};
-use core::slice;
 
 use super::Heap;
 use crate::dialect::DIALECT;
-use crate::memory::OutOfMemory;
+use crate::memory::{List, OutOfMemory};
 use crate::object::{Event, Gc, Object, Userdata};
 
 /// An object's address, with the low bit set if it is due; or null for a gap.
@@ -38,11 +38,21 @@ impl Entry {
     }
 }
 
-/// `entries` is a part with room for `capacity`, if that is not zero, of which `length` are set.
+/// A search of the list for dead objects, which also closes the gaps. It may be left and taken up.
+#[derive(Clone, Copy)]
+pub struct Search {
+    /// The first entry that it has not looked at.
+    pub next: usize,
+    /// The end of those that it has kept. Only gaps lie between here and `next`.
+    pub kept: usize,
+    /// The first due entry, if `due_count` is not zero.
+    first_due: usize,
+    due_count: usize,
+    due_bytes: usize,
+}
+
 pub struct Finalizers {
-    entries: Cell<NonNull<Cell<Entry>>>,
-    length: Cell<usize>,
-    capacity: Cell<usize>,
+    entries: List<Entry>,
     /// Where the search for dead objects starts. The entries before it are old, live and no gaps.
     first_unchecked: Cell<usize>,
     /// No entry from this one on is due.
@@ -53,41 +63,38 @@ pub struct Finalizers {
 impl Finalizers {
     pub const fn new() -> Self {
         Self {
-            entries: Cell::new(NonNull::dangling()),
-            length: Cell::new(0),
-            capacity: Cell::new(0),
+            entries: List::new(),
             first_unchecked: Cell::new(0),
             due_end: Cell::new(0),
             due_count: Cell::new(0),
         }
     }
 
-    fn entries(&self) -> &[Cell<Entry>] {
-        // SAFETY: the type's invariant.
-        unsafe { slice::from_raw_parts(self.entries.get().as_ptr(), self.length.get()) }
+    pub fn count(&self) -> usize {
+        self.entries.len()
     }
 
     /// Adds an object for which room was reserved.
     #[inline]
     pub fn append(&self, object: Object, is_due: bool) {
-        let end = self.length.get();
-        assert!(end < self.capacity.get());
-        // SAFETY: the type's invariant.
-        unsafe { self.entries.get().add(end).write(Entry::new(object, is_due).into()) };
-        self.length.set(end + 1);
+        self.entries.push(Entry::new(object, is_due));
         if is_due {
-            self.due_end.set(end + 1);
+            self.due_end.set(self.entries.len());
             self.due_count.set(self.due_count.get() + 1);
         }
     }
 
-    /// The newest entry that is due.
+    /// The index of the newest entry that is due.
     #[inline]
-    fn last_due(&self) -> Option<&Cell<Entry>> {
-        let entries = &self.entries()[..self.due_end.get()];
-        let index = entries.iter().rposition(|entry| entry.get().is_due())?;
+    fn last_due(&self) -> Option<usize> {
+        let index = (0..self.due_end.get()).rfind(|&index| self.entries.get(index).is_due())?;
         self.due_end.set(index + 1);
-        Some(&entries[index])
+        Some(index)
+    }
+
+    pub fn start_search(&self) -> Search {
+        let start = self.first_unchecked.get();
+        Search { next: start, kept: start, first_due: 0, due_count: 0, due_bytes: 0 }
     }
 }
 
@@ -95,25 +102,14 @@ impl Heap {
     /// Makes sure that `count` more objects can be listed with no allocation.
     #[inline]
     pub fn reserve_finalizers(&self, count: usize) -> Result<(), OutOfMemory> {
-        let list = &self.finalizers;
-        let needed = list.length.get() + count;
-        if needed <= list.capacity.get() { Ok(()) } else { self.resize_finalizers(2 * needed) }
+        let entries = &self.finalizers.entries;
+        let needed = entries.len() + count;
+        if needed <= entries.capacity() { Ok(()) } else { self.resize_finalizers(2 * needed) }
     }
 
-    #[cold]
     fn resize_finalizers(&self, capacity: usize) -> Result<(), OutOfMemory> {
-        let list = &self.finalizers;
-        let [old_bytes, bytes] =
-            [list.capacity.get(), capacity].map(|count| count * size_of::<Entry>());
-        let part = if old_bytes == 0 {
-            self.memory.allocate_part(bytes)?
-        } else {
-            // SAFETY: the type's invariant. An emergency collection does not resize the list.
-            unsafe { self.memory.resize_part(list.entries.get().cast(), old_bytes, bytes)? }
-        };
-        list.entries.set(part.cast());
-        list.capacity.set(capacity);
-        Ok(())
+        // SAFETY: it is the heap's own list, and an emergency collection does not resize it.
+        unsafe { self.finalizers.entries.set_capacity(&self.memory, capacity) }
     }
 
     /// Has a table or userdata finalized, unless that is arranged already. It never collects.
@@ -124,7 +120,8 @@ impl Heap {
             return;
         }
         let can_grow = || self.memory.without_reclaimer(|| self.reserve_finalizers(1)).is_ok();
-        if !self.tickets.are_held() && (list.length.get() < list.capacity.get() || can_grow()) {
+        if !self.tickets.are_held() && (list.entries.len() < list.entries.capacity() || can_grow())
+        {
             list.append(object, false);
         } else {
             self.tickets.issue(object);
@@ -146,7 +143,8 @@ impl Heap {
         if self.tickets.due_count() > 0 {
             return self.next_due_holder();
         }
-        self.has_due_finalizers().then(|| self.finalizers.last_due()?.get().object())?
+        let list = &self.finalizers;
+        self.has_due_finalizers().then(|| list.entries.get(list.last_due()?).object())?
     }
 
     /// Unlists the next object whose finalizer should be called. The caller anchors it.
@@ -157,7 +155,8 @@ impl Heap {
             self.next_due_holder().inspect(|_| self.tickets.redeem_next())
         } else {
             list.due_count.set(list.due_count.get().checked_sub(1)?);
-            list.last_due()?.replace(Entry::GAP).object()
+            let index = list.last_due()?;
+            list.entries.get(index).object().inspect(|_| list.entries.set(index, Entry::GAP))
         };
         object.inspect(|object| {
             object.replace_finalizable(false);
@@ -166,8 +165,9 @@ impl Heap {
 
     /// Makes every listed object due, since the state is closing.
     pub fn make_all_due(&self) {
+        self.resurrection.set(None);
         self.forget_finalizer_ages();
-        self.find_due(|_| true);
+        self.finish_search(self.finalizers.start_search(), |_| true);
     }
 
     /// Makes the next search look at old objects too.
@@ -175,13 +175,19 @@ impl Heap {
         self.finalizers.first_unchecked.set(0);
     }
 
-    /// Makes due the objects that `is_dead` picks, and closes the gaps. Gives the bytes they take.
-    pub(super) fn find_due(&self, is_dead: impl Fn(Object) -> bool) -> usize {
-        let list = &self.finalizers;
-        let (entries, mut kept) = (list.entries(), list.first_unchecked.get());
-        let (mut first_due, mut due_count, mut bytes) = (None, 0, 0);
-        for entry in entries[kept..].iter().map(Cell::get) {
+    /// Takes `search` up to the entry `end`, and flags the objects that `is_dead` picks.
+    #[inline]
+    pub(super) fn continue_search(
+        &self,
+        mut search: Search,
+        end: usize,
+        is_dead: impl Fn(Object) -> bool,
+    ) -> Search {
+        let entries = &self.finalizers.entries;
+        for index in search.next..end {
+            let entry = entries.get(index);
             let Some(object) = entry.object() else { continue };
+            entries.set(index, Entry::GAP);
             let is_due = entry.is_due() || is_dead(object);
             if DIALECT.runtime.finalizes_userdata_once && is_due {
                 object.replace_finalizable(false);
@@ -189,57 +195,71 @@ impl Heap {
                     continue;
                 }
             }
-            entries[kept].set(Entry::new(object, is_due));
+            entries.set(search.kept, Entry::new(object, is_due));
             if is_due {
-                first_due.get_or_insert(kept);
-                due_count += 1;
-                bytes += super::sweep::size_of_object(object) + 2 * size_of::<Entry>();
+                if search.due_count == 0 {
+                    search.first_due = search.kept;
+                }
+                search.due_count += 1;
+                search.due_bytes += super::sweep::size_of_object(object) + 2 * size_of::<Entry>();
             }
-            kept += 1;
+            search.kept += 1;
         }
-        list.length.set(kept);
-        list.due_end.set(kept);
-        list.due_count.set(due_count);
-        list.first_unchecked.set(first_due.unwrap_or(kept));
-        if self.tickets.are_held() { bytes + self.find_due_holders(&is_dead) } else { bytes }
+        Search { next: end, ..search }
     }
 
-    fn has_finalizer(&self, object: Object) -> bool {
+    /// Takes `search` to the end, and makes due all that it has flagged. Gives the bytes they take.
+    pub(super) fn finish_search(&self, search: Search, is_dead: impl Fn(Object) -> bool) -> usize {
+        let list = &self.finalizers;
+        let Search { kept, first_due, due_count, due_bytes, .. } =
+            self.continue_search(search, list.entries.len(), &is_dead);
+        list.entries.truncate(kept);
+        list.due_end.set(kept);
+        list.due_count.set(due_count);
+        list.first_unchecked.set(if due_count > 0 { first_due } else { kept });
+        if self.tickets.are_held() {
+            due_bytes + self.find_due_holders(&is_dead)
+        } else {
+            due_bytes
+        }
+    }
+
+    pub(super) fn has_finalizer(&self, object: Object) -> bool {
         let metatable = object.downcast::<Userdata>().and_then(|userdata| userdata.metatable.get());
         metatable.is_some_and(|metatable| {
             metatable.event_field(Event::Finalize, &self.roots.event_names).is_some()
         })
     }
 
-    pub(super) fn mark_due_objects(&self) {
+    /// Marks the due objects, but for those that are listed before `start`.
+    pub(super) fn mark_due_objects(&self, start: usize) {
+        let list = &self.finalizers;
         if self.tickets.due_count() > 0 {
             self.mark_due_holders();
         }
-        if self.finalizers.due_count.get() > 0 {
-            let list = &self.finalizers;
-            let entries = list.entries()[list.first_unchecked.get()..].iter().map(Cell::get);
-            entries.filter(|entry| entry.is_due()).for_each(|entry| self.mark(entry.object()));
+        if list.due_count.get() > 0 {
+            self.mark_flagged_objects(start.max(list.first_unchecked.get())..list.entries.len());
         }
     }
 
+    pub(super) fn mark_flagged_objects(&self, indices: Range<usize>) {
+        let entries = indices.map(|index| self.finalizers.entries.get(index));
+        entries.filter(|entry| entry.is_due()).for_each(|entry| self.mark(entry.object()));
+    }
+
     pub(super) fn shrink_finalizers(&self) {
-        let enough = 2 * self.finalizers.length.get() + 32;
-        if self.finalizers.capacity.get() > 2 * enough {
+        let enough = 2 * self.finalizers.entries.len() + 32;
+        if self.finalizers.entries.capacity() > 2 * enough {
             // With no memory for the smaller list, the larger one still serves.
             let _ = self.resize_finalizers(enough);
         }
     }
 
     /// # Safety
-    /// The list is not used again.
-    pub(super) unsafe fn free_finalizers(&self) {
-        let list = &self.finalizers;
-        if list.capacity.get() > 0 {
-            // SAFETY: the type's invariant and the caller's promise.
-            unsafe {
-                self.memory
-                    .free_part(list.entries.get().cast(), list.capacity.get() * size_of::<Entry>())
-            };
-        }
+    /// The lists are not used again.
+    pub(super) unsafe fn free_lists(&self) {
+        self.forget_weak_tables();
+        // SAFETY: it is the heap's own list.
+        unsafe { self.finalizers.entries.free(&self.memory) };
     }
 }

@@ -1,13 +1,14 @@
 //! Marking: finding what is reachable. Its work is counted at the prices of the dialect.
 
 use core::cell::Cell;
+use core::ops::Range;
 
 use super::pacing::PRICES;
+use super::strides::{STRIDE, is_large};
 use super::{Heap, Phase};
-use crate::dialect::{DIALECT, Lua53};
 use crate::object::{
-    Color, Gc, GrayLink, LuaClosure, NativeClosure, Node, Object, Prototype, SPARE_SLOTS, Table,
-    Tag, Thread, Upvalue, Userdata, Value,
+    Color, Gc, GrayLink, LuaClosure, NativeClosure, Node, Object, Prototype, Table, Tag, Thread,
+    Upvalue, Userdata, Value,
 };
 
 /// A stack of objects, linked through their own fields.
@@ -68,32 +69,19 @@ impl GrayList {
         Self(self.0.take().into())
     }
 
+    /// Moves the objects of `other` here. That takes time only for those that were here already.
+    pub fn absorb(&self, other: &Self) {
+        let own = Self(self.0.replace(other.0.take()).into());
+        core::iter::from_fn(|| own.pop()).for_each(|object| self.link_in(object));
+    }
+
+    pub fn pop_table(&self) -> Option<Gc<Table>> {
+        self.pop()?.downcast()
+    }
+
     pub fn tables(&self) -> impl Iterator<Item = Gc<Table>> {
         core::iter::successors(self.0.get(), |&object| link(&object).get())
             .filter_map(Object::downcast)
-    }
-}
-
-/// How many entries of a large table are scanned at a time.
-const SCAN_STRIDE: usize = 1024;
-
-pub fn is_large(table: Gc<Table>) -> bool {
-    table.array_size() + table.nodes().as_slice().len() > SCAN_STRIDE
-}
-
-/// A large table that is black although only its entries before `position` have been marked. Any
-/// move of its entries must be reported to the heap.
-#[derive(Clone, Copy)]
-pub struct PartialScan {
-    pub table: Gc<Table>,
-    position: usize,
-    /// What the position refers to: the size of the array part and the address of the hash part.
-    shape: (usize, *const Node),
-}
-
-impl PartialScan {
-    fn new(table: Gc<Table>) -> Self {
-        Self { table, position: 0, shape: (table.array_size(), table.nodes().as_slice().as_ptr()) }
     }
 }
 
@@ -122,7 +110,7 @@ impl Heap {
     }
 
     #[inline(always)]
-    fn take_leaf_work(&self) -> usize {
+    pub(super) fn take_leaf_work(&self) -> usize {
         if PRICES.leaf.is_some() { self.accounts.leaf_work.take() } else { 0 }
     }
 
@@ -161,30 +149,35 @@ impl Heap {
             .iter()
             .chain(&roots.type_names)
             .for_each(|name| self.mark(name.get()));
-        self.mark_due_objects();
+        self.mark_due_objects(0);
     }
 
-    /// Marks every thread that is in a call. An emergency collection does not know which thread is
-    /// allocating, and a host need not have anchored that one.
-    pub(super) fn mark_threads_in_calls(&self) {
-        self.memory.for_each_object(|block| {
-            // SAFETY: the memory gives objects.
-            let thread = unsafe { super::sweep::object_at(block) }.downcast::<Thread>();
-            self.mark(thread.filter(|thread| thread.is_in_call()));
-        });
-    }
-
-    /// Scans grey objects until `budget` is spent, and at least one. Gives what is left of it.
-    #[inline(never)]
-    pub(super) fn propagate(&self, budget: isize) -> isize {
-        let mut rest = budget;
+    /// Marks until `budget` is spent or nothing is left to do, and gives what remains of it. Even with
+    /// no budget it gets somewhere.
+    pub(super) fn propagate(&self, mut budget: isize) -> isize {
         loop {
-            let work = match self.gray.pop() {
-                Some(object) => self.scan(object),
-                None if self.partial_scan.get().is_some() => self.continue_scan(SCAN_STRIDE),
-                None => break,
-            };
-            rest -= (work + self.take_leaf_work()) as isize;
+            if !self.gray.is_empty() {
+                budget = self.scan_gray_objects(budget);
+            } else if let Some(work) = self.do_deferred_work() {
+                budget -= work as isize;
+            } else {
+                return budget;
+            }
+            if budget <= 0 {
+                return budget;
+            }
+        }
+    }
+
+    pub(super) fn propagate_all(&self) {
+        self.propagate(isize::MAX);
+    }
+
+    #[inline(never)]
+    fn scan_gray_objects(&self, budget: isize) -> isize {
+        let mut rest = budget;
+        while let Some(object) = self.gray.pop() {
+            rest -= (self.scan(object) + self.take_leaf_work()) as isize;
             if rest <= 0 {
                 break;
             }
@@ -193,23 +186,26 @@ impl Heap {
         rest
     }
 
-    pub(super) fn propagate_all(&self) {
-        self.propagate(isize::MAX);
+    /// Does a piece of what waits for the grey objects, if anything does, and gives its work. The later
+    /// kinds ask what is still unreached, so they gain from coming last.
+    pub(super) fn do_deferred_work(&self) -> Option<usize> {
+        let work = self.take_stride(STRIDE).or_else(|| self.scan_waiting_weak_table());
+        let work = work.map(|work| self.record_marking(work + self.take_leaf_work()));
+        work.or_else(|| self.sort_threads_with_upvalues()).or_else(|| self.continue_resurrection())
     }
 
     pub(super) fn is_marking_drained(&self) -> bool {
-        self.gray.is_empty() && self.partial_scan.get().is_none()
+        self.gray.is_empty()
+            && !self.strides.has_work()
+            && self.weak.waiting.is_empty()
+            && self.threads.are_sorted()
+            && !self.is_resurrecting()
     }
 
-    /// Marks the rest of a large table that is being scanned in strides. Gives the work that it took.
-    pub(super) fn finish_partial_scan(&self) -> usize {
-        let work = self.continue_scan(usize::MAX) + self.take_leaf_work();
-        self.record_marking(work);
+    /// Adds `work` to the accounts, and gives it back.
+    pub(super) fn record_marking(&self, work: usize) -> usize {
+        self.accounts.marking_work.update(|total| total.saturating_add(work));
         work
-    }
-
-    fn record_marking(&self, work: usize) {
-        self.accounts.marking_work.set(self.accounts.marking_work.get().saturating_add(work));
     }
 
     #[inline(always)]
@@ -245,28 +241,29 @@ impl Heap {
     fn scan_table(&self, table: Gc<Table>) -> usize {
         self.mark(table.metatable());
         let (array_size, nodes) = (table.array_size(), table.nodes().as_slice());
-        if let Some(weakness) = self.weakness(table) {
-            self.scan_weak(table, weakness);
-        } else if is_large(table) && self.partial_scan.get().is_none() {
-            self.partial_scan.set(Some(PartialScan::new(table)));
+        if self.weakness(table).is_some() {
+            self.weak.waiting.push(table.erase());
             return PRICES.table;
-        } else {
-            self.mark_array(table, 0..array_size);
-            if table.nodes().is_none() {
-                return PRICES.table + PRICES.slot * array_size;
-            }
-            self.mark_nodes(nodes);
         }
+        if is_large(table) {
+            self.strides.waiting.push(table.erase());
+            return PRICES.table;
+        }
+        self.mark_array(table, 0..array_size);
+        if table.nodes().is_none() {
+            return PRICES.table + PRICES.slot * array_size;
+        }
+        self.mark_nodes(nodes);
         PRICES.table + PRICES.slot * array_size + PRICES.node * nodes.len()
     }
 
     #[inline(always)]
-    pub(super) fn mark_array(&self, table: Gc<Table>, range: core::ops::Range<usize>) {
+    pub(super) fn mark_array(&self, table: Gc<Table>, range: Range<usize>) {
         table.array().elements(range).for_each(|element| self.mark_value(element.get()));
     }
 
     #[inline(always)]
-    fn mark_nodes(&self, nodes: &[Node]) {
+    pub(super) fn mark_nodes(&self, nodes: &[Node]) {
         for node in nodes {
             if let Some(value) = node.value().present() {
                 self.mark_value(node.key().value());
@@ -276,40 +273,6 @@ impl Heap {
             } else {
                 forget_key(node);
             }
-        }
-    }
-
-    fn continue_scan(&self, stride: usize) -> usize {
-        let Some(scan @ PartialScan { table, position, .. }) = self.partial_scan.take() else {
-            return 0;
-        };
-        let (array_size, nodes) = (table.array_size(), table.nodes().as_slice());
-        let end = position.saturating_add(stride).min(array_size + nodes.len());
-        self.mark_array(table, position..end);
-        let node_range = position.saturating_sub(array_size)..end.saturating_sub(array_size);
-        self.mark_nodes(&nodes[node_range.clone()]);
-        if end < array_size + nodes.len() {
-            self.partial_scan.set(Some(PartialScan { position: end, ..scan }));
-        }
-        PRICES.slot * (end - position - node_range.len()) + PRICES.node * node_range.len()
-    }
-
-    /// Follows an insertion into `table`, which may have been resized or moved one entry.
-    pub(super) fn update_scan_after_insertion(&self, table: Gc<Table>) {
-        let Some(scan) = self.partial_scan.get().filter(|scan| scan.table == table) else { return };
-        let restarted = PartialScan::new(table);
-        if restarted.shape == scan.shape {
-            self.mark_nodes(core::slice::from_ref(table.nodes().last_taken()));
-        } else {
-            self.partial_scan.set(Some(restarted));
-        }
-    }
-
-    /// Precedes any other move of the entries of `table`.
-    #[inline(always)]
-    pub fn prepare_to_rearrange(&self, table: Gc<Table>) {
-        if self.partial_scan.get().is_some_and(|scan| scan.table == table) {
-            self.finish_partial_scan();
         }
     }
 
@@ -329,72 +292,39 @@ impl Heap {
 
     fn scan_prototype(&self, prototype: Gc<Prototype>) -> usize {
         self.mark(prototype.source);
-        let slots = prototype.constants().iter().map(|&constant| self.mark_value(constant)).count()
-            + prototype
-                .children()
-                .iter()
-                .map(|child| self.mark_value(child.erase().into()))
-                .count()
-            + prototype.captures().iter().map(|capture| self.mark(capture.name)).count()
-            + prototype.locals().iter().map(|local| self.mark_value(local.name.into())).count();
-        PRICES.prototype + PRICES.slot * slots + PRICES.instruction * prototype.code().len()
+        prototype.captures().iter().for_each(|capture| self.mark(capture.name));
+        let items = items_of_prototype(prototype);
+        let work = PRICES.prototype
+            + PRICES.slot * prototype.captures().len()
+            + PRICES.instruction * prototype.code().len();
+        if items > STRIDE {
+            self.strides.waiting.push(prototype.erase());
+            return work;
+        }
+        self.mark_items_of_prototype(prototype, 0..items);
+        work + PRICES.slot * items
     }
 
-    fn scan_thread(&self, thread: Gc<Thread>) -> usize {
-        if self.phase.get() == Phase::Atomic && !self.is_emergency.get() {
-            thread.shrink(&self.memory);
+    /// Marks the constants, the children and the locals that lie at `positions` in their own lists.
+    #[inline(always)]
+    pub(super) fn mark_items_of_prototype(
+        &self,
+        prototype: Gc<Prototype>,
+        positions: Range<usize>,
+    ) {
+        fn at<T>(items: &[T], Range { start, end }: Range<usize>) -> &[T] {
+            &items[start.min(items.len())..end.min(items.len())]
         }
-        let mut end = thread.top.get();
-        if self.is_emergency.get() && thread.frame().is_lua() {
-            end = end.max(thread.frame().limit());
+        at(prototype.constants(), positions.clone()).iter().for_each(|&it| self.mark_value(it));
+        for child in at(prototype.children(), positions.clone()) {
+            self.mark_value(child.erase().into());
         }
-        thread.stack().until(end).for_each(|slot| self.mark_value(slot.get()));
-        thread.each_open_upvalue().for_each(|upvalue| self.mark_upvalue(upvalue));
-        self.mark(thread.environment.get());
-        self.mark(thread.resumer.get());
-        self.mark_value(thread.host_call.error.get());
-        if self.phase.get() == Phase::Atomic {
-            end.clear_until(thread.stack_end().above(SPARE_SLOTS));
-        }
-        // After the atomic step this is where a young collection finds the old threads.
-        self.gray_again.push(thread.erase());
-        PRICES.thread + PRICES.slot * thread.stack_size()
+        at(prototype.locals(), positions).iter().for_each(|it| self.mark_value(it.name.into()));
     }
+}
 
-    /// Marks the variables that live closures share with threads that are themselves unreached.
-    /// They may have changed since their upvalues were marked. Once is enough, as they cannot change
-    /// again in the atomic step.
-    pub(super) fn mark_orphaned_variables(&self) {
-        let threads = core::iter::successors(self.threads_with_upvalues.get(), |thread| {
-            thread.next_listed.get()
-        });
-        for thread in threads.filter(|thread| thread.color().is_white()) {
-            // In 5.3 all its captured variables survive the first collection that finds it unreached.
-            let is_spared = DIALECT.version == Lua53 && !thread.was_spared.replace(true);
-            for upvalue in thread.each_open_upvalue() {
-                if is_spared || !upvalue.color().is_white() {
-                    self.mark_value(upvalue.slot().get());
-                }
-            }
-        }
-    }
-
-    /// Closes the upvalues of dead threads, and unlists the threads that have none open.
-    pub(super) fn close_orphaned_upvalues(&self) {
-        let mut next = self.threads_with_upvalues.take();
-        while let Some(thread) = next {
-            next = thread.next_listed.get();
-            thread.is_listed.set(false);
-            if thread.color().is_white() {
-                while let Some(upvalue) = thread.open_upvalues.get() {
-                    thread.open_upvalues.set(upvalue.next_open());
-                    upvalue.close();
-                }
-            } else if thread.open_upvalues.get().is_some() {
-                self.track_open_upvalues(thread);
-            }
-        }
-    }
+pub fn items_of_prototype(prototype: Gc<Prototype>) -> usize {
+    prototype.constants().len() + prototype.children().len() + prototype.locals().len()
 }
 
 /// Lets the key of a removed entry die.

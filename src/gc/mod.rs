@@ -1,25 +1,32 @@
 //! The collector: mark and sweep with three colours, run incrementally or by generations.
 //!
 //! **The invariant.** While marking, no black object refers to a white one. The [barriers](barrier)
-//! keep it. Stacks have no barrier, so threads stay grey until the atomic step scans them again.
+//! keep it. Stacks have no barrier, so [threads] are either scanned again or sealed. The entries of
+//! weak tables are exempt, if [doubts] record them.
 //!
 //! **Generations** use the same marks. A collection leaves its survivors black, and so old, and the
 //! heap stays in the marking phase. The objects that barriers turn grey are then exactly what a
 //! young collection must scan, and it sweeps only what was allocated since the last one.
 //!
 //! The collector needs no memory to finish, because its lists run through the objects. It does
-//! allocate where a refusal is harmless: to resize the string table, to shrink stacks and to index
-//! ephemerons. It queues finalizers and never calls them.
+//! allocate where a refusal is harmless: to resize the string table, to shrink stacks, to record
+//! doubts and to index ephemerons. It queues finalizers and never calls them.
 
+mod atomic;
 mod barrier;
 mod check;
 mod cycle;
+mod doubts;
 mod ephemerons;
 mod finalizers;
 mod hostility;
 mod mark;
 mod pacing;
+mod references;
+mod resurrection;
+mod strides;
 mod sweep;
+mod threads;
 mod tickets;
 mod weak;
 
@@ -29,10 +36,14 @@ use core::ptr::NonNull;
 
 pub use barrier::may_break_invariant;
 use finalizers::Finalizers;
-use mark::{GrayList, PartialScan};
+use mark::GrayList;
 use pacing::Accounts;
 pub use pacing::{Mode, Occasion, Settings};
+use resurrection::Resurrection;
+use strides::Strides;
+use threads::Threads;
 use tickets::Tickets;
+use weak::WeakTables;
 
 use crate::memory::{Memory, OutOfMemory, Shortage};
 use crate::object::{
@@ -82,20 +93,21 @@ pub struct Heap {
     is_busy: Cell<bool>,
     /// The collection in progress interrupts an allocation, so no stack may move.
     is_emergency: Cell<bool>,
+    /// How often this cycle has tried to [end its marking](atomic).
+    attempts: Cell<u8>,
     strings: Option<StringTable>,
     pub roots: Roots,
     /// Not roots: a cycle forgets the dead ones.
     recent_strings: [Cell<Option<Gc<LuaString>>>; RECENT_STRINGS],
     gray: GrayList,
-    /// Objects that the atomic step scans again: threads, weak tables, and tables written to. Also
-    /// some that it scans for the first time, which were stored in large tables.
+    /// Objects that wait for the end of marking: tables that were written to and threads that were
+    /// woken since their scan, and some that were stored in large tables.
     gray_again: GrayList,
-    partial_scan: Cell<Option<PartialScan>>,
-    weak_values: GrayList,
-    ephemerons: GrayList,
-    all_weak: GrayList,
-    threads_with_upvalues: Cell<Option<Gc<Thread>>>,
+    strides: Strides,
+    weak: WeakTables,
+    threads: Threads,
     finalizers: Finalizers,
+    resurrection: Cell<Option<Resurrection>>,
     tickets: Tickets,
     pub settings: Settings,
     accounts: Accounts,
@@ -111,6 +123,7 @@ impl Heap {
             phase: Phase::Pause.into(),
             is_busy: false.into(),
             is_emergency: false.into(),
+            attempts: 0.into(),
             strings: None,
             roots: Roots {
                 main_thread: None.into(),
@@ -124,12 +137,11 @@ impl Heap {
             recent_strings: [const { Cell::new(None) }; _],
             gray: GrayList::new(),
             gray_again: GrayList::new(),
-            partial_scan: None.into(),
-            weak_values: GrayList::new(),
-            ephemerons: GrayList::new(),
-            all_weak: GrayList::new(),
-            threads_with_upvalues: None.into(),
+            strides: Strides::new(),
+            weak: WeakTables::new(),
+            threads: Threads::new(),
             finalizers: Finalizers::new(),
+            resurrection: None.into(),
             tickets: Tickets::new(),
             settings: Settings::new(),
             accounts: Accounts::default(),
@@ -225,14 +237,5 @@ impl Heap {
     #[inline(always)]
     pub fn recent_string(&self, address: usize) -> &Cell<Option<Gc<LuaString>>> {
         &self.recent_strings[(address ^ address >> 6) % RECENT_STRINGS]
-    }
-
-    /// Lists `thread`, which is about to have an open upvalue, so that the collector can close its
-    /// upvalues if it dies.
-    #[inline(always)]
-    pub fn track_open_upvalues(&self, thread: Gc<Thread>) {
-        if !thread.is_listed.replace(true) {
-            thread.next_listed.set(self.threads_with_upvalues.replace(Some(thread)));
-        }
     }
 }

@@ -59,7 +59,7 @@ pub(super) struct Accounts {
     pub leaf_work: Cell<usize>,
     /// Work that the sweep has done ahead of its budget, since it takes a page at a time.
     pub swept_ahead: Cell<usize>,
-    /// Bytes that no step has paid for, where every step is a basic one.
+    /// Bytes that no step of this cycle has paid for.
     backlog: Cell<usize>,
     /// The last major collection freed little, so young ones would be wasted.
     pub is_growing: Cell<bool>,
@@ -69,12 +69,18 @@ pub(super) struct Accounts {
 pub(super) struct Budget {
     /// The work that is left. It goes below zero by as much as the last piece was too large.
     pub work: isize,
-    /// The step may end inside a large table. Otherwise, as in the reference, it finishes the table.
-    pub splits_tables: bool,
+    /// If the work runs out inside a large table, the step goes on with this many of its values. The
+    /// reference finishes the table, and a host that counts steps relies on most of that.
+    pub longest_stride: usize,
     pub sweep_prices: SweepPrices,
     pub sweep_batch: usize,
     pub finalizes_while_sweeping: bool,
 }
+
+/// The work of a pause that is well under a millisecond, even if every value misses the cache. The
+/// strict build takes a far shorter one, so that small tests reach what large heaps do.
+pub(super) const SHORT_PAUSE: usize =
+    if cfg!(feature = "gc-stress") { 64 } else { 32 * 1024 } * PRICES.slot;
 
 const DEFAULT_PAUSE: u32 = 200;
 const DEFAULT_STEP_SIZE: u32 = 13;
@@ -227,13 +233,25 @@ impl Heap {
         self.accounts.backlog.set(0);
     }
 
+    /// One large allocation would buy a long step. So most of its debt is let off, as long as that
+    /// makes up no more than a quarter of the heap in a cycle.
+    fn debt_to_pay(&self) -> usize {
+        let (debt, backlog) = (self.debt(), &self.accounts.backlog);
+        let unpaid = backlog.get().saturating_add(debt.saturating_sub(OWN_STEP_BYTES));
+        if unpaid > self.memory.in_use() / 4 {
+            return debt;
+        }
+        backlog.set(unpaid);
+        debt.min(OWN_STEP_BYTES)
+    }
+
     pub(super) fn plan_step(&self, occasion: Occasion) -> Budget {
         let settings = &self.settings;
         if settings.keeps_own_pace() {
-            let values = (OWN_STEP_BYTES + self.debt()).saturating_mul(OWN_VALUES_PER_BYTE);
+            let values = (OWN_STEP_BYTES + self.debt_to_pay()).saturating_mul(OWN_VALUES_PER_BYTE);
             return Budget {
                 work: signed(values.saturating_mul(PRICES.slot)),
-                splits_tables: true,
+                longest_stride: 0,
                 sweep_prices: OWN_SWEEP_PRICES,
                 sweep_batch: 1,
                 finalizes_while_sweeping: true,
@@ -247,22 +265,23 @@ impl Heap {
         let owed = settings.work_bought_by(debt.next_multiple_of(PACING.bytes_per_purchase));
         Budget {
             work: signed(settings.basic_work().saturating_add(owed)),
-            splits_tables: pays_off_debt,
+            longest_stride: if pays_off_debt { 0 } else { 4 * SHORT_PAUSE / PRICES.slot },
             sweep_prices: SweepPrices { paged: PRICES.swept_object, loose: PRICES.swept_object },
             sweep_batch: PRICES.sweep_batch * PRICES.swept_object,
             finalizes_while_sweeping: PACING.finalizes_while_sweeping,
         }
     }
 
-    /// Follows an atomic step that took `work`, at the start of the sweep.
+    /// Follows a part of the end of marking that took `work`.
     pub(super) fn charge_for_atomic_step(&self, budget: &mut Budget, work: usize) {
-        if self.settings.keeps_own_pace() {
-            return;
-        }
-        if PACING.pays_for_atomic_step {
+        if PACING.pays_for_atomic_step && !self.settings.keeps_own_pace() {
             budget.work -= signed(work);
         }
-        if PACING.sweeps_string_buckets {
+    }
+
+    /// Follows the start of the sweep.
+    pub(super) fn charge_for_string_buckets(&self) {
+        if PACING.sweeps_string_buckets && !self.settings.keeps_own_pace() {
             // The reference makes more short-lived strings, so its table is as large or twice that.
             let buckets = self.strings().capacity() * 3 / 2;
             let extra = buckets.saturating_sub(self.strings().count());

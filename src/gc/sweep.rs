@@ -120,7 +120,7 @@ impl Heap {
         unsafe {
             self.roots.main_thread.get().inspect(|thread| thread.free_parts(&self.memory));
             self.strings.as_ref().inspect(|strings| strings.free(&self.memory));
-            self.free_finalizers();
+            self.free_lists();
         }
         self.memory.recall_lent_blocks();
         self.memory.release_spare_pages();

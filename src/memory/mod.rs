@@ -9,6 +9,7 @@
 //! allocation may free unanchored objects, but none moves a stack or runs a finalizer.
 
 mod boxed;
+mod list;
 mod objects;
 mod pages;
 mod part;
@@ -20,6 +21,7 @@ use core::ffi::c_void;
 use core::ptr::{NonNull, null_mut};
 
 pub use boxed::Boxed;
+pub use list::List;
 use objects::LooseObjects;
 pub use objects::{SweepPrices, Sweeper};
 pub use pages::LARGEST_PAGED;

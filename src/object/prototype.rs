@@ -62,11 +62,13 @@ pub struct Prototype {
     frame_bytes: u16,
     /// See [`Function::nil_registers`].
     pub nil_registers: u8,
-    is_translated: Cell<bool>,
+    /// How many calls have started at the stand-in.
+    pub early_calls: Cell<u8>,
     pub gray_link: GrayLink,
-    /// Where a call starts: the op of the prologue if there is one, and then an op for each
-    /// instruction. Until the first call it is a shared stand-in.
+    /// Where a call starts: a shared stand-in, until the ops are there for good.
     entry: Cell<NonNull<Op>>,
+    /// The op of the prologue if there is one, and then an op for each instruction.
+    ops: Cell<Option<NonNull<Op>>>,
     pub source: Option<Gc<LuaString>>,
     templates: Cell<Option<NonNull<OwnedTemplate>>>,
     /// Takes room only in a dialect that reuses closures.
@@ -139,9 +141,10 @@ impl Nursery<'_> {
                 varargs: function.varargs,
                 nil_registers: function.nil_registers,
                 frame_bytes: u16::from(function.frame_size) * Slot::SIZE as u16,
-                is_translated: false.into(),
+                early_calls: 0.into(),
                 gray_link: None.into(),
                 entry: stand_in.into(),
+                ops: None.into(),
                 source,
                 templates: None.into(),
                 last_closure: [const { Cell::new(None) }; _],
@@ -279,14 +282,42 @@ impl Gc<Prototype> {
     }
 
     #[inline]
-    fn op_count(self) -> usize {
+    pub fn first_op(self) -> Option<NonNull<Op>> {
+        self.ops.get()
+    }
+
+    /// Lets calls start at the ops, which exist and will never be dropped.
+    #[inline]
+    pub fn keep_ops(self) {
+        self.entry.update(|entry| self.ops.get().unwrap_or(entry));
+    }
+
+    pub fn keeps_ops(self) -> bool {
+        self.ops.get() == Some(self.entry())
+    }
+
+    pub fn has_op(self, op: NonNull<Op>) -> bool {
+        self.ops.get().is_some() && self.index_of(op.as_ptr()) < self.op_count()
+    }
+
+    /// # Safety
+    /// No frame stands at one of the ops, and no call will start there.
+    pub unsafe fn drop_ops(self, memory: &Memory) {
+        if let Some(ops) = self.ops.take() {
+            // SAFETY: the caller's promise; `translate` made the part with this size.
+            unsafe { memory.free_part(ops.cast(), self.op_count() * size_of::<Op>()) };
+        }
+    }
+
+    #[inline]
+    pub fn op_count(self) -> usize {
         self.code().len() + usize::from(self.has_prologue())
     }
 
-    /// How many ops come before `op`. For the stand-in that is zero, or more than there are.
+    /// How many ops come before `op`. For the stand-in that is more than there are.
     #[inline]
     fn index_of(self, op: *const Op) -> usize {
-        op.addr().wrapping_sub(self.entry().addr().get()) / size_of::<Op>()
+        op.addr().wrapping_sub(self.ops.get().map_or(0, |ops| ops.addr().get())) / size_of::<Op>()
     }
 
     /// The position of the instruction that `op` was made from. The stand-in and the prologue count
@@ -308,29 +339,26 @@ impl Gc<Prototype> {
         (1..self.op_count()).contains(&self.index_of(op.as_ptr()))
     }
 
-    /// Makes the ops, and gives those of the instructions; or none if that has been done.
+    /// Makes the ops, which it lacks. Gives the first, and those of the instructions.
     #[inline]
     pub fn translate(
         &self,
         memory: &Memory,
         prologue: impl FnOnce() -> Op,
         mut op: impl FnMut(usize) -> Op,
-    ) -> Result<&[Op], OutOfMemory> {
+    ) -> Result<(NonNull<Op>, &[Op]), OutOfMemory> {
         let count = self.code().len();
-        if self.is_translated.get() {
-            return Ok(&[]);
-        }
-        let mut ops = memory.allocate_part(self.op_count() * size_of::<Op>())?.cast::<Op>();
-        self.entry.set(ops);
-        self.is_translated.set(true);
-        // SAFETY: the part has room for them all, and lives as long as the prototype.
+        let first = memory.allocate_part(self.op_count() * size_of::<Op>())?.cast::<Op>();
+        let mut ops = first;
+        assert!(self.ops.replace(Some(first)).is_none());
+        // SAFETY: the part has room for them all, and lives while they are in use.
         unsafe {
             if self.has_prologue() {
                 ops.write(prologue());
                 ops = ops.add(1);
             }
             (0..count).for_each(|pc| ops.add(pc).write(op(pc)));
-            Ok(slice::from_raw_parts(ops.as_ptr(), count))
+            Ok((first, slice::from_raw_parts(ops.as_ptr(), count)))
         }
     }
 
@@ -360,9 +388,7 @@ impl Gc<Prototype> {
     pub unsafe fn free_parts(self, memory: &Memory) {
         // SAFETY: the caller's promise; these parts were made above, with these sizes.
         unsafe {
-            if self.is_translated.get() {
-                memory.free_part(self.entry().cast(), self.op_count() * size_of::<Op>());
-            }
+            self.drop_ops(memory);
             while let Some(owned) = self.templates.get() {
                 let OwnedTemplate { template, next } = owned.read();
                 self.templates.set(next);

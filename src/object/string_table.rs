@@ -3,6 +3,9 @@
 //! No script can see its order, so its hash is seeded in every dialect. Hashing all of a long string
 //! would cost several times as much as making it, so only a sample is hashed until too many strings
 //! of about that length agree in theirs.
+//!
+//! A large table changes its size a little at a time. It then has two arrays of buckets. A *group* is
+//! the hashes that share a bucket in the smaller one, and the groups move over from the last to the first.
 
 use core::cell::Cell;
 use core::iter;
@@ -25,23 +28,61 @@ const MOST_LOOKALIKES: usize = 8;
 /// The longest string that may be in memory twice while it is made.
 const LONGEST_DRAFT: usize = 1 << 17;
 
-/// Strings chained in `mask + 1` buckets, a power of two, which are a part of the state's memory.
+/// A resize of up to this many buckets is done at once.
+const BUCKETS_AT_ONCE: usize = 4096;
+
+/// How many buckets of a larger one move for each string that is added.
+const BUCKETS_PER_STRING: usize = 32;
+
+/// A group stays small if the table shrinks by no more than this factor at a time.
+const GREATEST_SHRINKING: usize = 4;
+
+/// `mask + 1` buckets, a power of two, which are a part of the state's memory.
+#[derive(Clone, Copy)]
+struct Buckets {
+    first: NonNull<Bucket>,
+    mask: u32,
+}
+
+impl Buckets {
+    /// None of them is initialised.
+    fn allocate(memory: &Memory, count: usize) -> Result<Self, OutOfMemory> {
+        let first = memory.allocate_part(count * size_of::<Bucket>())?.cast();
+        Ok(Self { first, mask: (count - 1) as u32 })
+    }
+
+    fn count(self) -> usize {
+        self.mask as usize + 1
+    }
+
+    #[inline(always)]
+    fn of(self, hash: u32) -> NonNull<Bucket> {
+        // SAFETY: the type's invariant.
+        unsafe { self.first.add((hash & self.mask) as usize) }
+    }
+
+    /// # Safety
+    /// They are not used again.
+    unsafe fn free(self, memory: &Memory) {
+        // SAFETY: the type's invariant and the caller's promise.
+        unsafe { memory.free_part(self.first.cast(), self.count() * size_of::<Bucket>()) };
+    }
+}
+
+/// Strings chained in buckets. The first `unmoved_groups` groups are in the `former` buckets, which exist
+/// only if there are any. The others are in the present ones, of which only theirs are initialised.
 pub struct StringTable {
-    buckets: Cell<NonNull<Bucket>>,
-    mask: Cell<u32>,
+    buckets: Cell<Buckets>,
+    former: Cell<Buckets>,
+    unmoved_groups: Cell<u32>,
     seed: u32,
     count: Cell<usize>,
+    /// From this count on, a new string must first help with a resize.
+    quiet_count: Cell<usize>,
     /// A bit for each power of two, set once strings of that order of length are hashed in full.
     fully_hashed: Cell<usize>,
     /// The long string that was last put together existed already.
     expects_repeat: Cell<bool>,
-}
-
-fn empty_buckets(memory: &Memory, count: usize) -> Result<NonNull<Bucket>, OutOfMemory> {
-    let buckets = memory.allocate_part(count * size_of::<Bucket>())?.cast::<Bucket>();
-    // SAFETY: the part has that size, and zeros are `None`.
-    unsafe { buckets.write_bytes(0, count) };
-    Ok(buckets)
 }
 
 /// Gives back a string that was found in the table, where it may be dead and not yet swept.
@@ -66,12 +107,16 @@ fn may_have_hash(string: Gc<LuaString>, hash: u32) -> bool {
 
 impl StringTable {
     pub fn new(memory: &Memory, seed: u32) -> Result<Self, OutOfMemory> {
-        let buckets = empty_buckets(memory, FEWEST_BUCKETS)?.into();
+        let buckets = Buckets::allocate(memory, FEWEST_BUCKETS)?;
+        // SAFETY: there are that many, and zeros are `None`.
+        unsafe { buckets.first.write_bytes(0, FEWEST_BUCKETS) };
         Ok(Self {
-            buckets,
-            mask: (FEWEST_BUCKETS as u32 - 1).into(),
+            buckets: buckets.into(),
+            former: buckets.into(),
+            unmoved_groups: 0.into(),
             seed,
             count: 0.into(),
+            quiet_count: FEWEST_BUCKETS.into(),
             fully_hashed: 0.into(),
             expects_repeat: false.into(),
         })
@@ -79,12 +124,19 @@ impl StringTable {
 
     #[inline(always)]
     fn bucket(&self, hash: u32) -> &Bucket {
+        let mut buckets = self.buckets.get();
+        if self.unmoved_groups.get() != 0 {
+            super::unlikely();
+            if hash & buckets.mask & self.former.get().mask < self.unmoved_groups.get() {
+                buckets = self.former.get();
+            }
+        }
         // SAFETY: the type's invariant.
-        unsafe { self.buckets.get().add((hash & self.mask.get()) as usize).as_ref() }
+        unsafe { buckets.of(hash).as_ref() }
     }
 
     pub fn capacity(&self) -> usize {
-        self.mask.get() as usize + 1
+        self.buckets.get().count()
     }
 
     pub fn count(&self) -> usize {
@@ -103,8 +155,13 @@ impl StringTable {
     }
 
     #[inline(always)]
+    fn hash_of(&self, string: Gc<LuaString>) -> u32 {
+        string.interning_hash().unwrap_or_else(|| self.hash(string.bytes()))
+    }
+
+    #[inline(always)]
     fn bucket_of(&self, string: Gc<LuaString>) -> &Bucket {
-        self.bucket(string.interning_hash().unwrap_or_else(|| self.hash(string.bytes())))
+        self.bucket(self.hash_of(string))
     }
 
     /// The one string with these few bytes.
@@ -216,8 +273,8 @@ impl StringTable {
         let order = bytes.len().ilog2();
         if self.fully_hashed.replace(self.fully_hashed.get() | 1 << order) >> order & 1 == 0 {
             // A string that moves to a later bucket is met again there, and stays.
-            for index in 0..=self.mask.get() {
-                for string in chain(self.bucket(index).take()) {
+            for bucket in self.each_bucket() {
+                for string in chain(bucket.take()) {
                     if string.len().checked_ilog2() == Some(order) {
                         string.set_interning_hash(self.hash(string.bytes()));
                     }
@@ -228,11 +285,25 @@ impl StringTable {
         self.hash(bytes)
     }
 
+    /// Every bucket that is in use. During a resize some are given twice.
+    fn each_bucket(&self) -> impl Iterator<Item = &Bucket> {
+        let former = if self.unmoved_groups.get() == 0 { 0 } else { self.former.get().mask };
+        (0..=self.buckets.get().mask | former).map(|hash| self.bucket(hash))
+    }
+
     #[inline(always)]
     fn make_room(&self, memory: &Memory) -> Result<(), OutOfMemory> {
-        if self.count.get() > self.mask.get() as usize && self.mask.get() < u32::MAX {
-            self.resize(memory, self.capacity() * 2)?;
+        if self.count.get() >= self.quiet_count.get() { self.grow(memory) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn grow(&self, memory: &Memory) -> Result<(), OutOfMemory> {
+        if self.unmoved_groups.get() == 0 && self.buckets.get().mask < u32::MAX >> 1 {
+            self.start_resize(memory, self.capacity() * 2)?;
         }
+        let is_small =
+            self.capacity() <= BUCKETS_AT_ONCE && self.former.get().count() <= BUCKETS_AT_ONCE;
+        self.move_groups(memory, if is_small { usize::MAX } else { BUCKETS_PER_STRING });
         Ok(())
     }
 
@@ -263,28 +334,64 @@ impl StringTable {
         self.count.set(self.count.get() - 1);
     }
 
-    /// Gives memory back if there is room for far more than `expected` further strings.
-    pub fn shrink(&self, memory: &Memory, expected: usize) {
+    /// Gives memory back if there is room for far more than `expected` further strings. It stops after
+    /// about `effort` buckets, and says whether it is done.
+    pub fn shrink(&self, memory: &Memory, expected: usize, mut effort: usize) -> bool {
         let enough = (2 * (self.count.get() + expected)).next_power_of_two().max(FEWEST_BUCKETS);
-        if enough < self.capacity() {
+        loop {
+            effort = self.move_groups(memory, effort);
+            if self.unmoved_groups.get() > 0 {
+                return false;
+            }
             // With no memory for the smaller table, the larger one still serves.
-            let _ = self.resize(memory, enough);
+            let capacity = enough.max(self.capacity() / GREATEST_SHRINKING);
+            if enough >= self.capacity() || self.start_resize(memory, capacity).is_err() {
+                return true;
+            }
         }
     }
 
-    #[cold]
-    fn resize(&self, memory: &Memory, capacity: usize) -> Result<(), OutOfMemory> {
-        let new = empty_buckets(memory, capacity)?;
-        let (old_capacity, old) = (self.capacity(), self.buckets.replace(new));
-        self.mask.set((capacity - 1) as u32);
-        // SAFETY: the type's invariant held for the old buckets, which nothing refers to now.
-        unsafe {
-            for index in 0..old_capacity {
-                chain(old.add(index).as_ref().get()).for_each(|string| self.link(string));
-            }
-            memory.free_part(old.cast(), old_capacity * size_of::<Bucket>());
-        }
+    /// No resize is under way, and a collection that this starts begins none.
+    fn start_resize(&self, memory: &Memory, capacity: usize) -> Result<(), OutOfMemory> {
+        let former = self.buckets.replace(Buckets::allocate(memory, capacity)?);
+        self.former.set(former);
+        self.unmoved_groups.set(capacity.min(former.count()) as u32);
+        self.quiet_count.set(0);
         Ok(())
+    }
+
+    /// Goes on with any resize for about `effort` buckets, and gives what is left of that.
+    fn move_groups(&self, memory: &Memory, effort: usize) -> usize {
+        let (buckets, former, end) =
+            (self.buckets.get(), self.former.get(), self.unmoved_groups.get());
+        if end == 0 {
+            return effort;
+        }
+        let groups = buckets.count().min(former.count());
+        let group_size = (buckets.count() + former.count()) / groups;
+        let count = effort.div_ceil(group_size).min(end as usize);
+        let moving = end - count as u32..end;
+        self.unmoved_groups.set(moving.start);
+        // SAFETY: these groups were in the former buckets, and get their present ones before they need
+        // them. Once all have moved, nothing refers to the former.
+        unsafe {
+            for offset in (0..=buckets.mask).step_by(groups) {
+                buckets.of(offset + moving.start).write_bytes(0, count);
+            }
+            for offset in (0..=former.mask).step_by(groups) {
+                for group in moving.clone() {
+                    for string in chain(former.of(offset + group).as_ref().get()) {
+                        let bucket = buckets.of(self.hash_of(string)).as_ref();
+                        string.next().set(bucket.replace(Some(string)));
+                    }
+                }
+            }
+            if moving.start == 0 {
+                former.free(memory);
+                self.quiet_count.set(buckets.count());
+            }
+        }
+        effort.saturating_sub(count * group_size)
     }
 
     /// # Safety
@@ -292,7 +399,10 @@ impl StringTable {
     pub unsafe fn free(&self, memory: &Memory) {
         // SAFETY: the type's invariant and the caller's promise.
         unsafe {
-            memory.free_part(self.buckets.get().cast(), self.capacity() * size_of::<Bucket>())
-        };
+            self.buckets.get().free(memory);
+            if self.unmoved_groups.get() > 0 {
+                self.former.get().free(memory);
+            }
+        }
     }
 }

@@ -78,7 +78,7 @@ pub struct HiddenFrame {
 
 /// A thread.
 ///
-/// The stack is a part with `stack_end - stack + SPARE_SLOTS` slots, which always hold values that
+/// The stack is a part with `stack_size + SPARE_SLOTS` slots, which always hold values that
 /// are not freed: the collector clears those above `top` when it marks the rest. While a Lua
 /// function runs, `top` is kept only across an open top; anything that may collect sets it.
 /// The frames are a part too. The first is native, and stands for the host.
@@ -107,7 +107,8 @@ pub struct Thread {
     frame: Cell<NonNull<Frame>>,
     /// What all threads of the state share.
     pub shared: NonNull<()>,
-    stack_end: Cell<Slot>,
+    /// The end of the stack, or its start while the collector has sealed it.
+    room_end: Cell<Slot>,
     frames_end: Cell<NonNull<Frame>>,
     stack: Cell<Slot>,
     frames: Cell<NonNull<Frame>>,
@@ -136,6 +137,7 @@ pub struct Thread {
     pub transfer: Cell<(u16, u16)>,
     /// The line of the hook's `last_traced`, or zero if that is not known.
     pub last_line: AtomicU32,
+    stack_size: Cell<u32>,
     /// The table of globals, in dialects where each thread has its own.
     pub environment: Environment,
 }
@@ -147,7 +149,7 @@ assert_layout!(Thread {
     top: 32,
     frame: 40,
     shared: 48,
-    stack_end: 56,
+    room_end: 56,
     frames_end: 64,
     stack: 72,
     frames: 80,
@@ -227,7 +229,8 @@ impl Thread {
             top: stack.above(1).into(),
             frame: frames.into(),
             shared,
-            stack_end: stack.above(FIRST_SLOTS).into(),
+            room_end: stack.above(FIRST_SLOTS).into(),
+            stack_size: (FIRST_SLOTS as u32).into(),
             frames_end: frames_end.into(),
             stack: stack.into(),
             frames: frames.into(),
@@ -267,12 +270,39 @@ impl Thread {
 
     #[inline(always)]
     pub fn stack_end(&self) -> Slot {
-        self.stack_end.get()
+        self.stack().above(self.stack_size())
+    }
+
+    #[inline(always)]
+    pub fn stack_size(&self) -> usize {
+        self.stack_size.get() as usize
+    }
+
+    /// How far the stack may be used without asking for more.
+    #[inline(always)]
+    pub fn room_end(&self) -> Slot {
+        self.room_end.get()
+    }
+
+    /// Makes the stack seem full, so that nothing is pushed unnoticed.
+    #[inline]
+    pub fn seal(&self) {
+        self.room_end.set(self.stack());
     }
 
     #[inline]
-    pub fn stack_size(&self) -> usize {
-        self.stack_end().count_from(self.stack())
+    pub fn unseal(&self) {
+        self.room_end.set(self.stack_end());
+    }
+
+    #[inline]
+    pub fn is_sealed(&self) -> bool {
+        self.room_end() == self.stack()
+    }
+
+    #[inline(always)]
+    pub fn has_slot(&self, slot: Slot) -> bool {
+        (self.stack()..self.stack_end()).contains(&slot)
     }
 
     /// The position of a slot, which stays right when the stack moves.
@@ -385,7 +415,8 @@ impl Thread {
             Slot::new(part.cast())
         };
         self.stack.set(new);
-        self.stack_end.set(new.above(size));
+        self.stack_size.set(size as u32);
+        self.unseal();
         let moved = |slot: Slot| new.above(slot.count_from(old));
         self.top.set(moved(self.top.get()));
         self.frames().iter().for_each(|frame| frame.set_base(moved(frame.base())));

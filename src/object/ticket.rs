@@ -32,6 +32,12 @@ impl Ticket {
 }
 
 impl Object {
+    /// Whether the object is waiting to be finalized.
+    pub fn is_finalizable(self) -> bool {
+        self.downcast::<Table>().is_some_and(|table| table.is_finalizable())
+            || self.downcast::<Userdata>().is_some_and(|userdata| userdata.is_finalizable())
+    }
+
     /// Records whether the object is waiting to be finalized, and says whether it was.
     #[inline]
     pub fn replace_finalizable(self, is_finalizable: bool) -> bool {

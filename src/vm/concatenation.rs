@@ -136,7 +136,7 @@ impl Lua {
 
     /// Replaces the top `count` values by their concatenation: `lua_concat`.
     pub fn concatenate(self, mut count: usize) -> Result<()> {
-        let first = self.top_slot().below(count);
+        let first = self.awake().top_slot().below(count);
         if count != 1
             && let Some(joined) = self.join(first, self.top_slot())?
         {

@@ -57,7 +57,7 @@ impl Lua {
     /// Starts or continues this thread with its top `arguments` values: `lua_resume`.
     #[inline(always)]
     pub fn resume(self, from: Option<Self>, arguments: usize) -> Resumption {
-        let thread = self.thread;
+        let thread = self.awake().thread;
         let depth = from.map_or_else(|| thread.calls.native_depth(), Self::depth) + 1;
         if (self.status() != Status::Yield || depth > DEEPEST_RESUME)
             && let Some(refusal) = self.refuse_resume(arguments, depth)
@@ -92,7 +92,7 @@ impl Lua {
     /// Makes a resume that names no resumer take `from` for it: `lua_setlevel`.
     pub fn inherit_depth(self, from: Self) {
         if !self.thread.is_in_call() {
-            self.thread.calls.set_native_depth(from.depth());
+            self.awake().thread.calls.set_native_depth(from.depth());
             self.thread.resumer.set(Some(from.thread));
         }
     }
@@ -228,7 +228,7 @@ impl Lua {
     /// Empties the thread and closes its variables: `lua_closethread`. If that gives an error status,
     /// the error is left on the stack.
     pub fn close_thread(self, from: Option<Self>) -> Status {
-        self.forget_native_calls();
+        self.awake().forget_native_calls();
         self.thread.calls.set_native_depth(from.map_or(0, Self::depth));
         self.thread.resumer.set(from.map(|from| from.thread));
         let status = self.reset(self.status());

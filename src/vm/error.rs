@@ -84,7 +84,7 @@ impl Lua {
 
     /// Pushes with no chance of a further error. On a full stack it replaces the top value.
     pub(super) fn push_error_value(self, value: Value) {
-        self.set_top_slot(self.top_slot().min(self.thread.stack_end().above(1)));
+        self.awake().set_top_slot(self.top_slot().min(self.thread.stack_end().above(1)));
         self.push_spare(value);
     }
 

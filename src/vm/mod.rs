@@ -50,7 +50,7 @@ pub use interpreter::protected::finish_protected_call;
 pub use operators::Comparison;
 pub use protection::{Continuation, ForeignContinuation};
 pub use state::{Shared, WarningFunction};
-pub use unanchored::Unanchored;
+pub use unanchored::{ArrayPart, Unanchored};
 
 use crate::gc::Heap;
 use crate::memory::{Memory, OutOfMemory};

@@ -29,7 +29,7 @@ impl Lua {
     /// between the reading of a value and its anchoring.
     #[inline(always)]
     pub(super) fn keep_spare_slots_free(self) {
-        if self.top_slot() > self.thread.stack_end() {
+        if self.top_slot() > self.thread.room_end() {
             self.recover_from_overrun();
         }
     }
@@ -45,6 +45,9 @@ impl Lua {
     #[cold]
     #[inline(never)]
     fn recover_from_overrun(self) {
+        if self.has_room_once_awake(self.top_slot(), 0) {
+            return;
+        }
         let needed = self.thread.position_of(self.top_slot()) as usize + 1;
         let grow = || {
             if needed > MOST_SLOTS {
@@ -80,7 +83,7 @@ impl Lua {
     /// Whether the stack has `bytes` from `start` up.
     #[inline(always)]
     pub(crate) fn has_room(self, start: Slot, bytes: usize) -> bool {
-        start.address() + bytes <= self.thread.stack_end().address()
+        start.address() + bytes <= self.thread.room_end().address()
     }
 
     /// Makes sure that there are `count` slots from `start` up, and gives `start`'s new place.
@@ -96,6 +99,9 @@ impl Lua {
     #[cold]
     #[inline(never)]
     fn grow_stack(self, start: Slot, count: usize) -> Result<Slot> {
+        if self.has_room_once_awake(start, count) {
+            return Ok(start);
+        }
         let position = self.thread.position_of(start);
         let needed = position as usize + count;
         if self.thread.stack_size() > MOST_SLOTS {
@@ -110,6 +116,23 @@ impl Lua {
         }
         self.allocated(self.thread.resize_stack(self.memory(), self.grown_size(needed)))?;
         Ok(self.thread.slot_at(position))
+    }
+
+    /// A stack that seems to lack `count` slots from `start` up may only be sealed.
+    #[inline(always)]
+    fn has_room_once_awake(self, start: Slot, count: usize) -> bool {
+        self.thread.is_sealed() && {
+            self.heap().wake(self.thread);
+            self.has_room(start, count * Slot::SIZE)
+        }
+    }
+
+    /// Precedes a change to the thread that neither pushes nor makes room, unless a call is under way
+    /// on it.
+    #[inline(always)]
+    pub fn awake(self) -> Self {
+        self.heap().thread_barrier(self.thread);
+        self
     }
 
     fn grown_size(self, needed: usize) -> usize {
@@ -140,6 +163,9 @@ impl Lua {
 
     #[cold]
     fn try_to_grow(self, count: usize) -> bool {
+        if self.has_room_once_awake(self.top_slot(), count) {
+            return true;
+        }
         let needed = self.thread.position_of(self.top_slot()) as usize + count;
         needed <= MOST_SLOTS
             && self.thread.resize_stack(self.memory(), self.grown_size(needed)).is_ok()

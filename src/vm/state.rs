@@ -5,7 +5,7 @@ use core::ffi::{c_char, c_int, c_void};
 use core::mem::MaybeUninit;
 use core::ptr::{NonNull, null_mut};
 
-use super::interpreter::Dispatch;
+use super::interpreter::{Dispatch, Probation};
 use super::interrupt::Interrupt;
 use super::{HookMask, Lua, Result, Unanchored};
 use crate::dialect::{DIALECT, Lua52, since};
@@ -42,6 +42,7 @@ pub struct Shared {
     pub warning: Cell<Option<(WarningFunction, *mut c_void)>>,
     /// The lowest and the highest address among the C entry points of builtins, as far as is known.
     pub entry_span: Cell<(usize, usize)>,
+    pub(super) probation: Probation,
     main_thread: MaybeUninit<Thread>,
 }
 
@@ -70,6 +71,7 @@ impl Lua {
                 panic: None.into(),
                 warning: None.into(),
                 entry_span: (0, usize::MAX).into(),
+                probation: Probation::new(),
                 main_thread: MaybeUninit::uninit(),
             });
             Self::start(shared).inspect_err(|_| free_state(shared)).ok()
@@ -172,6 +174,7 @@ unsafe fn free_state(shared: NonNull<Shared>) {
     // present one stands in for.
     unsafe {
         let heap = &shared.as_ref().heap;
+        shared.as_ref().probation.free(&heap.memory);
         heap.free_all();
         debug_assert_eq!(heap.memory.in_use(), size_of::<Shared>());
         heap.memory.allocator().call(shared.as_ptr().cast(), size_of::<Shared>(), 0);

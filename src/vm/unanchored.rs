@@ -146,7 +146,7 @@ impl<'lock, T: Copy + Into<Value>> Unanchored<'lock, T> {
     /// Anchors it in place of the value that is `depth` slots below the top, counting from one.
     #[inline(always)]
     pub fn replace(self, depth: usize) -> T {
-        self.store(self.lua.top_slot().below(depth))
+        self.store(self.lua.awake().top_slot().below(depth))
     }
 
     /// Anchors it in a slot of a stack.
@@ -335,22 +335,33 @@ impl<'lock> Unanchored<'lock, TableRef> {
 
     /// The array part, whose values may be rearranged.
     #[inline(always)]
-    pub fn array(self) -> Unanchored<'lock, ArrayView> {
-        self.lua.heap().prepare_to_rearrange(self.open());
-        self.beside(self.open().array())
+    pub fn array(self) -> Unanchored<'lock, ArrayPart> {
+        self.beside(ArrayPart { table: self.open(), view: self.open().array() })
     }
 }
 
+/// The array part of a table, together with the table, since the collector must hear of moves.
+#[derive(Clone, Copy)]
+pub struct ArrayPart {
+    table: Gc<Table>,
+    view: ArrayView,
+}
+
 /// Indices count from zero.
-impl<'lock> Unanchored<'lock, ArrayView> {
+impl<'lock> Unanchored<'lock, ArrayPart> {
+    #[inline(always)]
+    fn report_move(self, indices: Range<usize>, distance: usize) {
+        self.lua.heap().barrier_for_move(self.item.table, indices, distance);
+    }
+
     #[inline(always)]
     pub fn size(self) -> usize {
-        self.item.len()
+        self.item.view.len()
     }
 
     #[inline(always)]
     pub fn values(self, range: Range<usize>) -> impl Iterator<Item = Unanchored<'lock>> {
-        self.item.elements(range).map(move |element| self.beside(element.get()))
+        self.item.view.elements(range).map(move |element| self.beside(element.get()))
     }
 
     #[inline(always)]
@@ -366,23 +377,34 @@ impl<'lock> Unanchored<'lock, ArrayView> {
 
     #[inline(always)]
     pub fn swap(self, first: usize, second: usize) {
-        self.item.swap(first, second);
+        self.item.view.swap(first, second);
+        self.report_move(first..first + 1, usize::MAX);
+        self.report_move(second..second + 1, usize::MAX);
     }
 
     /// Copies the values in `from` to `to`, unless the table would have to be told of a gap that this
     /// leaves. Says whether it did.
     #[inline(always)]
     pub fn try_copy_within(self, from: Range<usize>, to: usize) -> bool {
-        let can_copy = DIALECT.tables.remembers_border || self.item.copies_without_gap(&from, to);
+        let can_copy =
+            DIALECT.tables.remembers_border || self.item.view.copies_without_gap(&from, to);
         if can_copy {
-            self.item.copy_within(from, to);
+            self.item.view.copy_within(from.clone(), to);
+            self.report_move(to..to + from.len(), from.start.saturating_sub(to));
         }
         can_copy
     }
 
     /// Sorts `range` if its values are all alike and no order among ties can show. Says whether it did.
     pub fn sort_alike(self, range: Range<usize>) -> bool {
-        self.item.sort_numbers(range.clone())
-            || (crate::sys::locale::collates_by_bytes() && self.item.sort_short_strings(range))
+        if self.item.view.sort_numbers(range.clone()) {
+            return true;
+        }
+        let is_sorted = crate::sys::locale::collates_by_bytes()
+            && self.item.view.sort_short_strings(range.clone());
+        if is_sorted {
+            self.report_move(range, usize::MAX);
+        }
+        is_sorted
     }
 }

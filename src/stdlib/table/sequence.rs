@@ -2,13 +2,13 @@
 
 use core::ops::Range;
 
-use crate::api::{ArrayView, Event, Lua, Result, TableRef, Unanchored, Value};
+use crate::api::{ArrayPart, Event, Lua, Result, TableRef, Unanchored, Value};
 use crate::dialect::{Lua53, before};
 
 /// Before 5.3 the library takes only real tables, and ignores `__index` and `__newindex`.
 const IS_RAW: bool = before(Lua53);
 
-type Array<'lock> = Unanchored<'lock, ArrayView>;
+type Array<'lock> = Unanchored<'lock, ArrayPart>;
 
 /// The metamethods that let another type stand in for a table.
 #[derive(Clone, Copy)]

@@ -77,7 +77,7 @@ macro_rules! instruction_set {
 }
 
 instruction_set! { |machine|
-    /// Makes the ops of a function, and starts it.
+    /// Starts a function that is on probation, and makes its ops if it has none.
     Translate: machine.call_out_and_resume(translate::start_function);
     Nothing: machine.next();
 

@@ -32,9 +32,7 @@ pub fn set_upvalue(machine: Machine<impl Then>) -> Exit {
 #[inline(always)]
 fn upvalue_barrier(machine: Machine) -> Exit {
     let upvalue = machine.upvalue(machine.b_count());
-    if !upvalue.is_open() {
-        machine.lua.heap().barrier(upvalue, machine.a().get());
-    }
+    machine.lua.heap().barrier_for_upvalue(machine.lua.thread, upvalue, machine.a().get());
     machine.next()
 }
 

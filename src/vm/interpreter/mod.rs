@@ -25,6 +25,7 @@ mod machine;
 mod metamethods;
 pub mod native;
 mod operands;
+mod probation;
 pub mod protected;
 mod reads;
 mod returns;
@@ -40,6 +41,7 @@ use core::ptr::NonNull;
 use codes::Code;
 pub use dispatch::Dispatch;
 use machine::{Exit, Machine};
+pub use probation::Probation;
 
 use super::{Error, Lua, Result};
 use crate::object::Op;
@@ -49,7 +51,7 @@ use crate::sys;
 /// handler needs far less.
 const HANDLER_STACK: usize = 1024;
 
-/// The op at which every function starts until it has been translated.
+/// The op at which every function starts until it keeps its own.
 pub fn untranslated() -> NonNull<Op> {
     struct StandIn(Op);
     // SAFETY: its handler does not write to it.

@@ -24,8 +24,10 @@ pub fn set_list(lua: Lua, table: Slot, count: usize, start: usize) -> Result<Out
     let Some(table) = (unsafe { table.get().open_table() }) else {
         return Err(lua.operand_error("index", table.get(), Culprit::Unknown));
     };
-    lua.heap().prepare_to_rearrange(table);
-    lua.allocated(table.reserve_array(lua.memory(), start + count))?;
+    if start + count > table.array_size() {
+        lua.heap().prepare_to_rearrange(table);
+        lua.allocated(table.reserve_array(lua.memory(), start + count))?;
+    }
     for (index, element) in table.array().elements(start..start + count).enumerate() {
         let value = first.above(index).get();
         element.set(value);

@@ -4,6 +4,8 @@ mod access;
 mod builder;
 mod operators;
 
+use core::ptr::NonNull;
+
 use access::read_index;
 pub use builder::op;
 
@@ -20,15 +22,28 @@ use crate::object::{CallRecord, Gc, Op, Prototype, Table, Value, Wanted};
 use crate::vm::Result;
 use crate::vm::routines::Epilogue;
 
-/// Translates the function of the newest frame, and moves that to its first op.
+/// Moves the newest frame from the stand-in to the first op of its function.
 pub fn start_function(machine: Machine) -> Result<()> {
+    let (lua, prototype) = (machine.lua, machine.closure().prototype);
+    let trial = if prototype.keeps_ops() { None } else { lua.prepare_trial(prototype) };
+    let first_op = prototype.first_op().map_or_else(|| translate(machine), Ok)?;
+    match trial {
+        Some(place) => lua.start_trial(prototype, place),
+        None => prototype.keep_ops(),
+    }
+    lua.thread.frame().set_op(first_op);
+    Ok(())
+}
+
+/// Makes the ops of the newest frame's function, and gives the first.
+fn translate(machine: Machine) -> Result<NonNull<Op>> {
     let (lua, prototype) = (machine.lua, machine.closure().prototype);
     // An emergency collection must see the arguments that a vararg function has yet to set aside.
     lua.set_top_slot(machine.base.above(lua.thread.frame().lua().arguments.get() as usize));
     let code = prototype.code();
     let captures_registers = |child: &Gc<Prototype>| child.captures().iter().any(|it| it.in_stack);
     let may_have_open_upvalues = !IS_LEGACY || prototype.children().iter().any(captures_registers);
-    let ops = lua.allocated(prototype.translate(
+    let (first_op, ops) = lua.allocated(prototype.translate(
         lua.memory(),
         || prologue(prototype),
         |pc| Translator { prototype, code, pc, may_have_open_upvalues }.translate(),
@@ -46,8 +61,7 @@ pub fn start_function(machine: Machine) -> Result<()> {
             op.code.set(pair as u8);
         }
     }
-    lua.thread.frame().set_op(prototype.entry());
-    Ok(())
+    Ok(first_op)
 }
 
 /// The op that starts a function which [has a prologue](Prototype::has_prologue).

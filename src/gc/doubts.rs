@@ -1,0 +1,158 @@
+//! The entries of black weak tables that may have to go, so that the atomic step need not look at the
+//! others, and reading a weak table needs no barrier.
+//!
+//! Invariant: while marking, an entry that lies in the scanned part of a black table and refers to a
+//! white object has a doubt. The scan and the write barrier both make them. A doubt names its entry by
+//! the key, so the table may grow meanwhile. It may outlive its reason, and there may be several.
+
+use core::ops::Range;
+
+use super::Heap;
+use super::weak::{Uncertainty, Weakness, clear_if_key_is_unreached, is_dead_weak_value};
+use crate::object::{Color, Gc, Key, Place, Table, Value};
+
+/// Settling this many takes about as long as a pause may.
+const MOST_DOUBTS: usize = 32 * 1024;
+const FEWEST_DOUBTS: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct Doubt {
+    pub table: Gc<Table>,
+    /// Nothing is freed while marking, so it needs no anchor.
+    pub key: Value,
+    /// As of the scan or the last [review](Heap::review_doubts). The barrier leaves it to the next one.
+    pub uncertainty: Uncertainty,
+}
+
+impl Doubt {
+    #[inline]
+    pub fn place(&self) -> Option<Place<'_>> {
+        self.table.find(Key::new(self.key)?)
+    }
+}
+
+impl Heap {
+    /// Makes a doubt about the entry of `key`, unless there is no room for it.
+    #[inline(always)]
+    fn add_doubt(&self, table: Gc<Table>, key: Value, uncertainty: Uncertainty) -> bool {
+        let doubts = &self.weak.doubts;
+        let has_room = doubts.len() < doubts.capacity() || self.grow_doubts();
+        if has_room {
+            doubts.push(Doubt { table, key, uncertainty });
+        }
+        has_room
+    }
+
+    #[cold]
+    fn grow_doubts(&self) -> bool {
+        let (doubts, memory) = (&self.weak.doubts, &self.memory);
+        let capacity = (2 * doubts.capacity()).max(FEWEST_DOUBTS);
+        // SAFETY: it is the heap's own list, and this starts no collection.
+        let grow = || unsafe { doubts.set_capacity(memory, capacity) };
+        capacity <= MOST_DOUBTS && memory.without_reclaimer(grow).is_ok()
+    }
+
+    /// Follows the store of a white key or value in a black weak table.
+    pub(super) fn doubt_stored_entry(&self, table: Gc<Table>, key: Value) {
+        if self.add_doubt(table, key, Uncertainty::empty()) {
+            return;
+        }
+        if self.strides.is_scanning(table.erase()) {
+            self.weak.has_lost_doubts.set(true);
+        } else {
+            self.weak.unsettled.push(table.erase());
+        }
+    }
+
+    /// Scans some of the `elements` and the `nodes` of a weak table.
+    pub(super) fn scan_for_doubts(
+        &self,
+        table: Gc<Table>,
+        weakness: Weakness,
+        elements: Range<usize>,
+        nodes: Range<usize>,
+    ) {
+        let lost = &self.weak.has_lost_doubts;
+        let doubt =
+            |key, uncertainty| lost.set(lost.get() || !self.add_doubt(table, key, uncertainty));
+        if weakness == Weakness::Keys {
+            self.mark_array(table, elements);
+        } else if !lost.get() {
+            let doubtful = elements.filter(|&index| is_dead_weak_value(table.array().get(index)));
+            doubtful.for_each(|index| doubt((index as i64 + 1).into(), Uncertainty::VALUE));
+        }
+        for node in &table.nodes().as_slice()[nodes] {
+            let uncertainty = self.examine(weakness, node);
+            if !uncertainty.is_empty() {
+                doubt(node.key().value(), uncertainty);
+            }
+        }
+    }
+
+    /// Follows a scan of some of `table`. If that was the last, and doubts were lost, the atomic step
+    /// must look at all of it.
+    pub(super) fn unsettle_if_doubts_were_lost(&self, table: Gc<Table>) {
+        if !self.strides.is_scanning(table.erase()) && self.weak.has_lost_doubts.take() {
+            self.weak.unsettled.push(table.erase());
+        }
+    }
+
+    /// Whether there may be doubts about `table`. Finding out takes at most `effort` steps.
+    pub(super) fn may_have_doubts_about(&self, table: Gc<Table>, effort: usize) -> bool {
+        let doubts = &self.weak.doubts;
+        doubts.len() > effort || doubts.iter().any(|doubt| doubt.table == table)
+    }
+
+    /// Looks at each doubted entry as it is now, marks what it holds strongly, and keeps the doubt only
+    /// if that is still uncertain. A grey table is going to be scanned anyway.
+    pub(super) fn review_doubts(&self) {
+        self.weak.doubts.retain_map(|doubt| {
+            let place = (doubt.table.color() == Color::Black).then(|| doubt.place())??;
+            let uncertainty = match (self.weakness(doubt.table), place) {
+                (Some(weakness), Place::Hash(node)) => self.examine(weakness, node),
+                (None, Place::Hash(node)) => {
+                    self.mark_nodes(core::slice::from_ref(node));
+                    return None;
+                }
+                (None | Some(Weakness::Keys), Place::Array(element)) => {
+                    self.mark_value(element.get());
+                    return None;
+                }
+                (_, Place::Array(element)) if is_dead_weak_value(element.get()) => {
+                    Uncertainty::VALUE
+                }
+                (_, Place::Array(_)) => return None,
+            };
+            (!uncertainty.is_empty()).then_some(Doubt { uncertainty, ..doubt })
+        });
+    }
+
+    pub(super) fn clear_doubted_values(&self) {
+        self.weak.doubts.retain_map(|doubt| {
+            if doubt.uncertainty.contains(Uncertainty::VALUE) {
+                doubt.place().inspect(|&place| clear_if_value_is_dead(doubt.table, place));
+            }
+            let uncertainty = doubt.uncertainty - Uncertainty::VALUE;
+            (!uncertainty.is_empty()).then_some(Doubt { uncertainty, ..doubt })
+        });
+    }
+
+    pub(super) fn clear_doubted_keys(&self) {
+        for doubt in self.weak.doubts.iter() {
+            if let Some(Place::Hash(node)) = doubt.place() {
+                clear_if_key_is_unreached(node);
+            }
+        }
+    }
+}
+
+pub(super) fn clear_if_value_is_dead(table: Gc<Table>, place: Place) {
+    match place {
+        _ if !is_dead_weak_value(place.get()) => {}
+        Place::Hash(node) => node.set_value(Value::NIL),
+        Place::Array(element) => {
+            table.expect_gaps();
+            element.set(Value::NIL);
+        }
+    }
+}

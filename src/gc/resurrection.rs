@@ -1,0 +1,181 @@
+//! Finding and marking the objects to be finalized in steps, when there are many with finalizers.
+//!
+//! The atomic step is then taken twice. The first establishes what is dead, and clears the weak values.
+//! Marking goes on: it flags the listed objects that were dead then, and after that marks them. The
+//! second clears the weak keys, and does the usual for whatever has died in between.
+//!
+//! Meanwhile a script can reach dead objects through the weak entries that are still there. Such an
+//! object lives on, as if the first atomic step had not happened. That would go wrong if it led to
+//! an object that is being flagged, so a cycle in which one may takes a single atomic step.
+
+use core::ops::ControlFlow::{self, Break, Continue};
+
+use super::Heap;
+use super::doubts::clear_if_value_is_dead;
+use super::finalizers::Search;
+use super::mark::GrayList;
+use super::pacing::{PRICES, SHORT_PAUSE};
+use super::references::try_for_each_reference;
+use super::strides::STRIDE;
+use super::weak::Uncertainty;
+use crate::dialect::DIALECT;
+use crate::object::{Color, Gc, Object, Place, Table, Tag, Upvalue, Value};
+
+/// One atomic step deals with this many listed objects in good time.
+const MOST_AT_ONCE: usize = if cfg!(feature = "gc-stress") { 8 } else { 8 * 1024 };
+
+/// How many values the look at the weak entries may visit.
+const MOST_VISITS: usize = 4 * SHORT_PAUSE / PRICES.slot;
+
+#[derive(Clone, Copy)]
+pub struct Resurrection {
+    pub search: Search,
+    /// How many objects were listed at the first atomic step.
+    listed: usize,
+    /// The flagged objects before this entry have been marked.
+    pub marked: usize,
+}
+
+/// A walk over the dead objects that weak entries lead to. It gives them the white that is not in use.
+struct Walk {
+    dead: Color,
+    pending: GrayList,
+    done: GrayList,
+    visits_left: usize,
+}
+
+impl Walk {
+    /// Breaks if `value` is dead and has a finalizer, or the walk has become too long.
+    fn visit(&mut self, value: Value) -> ControlFlow<()> {
+        self.visits_left = self.visits_left.checked_sub(1).map_or(Break(()), Continue)?;
+        let Some(object) = value.as_object().filter(|object| object.color() == self.dead) else {
+            return Continue(());
+        };
+        if let Some(upvalue) = object.downcast::<Upvalue>() {
+            return self.visit(upvalue.slot().get());
+        }
+        if object.is_finalizable() {
+            return Break(());
+        }
+        if !object.tag.is_string() && object.tag != Tag::Prototype {
+            object.set_color(self.dead.other_white());
+            self.pending.link_in(object);
+        }
+        Continue(())
+    }
+
+    fn finish(&mut self) -> ControlFlow<()> {
+        while let Some(object) = self.pending.pop() {
+            self.done.link_in(object);
+            try_for_each_reference(object, &mut |value| self.visit(value))?;
+        }
+        Continue(())
+    }
+
+    fn restore_colors(&self) {
+        let objects = core::iter::from_fn(|| self.pending.pop().or_else(|| self.done.pop()));
+        objects.for_each(|object| object.set_color(self.dead));
+    }
+}
+
+impl Heap {
+    /// In the atomic step of an incremental cycle, once all that is alive has been marked: says whether
+    /// marking is to go on with the resurrection.
+    pub(super) fn start_resurrection(&self) -> bool {
+        let listed = self.finalizers.count();
+        let is_wanted = listed > MOST_AT_ONCE && self.resurrection.get().is_none();
+        if !is_wanted || self.has_due_finalizers() || self.tickets.are_held() {
+            return false;
+        }
+        let (pending, done) = (GrayList::new(), GrayList::new());
+        let mut walk = Walk { dead: self.white.get(), pending, done, visits_left: MOST_VISITS };
+        let is_safe =
+            self.visit_weak_entries(&mut walk).is_continue() && walk.finish().is_continue();
+        walk.restore_colors();
+        if is_safe {
+            let search = self.finalizers.start_search();
+            self.resurrection.set(Some(Resurrection { search, listed, marked: search.kept }));
+            // They are grey, so stores into them go unnoticed.
+            self.weak.lists().into_iter().for_each(|list| self.weak.unsettled.absorb(list));
+        }
+        is_safe
+    }
+
+    #[cold]
+    fn visit_weak_entries(&self, walk: &mut Walk) -> ControlFlow<()> {
+        for doubt in self.weak.doubts.iter() {
+            let has_weak_value = doubt.uncertainty.contains(Uncertainty::VALUE);
+            let Some(place) = doubt.place() else { continue };
+            self.visit_weak_entry(walk, doubt.table, place, has_weak_value)?;
+        }
+        for (list, has_weak_values) in self.weak.lists().into_iter().zip([true, true, false, false])
+        {
+            for table in list.tables() {
+                let elements = table.array().elements(0..table.array_size()).map(Place::Array);
+                for place in elements.chain(table.nodes().as_slice().iter().map(Place::Hash)) {
+                    self.visit_weak_entry(walk, table, place, has_weak_values)?;
+                }
+            }
+        }
+        Continue(())
+    }
+
+    fn visit_weak_entry(
+        &self,
+        walk: &mut Walk,
+        table: Gc<Table>,
+        place: Place,
+        has_weak_value: bool,
+    ) -> ControlFlow<()> {
+        // Where weak values wait for the resurrection, a dead userdata is sure to go all the same.
+        if has_weak_value && place.get().as_userdata().is_some() {
+            clear_if_value_is_dead(table, place);
+        }
+        let key = match place {
+            Place::Hash(node) if !node.value().is_nil() => node.key().value(),
+            _ => Value::NIL,
+        };
+        // The entry of an object that awaits its finalizer stays in any case, for scripts to see.
+        if key.as_object().is_some_and(|key| key.color() == walk.dead && self.will_be_due(key)) {
+            return walk.visit(Value::NIL);
+        }
+        walk.visit(key)?;
+        walk.visit(place.get())
+    }
+
+    fn will_be_due(&self, dead: Object) -> bool {
+        dead.is_finalizable()
+            && (!DIALECT.runtime.finalizes_userdata_once || self.has_finalizer(dead))
+    }
+
+    pub(super) fn is_resurrecting(&self) -> bool {
+        self.resurrection
+            .get()
+            .is_some_and(|it| it.search.next < it.listed || it.marked < it.search.kept)
+    }
+
+    /// Takes a stride of the resurrection, if one is under way, and gives the work. No object is marked
+    /// before all are flagged, since one that only another leads to is dead too.
+    pub(super) fn continue_resurrection(&self) -> Option<usize> {
+        let mut resurrection = self.resurrection.get().filter(|_| self.is_resurrecting())?;
+        let Resurrection { search, listed, marked } = &mut resurrection;
+        if search.next < *listed {
+            let end = (search.next + STRIDE).min(*listed);
+            *search = self.continue_search(*search, end, |object| object.color().is_white());
+        } else {
+            let end = (*marked + STRIDE).min(search.kept);
+            self.mark_flagged_objects(core::mem::replace(marked, end)..end);
+        }
+        self.resurrection.set(Some(resurrection));
+        Some(STRIDE * PRICES.node)
+    }
+
+    /// Precedes the abandonment of a cycle. What was dead at its first atomic step has left the weak
+    /// values, so it becomes due.
+    pub(super) fn abandon_resurrection(&self) {
+        if let Some(Resurrection { search, listed, .. }) = self.resurrection.take() {
+            let search = self.continue_search(search, listed, |object| object.color().is_white());
+            self.finish_search(search, |_| false);
+        }
+    }
+}
