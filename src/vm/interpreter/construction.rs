@@ -75,10 +75,11 @@ pub fn small_record<const NODES: usize>(machine: Machine<impl Then>) -> Exit {
 #[inline(always)]
 pub fn record(machine: Machine<impl Then>) -> Exit {
     run_constructor(machine, |machine| {
-        let (word, sizes) = (machine.wide(), [machine.op().b.get(), machine.op().c.get()]);
+        // The closure must fit in two registers, or the handler could not end in a jump.
+        let (word, sizes) = (machine.wide(), machine.b_count() | machine.c_count() << 16);
         routines::new_table(machine.lua, machine.a(), move |nursery| {
             // SAFETY: `adopt_template` stored the template and its size.
-            nursery.record(unsafe { Template::from_word(word, sizes[0].into()) }, sizes[1].into())
+            nursery.record(unsafe { Template::from_word(word, sizes & 0xffff) }, sizes >> 16)
         })
     })
 }
