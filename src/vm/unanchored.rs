@@ -366,13 +366,13 @@ impl<'lock> Unanchored<'lock, ArrayPart> {
 
     #[inline(always)]
     pub fn has_value(self, index: usize) -> bool {
-        !self.item.get(index).is_nil()
+        !self.item.view.get(index).is_nil()
     }
 
     /// Whether `range`, which is inside the array, holds no nil.
     #[inline]
     pub fn is_full(self, range: Range<usize>) -> bool {
-        self.item.count(range.clone()) == range.len()
+        self.item.view.count(range.clone()) == range.len()
     }
 
     #[inline(always)]
