@@ -33,6 +33,13 @@ void perigee_set_memory_limit(lua_State *L, size_t bytes);
  */
 void perigee_allow_binary_chunks(lua_State *L, int allow);
 
+/*
+ Lets a state with the host's own allocator carve small blocks from pages of about 8 KB, which is
+ faster. The allocator then sees those pages, and no longer each object. It lasts for the life of the
+ state, through lua_setallocf too. PERIGEE_PAGES=0 in the environment overrules it.
+ */
+void perigee_use_pages(lua_State *L);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

@@ -84,7 +84,7 @@ impl Lua {
             }
             Request::Restart => {
                 is_stopped.set(false);
-                heap.memory.set_credit(0);
+                heap.restart_pace();
                 0
             }
             Request::Collect => self.collect_all().map(|()| 0)?,
@@ -150,6 +150,11 @@ impl Lua {
     /// Past `limit` bytes, allocation fails unless a full collection makes room. Zero lifts it.
     pub fn set_memory_limit(self, limit: usize) {
         self.memory().set_limit((limit != 0).then_some(limit));
+    }
+
+    /// Carves small blocks from pages from now on, whatever the allocator.
+    pub fn request_paging(self) {
+        self.memory().request_paging();
     }
 
     pub fn allocator(self) -> Allocator {

@@ -28,7 +28,7 @@ pub(crate) use macros::builtin;
 pub use names::{CName, Key};
 pub use stack::{REGISTRY_INDEX, upvalue_index};
 
-pub use crate::memory::{AllocFunction, Allocator};
+pub use crate::memory::{AllocFunction, Allocator, Paging};
 pub use crate::object::{
     CFunction, Event, Gc, Label, LuaString, RawState, Status, TableRef, Type, Userdata, Value,
     Wanted,

@@ -2,7 +2,9 @@
 
 use core::ffi::c_int;
 
+use super::states::paging_from_environment;
 use super::types::State;
+use crate::api::Paging;
 
 /// Makes the running lua_pcall or lua_resume, and every later one, fail with an "interrupted" error
 /// until perigee_clear_interrupt. It covers every coroutine of the state, and no script can catch it
@@ -30,4 +32,15 @@ pub extern "C" fn perigee_set_memory_limit(L: State, bytes: usize) {
 #[unsafe(no_mangle)]
 pub extern "C" fn perigee_allow_binary_chunks(L: State, allow: c_int) {
     enter!(L.ours()).allow_binary_chunks(allow != 0);
+}
+
+/// Lets a state with the host's own allocator carve small blocks from pages of about 8 KB, which is
+/// faster. The allocator then sees those pages, and no longer each object. It lasts for the life of the
+/// state, through lua_setallocf too. PERIGEE_PAGES=0 in the environment overrules it.
+#[unsafe(no_mangle)]
+pub extern "C" fn perigee_use_pages(L: State) {
+    let lua = enter!(L.ours());
+    if paging_from_environment() != Some(Paging::Off) {
+        lua.request_paging();
+    }
 }

@@ -3,9 +3,9 @@
 use core::ffi::{c_int, c_void};
 
 use super::types::{Out, State};
-use crate::api::{AllocFunction, Allocator, CFunction, CollectorRequest, Lua, RawState};
+use crate::api::{AllocFunction, Allocator, CFunction, CollectorRequest, Lua, Paging, RawState};
 use crate::dialect::BANNER;
-use crate::sys::process::environment_variable;
+use crate::sys::process::setting;
 
 /// The loader copies `lua_ident` into a program that uses it, so it must have the reference's size.
 #[cfg(not(abi = "5.1"))]
@@ -26,6 +26,15 @@ pub static lua_ident: [u8; IDENT_SIZE] = {
     ident
 };
 
+/// What `PERIGEE_PAGES` asks for.
+pub(super) fn paging_from_environment() -> Option<Paging> {
+    match setting(c"PERIGEE_PAGES")?.to_bytes() {
+        b"0" => Some(Paging::Off),
+        b"1" => Some(Paging::Requested),
+        _ => None,
+    }
+}
+
 /// # Safety
 /// With `data`, `allocator` keeps the contract of `lua_Alloc`.
 #[unsafe(no_mangle)]
@@ -33,8 +42,9 @@ pub unsafe extern "C" fn lua_newstate(
     allocator: AllocFunction,
     data: *mut c_void,
 ) -> Option<State> {
+    let paging = paging_from_environment().unwrap_or(Paging::Off);
     // SAFETY: the caller's promise.
-    Lua::new_state(unsafe { Allocator::new(allocator, data) }, false).map(State::from)
+    Lua::new_state(unsafe { Allocator::new(allocator, data) }, paging).map(State::from)
 }
 
 #[unsafe(no_mangle)]
@@ -44,7 +54,7 @@ pub extern "C" fn luaL_newstate() -> Option<State> {
         unsafe { Lua::from_raw(state) }.report_panic();
         0
     }
-    let paging = environment_variable(c"PERIGEE_PAGES").as_deref() != Some(c"0");
+    let paging = paging_from_environment().unwrap_or(Paging::ByDefault);
     let lua = Lua::new_state(Allocator::SYSTEM, paging)?;
     lua.replace_panic_function(Some(report_panic));
     if cfg!(abi = "5.4") {

@@ -17,8 +17,10 @@ pub struct Pacing {
     pub bytes_per_safe_point: Option<usize>,
     /// A cycle whose threshold is already past starts in debt, and not merely at once.
     pub starts_in_debt: bool,
-    /// The bytes that may be allocated before a stopped collector forgives its debt again.
+    /// The bytes that may be allocated before a stopped collector puts off its step again.
     pub credit_while_stopped: usize,
+    /// A step that the host asks for also pays for what was allocated while the collector was stopped.
+    pub owes_while_stopped: bool,
     /// What waits for a finalizer counts as live when the next cycle is planned.
     pub counts_due_objects: bool,
     /// Finalizers are called beside the sweep. Otherwise they have steps of their own after it.
@@ -27,6 +29,8 @@ pub struct Pacing {
     pub pays_for_atomic_step: bool,
     /// Strings are swept by the bucket of the string table, empty ones too.
     pub sweeps_string_buckets: bool,
+    /// Upvalues are objects that the sweep visits. Otherwise they go with their last closure.
+    pub sweeps_upvalues: bool,
     pub prices: Prices,
 }
 
@@ -72,10 +76,12 @@ pub const LUA_5_4: Pacing = Pacing {
     bytes_per_safe_point: None,
     starts_in_debt: false,
     credit_while_stopped: 2000,
+    owes_while_stopped: true,
     counts_due_objects: true,
     finalizes_while_sweeping: false,
     pays_for_atomic_step: true,
     sweeps_string_buckets: false,
+    sweeps_upvalues: true,
     prices: Prices {
         table: 1,
         slot: 1,
@@ -103,10 +109,12 @@ pub const LUA_5_3: Pacing = Pacing {
     bytes_per_safe_point: None,
     starts_in_debt: true,
     credit_while_stopped: 24_000,
+    owes_while_stopped: false,
     counts_due_objects: true,
     finalizes_while_sweeping: true,
     pays_for_atomic_step: false,
     sweeps_string_buckets: false,
+    sweeps_upvalues: false,
     prices: Prices {
         table: 56,
         slot: 16,
@@ -133,6 +141,7 @@ pub const LUA_5_1: Pacing = Pacing {
     counts_due_objects: false,
     finalizes_while_sweeping: false,
     sweeps_string_buckets: true,
+    sweeps_upvalues: true,
     prices: Prices {
         table: 90,
         node: 40,

@@ -92,6 +92,7 @@ impl Heap {
         if self.phase.get() == Phase::Pause {
             self.start_marking();
         }
+        self.memory.release_expired_pages();
         if self.phase.get() == Phase::Mark {
             if !self.is_finishing() {
                 budget.work = self.propagate(budget.work);
@@ -203,7 +204,7 @@ impl Heap {
 
     fn start_marking(&self) {
         // What the allocations since the last sweep did not need is not likely to be needed.
-        self.memory.release_spare_pages();
+        self.memory.expire_spare_pages();
         if self.tickets.are_held() {
             self.list_ticket_holders();
         }

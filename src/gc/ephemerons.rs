@@ -7,7 +7,7 @@
 use super::Heap;
 use super::doubts::Doubt;
 use super::weak::{Uncertainty, Weakness, is_unreached, is_white};
-use crate::memory::{Memory, OutOfMemory, Vector};
+use crate::memory::{Memory, OutOfMemory, Paging, Vector};
 use crate::object::{Gc, Object, Place, Table, Value};
 
 const PASSES_BEFORE_INDEXING: usize = 3;
@@ -112,7 +112,7 @@ impl Heap {
     fn mark_ephemerons_by_index(&self) -> Result<(), OutOfMemory> {
         // The index is outside the state's limit, or a script that is near it could ask for a
         // quadratic collection, which no interrupt stops.
-        let scratch = Memory::new(self.memory.allocator(), 0, false);
+        let scratch = Memory::new(self.memory.allocator(), 0, Paging::Off);
         let mut waiting =
             Waiting { entries: Vector::new(&scratch), buckets: Vector::new(&scratch) };
         for table in self.weak.ephemerons.tables() {

@@ -61,6 +61,8 @@ pub(super) struct Accounts {
     pub swept_ahead: Cell<usize>,
     /// Bytes that no step of this cycle has paid for.
     backlog: Cell<usize>,
+    /// Debt that was set aside while the collector was stopped, for the next step that the host asks for.
+    arrears: Cell<usize>,
     /// The last major collection freed little, so young ones would be wasted.
     pub is_growing: Cell<bool>,
 }
@@ -86,10 +88,15 @@ const DEFAULT_PAUSE: u32 = 200;
 const DEFAULT_STEP_SIZE: u32 = 13;
 
 /// At its own pace, the collector takes a step after this many bytes, and for each of them visits
-/// this many values or sweeps as many paged objects. A loose one takes longer to free.
+/// this many values or sweeps as many paged objects. A loose one takes longer to free, and a
+/// bulky block as long as a value for each 64 bytes.
 const OWN_STEP_BYTES: usize = 4096;
 const OWN_VALUES_PER_BYTE: usize = 4;
-const OWN_SWEEP_PRICES: SweepPrices = SweepPrices { paged: PRICES.slot, loose: 4 * PRICES.slot };
+const OWN_SWEEP_PRICES: SweepPrices = SweepPrices {
+    paged: PRICES.slot,
+    loose: 4 * PRICES.slot,
+    bytes_per_unit: Some(64 / PRICES.slot),
+};
 const OWN_FINALIZER_PRICE: usize = 32 * PRICES.slot;
 
 /// At its own pace, the collector lets a program allocate between two cycles at least this
@@ -171,6 +178,21 @@ impl Heap {
         self.memory.set_credit(PACING.credit_while_stopped as isize);
     }
 
+    /// Lets a stopped collector sleep on.
+    pub fn skip_step(&self) {
+        if PACING.owes_while_stopped {
+            let granted = signed(PACING.credit_while_stopped) - self.memory.credit().min(0);
+            self.accounts.arrears.update(|arrears| arrears.saturating_add(granted.unsigned_abs()));
+        }
+        self.postpone_step();
+    }
+
+    /// Makes a step due at the next allocation, with no debt.
+    pub fn restart_pace(&self) {
+        self.accounts.arrears.set(0);
+        self.memory.set_credit(0);
+    }
+
     /// Runs up a debt as if `bytes` had been allocated, for a host that asks for a step.
     pub fn pretend_to_allocate(&self, bytes: isize) {
         self.memory.set_credit(if let BasicStep::Only(_) = PACING.basic_step {
@@ -178,7 +200,8 @@ impl Heap {
             let heap_bytes = self.memory.in_use().max(self.accounts.last_marking_work.get());
             -signed((bytes as usize).min(heap_bytes))
         } else {
-            self.memory.credit().saturating_sub(bytes)
+            let arrears = signed(self.accounts.arrears.take());
+            self.memory.credit().saturating_sub(bytes).saturating_sub(arrears)
         });
     }
 
@@ -231,6 +254,7 @@ impl Heap {
         let may_owe = PACING.starts_in_debt && !self.settings.keeps_own_pace();
         self.memory.set_credit(if may_owe { credit } else { credit.max(0) });
         self.accounts.backlog.set(0);
+        self.accounts.arrears.set(0);
     }
 
     /// One large allocation would buy a long step. So most of its debt is let off, as long as that
@@ -266,7 +290,11 @@ impl Heap {
         Budget {
             work: signed(settings.basic_work().saturating_add(owed)),
             longest_stride: if pays_off_debt { 0 } else { 4 * SHORT_PAUSE / PRICES.slot },
-            sweep_prices: SweepPrices { paged: PRICES.swept_object, loose: PRICES.swept_object },
+            sweep_prices: SweepPrices {
+                paged: PRICES.swept_object,
+                loose: PRICES.swept_object,
+                bytes_per_unit: None,
+            },
             sweep_batch: PRICES.sweep_batch * PRICES.swept_object,
             finalizes_while_sweeping: PACING.finalizes_while_sweeping,
         }
@@ -314,6 +342,7 @@ impl Heap {
     pub(super) fn schedule_young_collection(&self) {
         let growth = percent_of(self.memory.in_use(), self.settings.minor_multiplier.get());
         self.memory.set_credit(signed(self.with_small_heap_bonus(growth)));
+        self.accounts.arrears.set(0);
     }
 
     /// The bytes by which the heap may grow before a major collection.

@@ -3,10 +3,11 @@
 use core::ptr::NonNull;
 
 use super::Heap;
+use crate::dialect::DIALECT;
 use crate::memory::Sweeper;
 use crate::object::{
-    Color, Gc, LuaClosure, LuaString, NativeClosure, Object, Prototype, Table, Thread, Upvalue,
-    Userdata,
+    Color, Gc, LuaClosure, LuaString, NativeClosure, Object, Prototype, Table, Tag, Thread,
+    Upvalue, Userdata,
 };
 
 /// # Safety
@@ -55,6 +56,12 @@ unsafe impl Sweeper for Sweep<'_> {
     fn size(&self, block: NonNull<u8>) -> usize {
         // SAFETY: a sweep is given objects.
         size_of_object(unsafe { object_at(block) })
+    }
+
+    #[inline(always)]
+    fn has_price(&self, block: NonNull<u8>) -> bool {
+        // SAFETY: a sweep is given objects.
+        DIALECT.runtime.pacing.sweeps_upvalues || unsafe { object_at(block) }.tag != Tag::Upvalue
     }
 
     #[inline(always)]
@@ -122,7 +129,6 @@ impl Heap {
             self.strings.as_ref().inspect(|strings| strings.free(&self.memory));
             self.free_lists();
         }
-        self.memory.recall_lent_blocks();
-        self.memory.release_spare_pages();
+        self.memory.release_all_pages();
     }
 }

@@ -2,34 +2,44 @@
 //!
 //! There are two kinds of block. An *object* is found again and freed by a sweep. A *part* belongs
 //! to an object or a vector, which frees it. Either kind is *loose*, a block of its own from the
-//! allocator, or carved from a page. A state from `lua_newstate` has loose blocks only, so its
-//! host sees every block with its exact size. [`Memory::in_use`] counts live bytes in both cases.
+//! allocator, or carved from a page. A state from `lua_newstate` has loose blocks only, unless its
+//! host asks for pages, so the host sees every block with its exact size.
+//! [`Memory::in_use`] counts live bytes in both cases.
 //!
 //! A refused request runs the reclaimer, an emergency collection, and is tried once more. So any
 //! allocation may free unanchored objects, but none moves a stack or runs a finalizer.
 
+mod bitmap;
 mod boxed;
+mod limit;
 mod list;
+mod mixed;
 mod objects;
 mod pages;
 mod part;
 mod poison;
+mod pools;
+mod surplus;
 mod vector;
+mod watch;
 
 use core::cell::Cell;
 use core::ffi::c_void;
 use core::ptr::{NonNull, null_mut};
 
 pub use boxed::Boxed;
+use limit::Limit;
 pub use list::List;
 use objects::LooseObjects;
 pub use objects::{SweepPrices, Sweeper};
 pub use pages::LARGEST_PAGED;
-use pages::{Pool, Spares};
 pub use part::PartHeader;
 use poison::poison;
 pub use poison::{has_poison, marks_freed_object};
+use pools::{BlockKind, Pool, Stock};
+use surplus::{BULKY, Backlog};
 pub use vector::Vector;
+use watch::GrowthWatch;
 
 /// The allocator refused, even after an emergency collection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +93,10 @@ impl Allocator {
         self.function
     }
 
+    fn is_system(self) -> bool {
+        core::ptr::fn_addr_eq(self.function, Self::SYSTEM.function)
+    }
+
     pub fn context(self) -> *mut c_void {
         self.context
     }
@@ -108,6 +122,16 @@ pub enum Shortage {
     Pretended,
 }
 
+/// Whether small blocks are carved from pages.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Paging {
+    Off,
+    /// Until the host sets an allocator of its own, which expects to see every block.
+    ByDefault,
+    /// With any allocator.
+    Requested,
+}
+
 /// No block is larger, so sums of sizes cannot overflow.
 const LARGEST_BLOCK: usize = isize::MAX as usize / 2;
 
@@ -118,34 +142,41 @@ pub struct Memory {
     threshold: Cell<isize>,
     objects: Pool,
     parts: Pool,
-    spares: Spares,
+    stock: Cell<Option<NonNull<Stock>>>,
     loose: LooseObjects,
     allocator: Cell<Allocator>,
-    limit: Cell<usize>,
+    limit: Limit,
     reclaimer: Cell<Option<Reclaimer>>,
-    paging: Cell<bool>,
+    /// The bytes that the allocator has given and not got back.
+    held: Cell<usize>,
+    backlog: Backlog,
+    pub growth_watch: GrowthWatch,
+    paging: Cell<Paging>,
 }
 
 impl Memory {
     /// Memory whose owner has already taken `in_use` bytes from `allocator`.
-    pub fn new(allocator: Allocator, in_use: usize, paging: bool) -> Self {
+    pub fn new(allocator: Allocator, in_use: usize, paging: Paging) -> Self {
         Self {
             credit: Cell::new(0),
             threshold: Cell::new(in_use as isize),
-            objects: Pool::new(),
-            parts: Pool::new(),
-            spares: Spares::new(),
+            objects: Pool::new(BlockKind::Object),
+            parts: Pool::new(BlockKind::Part),
+            stock: Cell::new(None),
             loose: LooseObjects::new(),
             allocator: Cell::new(allocator),
-            limit: Cell::new(LARGEST_BLOCK),
+            limit: Limit::none(),
             reclaimer: Cell::new(None),
+            held: Cell::new(in_use),
+            backlog: Backlog::default(),
+            growth_watch: GrowthWatch::default(),
             paging: Cell::new(paging),
         }
     }
 
     /// Memory from `malloc`, with no collector behind it.
     pub fn system() -> Self {
-        Self::new(Allocator::SYSTEM, 0, false)
+        Self::new(Allocator::SYSTEM, 0, Paging::Off)
     }
 
     /// # Safety
@@ -183,29 +214,29 @@ impl Memory {
         self.allocator.get()
     }
 
-    /// Ends paging, since the new allocator expects to see every block.
+    /// Ends paging, unless the host has asked for it.
     ///
     /// # Safety
     /// `allocator` can resize and free the blocks of the present one.
     pub unsafe fn set_allocator(&self, allocator: Allocator) {
-        if self.paging.replace(false) {
+        // An allocator of the host's own has seen the pages, and must get them back at their true size.
+        if self.allocator().is_system() && self.is_paging() {
             self.freeze_pages();
+        }
+        if self.paging.get() == Paging::ByDefault {
+            self.paging.set(Paging::Off);
         }
         self.allocator.set(allocator);
     }
 
+    /// Carves small blocks from pages from now on, whatever the allocator.
+    pub fn request_paging(&self) {
+        self.paging.set(Paging::Requested);
+    }
+
+    #[inline]
     pub fn is_paging(&self) -> bool {
-        self.paging.get()
-    }
-
-    /// Refuses requests that would take [`Memory::in_use`] past `limit`.
-    pub fn set_limit(&self, limit: Option<usize>) {
-        self.limit.set(limit.map_or(LARGEST_BLOCK, |limit| limit.min(LARGEST_BLOCK)));
-        self.recall_lent_blocks();
-    }
-
-    pub fn has_limit(&self) -> bool {
-        self.limit.get() < LARGEST_BLOCK
+        self.paging.get() != Paging::Off
     }
 
     #[inline]
@@ -216,11 +247,6 @@ impl Memory {
     #[inline]
     fn refund(&self, size: usize) {
         self.credit.set(self.credit.get() + size as isize);
-    }
-
-    #[inline]
-    fn room(&self) -> usize {
-        self.limit.get().saturating_sub(self.in_use())
     }
 
     #[cold]
@@ -250,27 +276,69 @@ impl Memory {
         old_size: usize,
         new_size: usize,
     ) -> Result<NonNull<u8>, OutOfMemory> {
-        let held = if block.is_null() { 0 } else { old_size };
-        let growth = new_size.saturating_sub(held);
-        let attempt = || {
-            // Lent blocks are taken with no look at the limit, so near it there must be none.
-            if self.room() < growth.saturating_add(pages::MOST_LENT) {
-                self.recall_lent_blocks();
-                if self.room() < growth {
-                    return None;
-                }
-            }
-            // SAFETY: the caller's promise; a refused request leaves `block` as it was.
-            NonNull::new(unsafe { self.allocator().call(block, old_size, new_size) })
-        };
-        let block = attempt().or_else(|| {
-            self.reclaim(Shortage::Real);
-            attempt()
-        });
-        let block = block.ok_or(OutOfMemory)?;
+        // SAFETY: the caller's promise; a refused request leaves `block` as it was.
+        unsafe {
+            self.try_request(block, old_size, new_size)
+                .map_or_else(|| self.request_after_collection(block, old_size, new_size), Ok)
+        }
+    }
+
+    /// # Safety
+    /// As for [`Allocator::call`].
+    #[cold]
+    #[inline(never)]
+    unsafe fn request_after_collection(
+        &self,
+        block: *mut u8,
+        old_size: usize,
+        new_size: usize,
+    ) -> Result<NonNull<u8>, OutOfMemory> {
+        self.reclaim(Shortage::Real);
+        // SAFETY: the caller's promise.
+        unsafe { self.try_request(block, old_size, new_size) }.ok_or(OutOfMemory)
+    }
+
+    /// As [`Memory::request`], but a refusal is final.
+    ///
+    /// # Safety
+    /// As for [`Allocator::call`].
+    #[inline(always)]
+    unsafe fn try_request(
+        &self,
+        block: *mut u8,
+        old_size: usize,
+        new_size: usize,
+    ) -> Option<NonNull<u8>> {
+        let replaced = if block.is_null() { 0 } else { old_size };
+        if self.has_limit() && !self.limit_allows(new_size.saturating_sub(replaced)) {
+            return None;
+        }
+        // SAFETY: the caller's promise.
+        let block = NonNull::new(unsafe { self.allocator().call(block, old_size, new_size) })?;
         self.charge(new_size);
-        self.refund(held);
-        Ok(block)
+        self.refund(replaced);
+        self.held.set(self.held.get() + new_size - replaced);
+        Some(block)
+    }
+
+    /// A page or a map, which does not count as in use. A refusal is final.
+    fn request_overhead(&self, size: usize) -> Option<NonNull<u8>> {
+        if self.has_limit() {
+            self.watch_process(size);
+        }
+        // SAFETY: a request for a new block.
+        let block = NonNull::new(unsafe { self.allocator().call(null_mut(), 0, size) })?;
+        self.held.set(self.held.get() + size);
+        Some(block)
+    }
+
+    /// # Safety
+    /// The allocator has `block` on its books with this size, and it is not used again.
+    #[inline(always)]
+    unsafe fn release_overhead(&self, block: NonNull<u8>, size: usize) {
+        self.held.set(self.held.get() - size);
+        // SAFETY: the caller's promise.
+        unsafe { self.allocator().call(block.as_ptr(), size, 0) };
     }
 
     /// # Safety
@@ -280,8 +348,20 @@ impl Memory {
         // SAFETY: the caller's promise.
         unsafe {
             poison(block, size);
-            self.allocator().call(block.as_ptr(), size, 0);
+            if size >= BULKY && self.backlog.is_open.get() {
+                self.backlog.add(block, size);
+            } else {
+                self.release_now(block, size);
+            }
         }
+    }
+
+    /// # Safety
+    /// As for [`Memory::release`].
+    #[inline(always)]
+    unsafe fn release_now(&self, block: NonNull<u8>, size: usize) {
         self.refund(size);
+        // SAFETY: the caller's promise.
+        unsafe { self.release_overhead(block, size) };
     }
 }

@@ -6,7 +6,7 @@
 use core::cell::Cell;
 use core::ptr::{NonNull, null_mut};
 
-use super::pages::{FREE, Page, prepend};
+use super::pages::{FREE, FreeBlock, Page, prepend};
 use super::{LARGEST_BLOCK, Memory, OutOfMemory, poison};
 
 /// What a sweep needs to know about objects.
@@ -16,6 +16,10 @@ use super::{LARGEST_BLOCK, Memory, OutOfMemory, poison};
 pub unsafe trait Sweeper {
     fn survives(&self, object: NonNull<u8>) -> bool;
     fn size(&self, object: NonNull<u8>) -> usize;
+    /// Whether visiting this loose object takes from the budget.
+    fn has_price(&self, _object: NonNull<u8>) -> bool {
+        true
+    }
     /// Frees what a dead object owns.
     fn dismantle(&self, object: NonNull<u8>);
 }
@@ -25,6 +29,12 @@ pub unsafe trait Sweeper {
 pub struct SweepPrices {
     pub paged: usize,
     pub loose: usize,
+    /// If this is set, bulky blocks also take one unit for so many bytes, and may wait for a later step.
+    pub bytes_per_unit: Option<usize>,
+}
+
+impl SweepPrices {
+    const NOTHING: Self = Self { paged: 0, loose: 0, bytes_per_unit: None };
 }
 
 /// The word before a loose object: the link of the next older one.
@@ -74,7 +84,8 @@ impl Memory {
         type_code: u8,
     ) -> Result<NonNull<u8>, OutOfMemory> {
         self.stress();
-        let paged = self.take_lent(&self.objects, size);
+        let paged =
+            if cfg!(feature = "gc-stress") { self.take_lent(&self.objects, size) } else { None };
         if let Some(block) = paged.or_else(|| self.take_from_page(&self.objects, size)) {
             return Ok(block);
         }
@@ -89,6 +100,7 @@ impl Memory {
 
     /// Starts a sweep of the objects that exist now.
     pub fn begin_sweep(&self) {
+        self.stock().inspect(|stock| stock.mixed.record_peak(self.in_use(), true));
         self.objects.young_first.set(false);
         self.loose.last_swept.set(None);
         self.loose.next_page_to_sweep.set(self.objects.pages().next());
@@ -102,20 +114,33 @@ impl Memory {
         budget: &mut isize,
         prices: SweepPrices,
     ) -> bool {
-        while let Some(page) = self.loose.next_page_to_sweep.get() {
-            if *budget <= 0 {
-                return false;
+        self.backlog.is_open.set(prices.bytes_per_unit.is_some());
+        let is_complete = loop {
+            let page = self.loose.next_page_to_sweep.get();
+            if *budget <= 0 && (page.is_some() || !self.backlog.is_empty()) {
+                break false;
+            } else if !self.backlog.is_empty() {
+                let rate = prices.bytes_per_unit.unwrap_or(usize::MAX);
+                let freed = self.release_from_backlog(budget.unsigned_abs().saturating_mul(rate));
+                *budget -= (freed / rate) as isize;
+            } else if let Some(page) = page {
+                self.loose.next_page_to_sweep.set(page.next());
+                // Free blocks take a little time too.
+                let least = page.capacity() / 8;
+                *budget -= (self.sweep_page(sweeper, page).max(least) * prices.paged) as isize;
+            } else {
+                let has_reached_end = self.sweep_loose(sweeper, None, budget, prices.loose);
+                if self.backlog.is_empty() {
+                    break has_reached_end;
+                }
             }
-            self.loose.next_page_to_sweep.set(page.next());
-            // Free blocks take a little time too.
-            let least = page.capacity() / 8;
-            *budget -= (self.sweep_page(sweeper, page).max(least) * prices.paged) as isize;
-        }
-        self.sweep_loose(sweeper, None, budget, prices.loose)
+        };
+        self.backlog.is_open.set(false);
+        is_complete
     }
 
     pub fn finish_sweep(&self, sweeper: &impl Sweeper) {
-        self.continue_sweep(sweeper, &mut 1, SweepPrices { paged: 0, loose: 0 });
+        self.continue_sweep(sweeper, &mut 1, SweepPrices::NOTHING);
     }
 
     /// Makes all present objects old. Only for use just after a complete sweep.
@@ -126,6 +151,7 @@ impl Memory {
 
     /// Sweeps the objects made since [`Memory::begin_generation`], and those that share their pages.
     pub fn sweep_young(&self, sweeper: &impl Sweeper) {
+        self.stock().inspect(|stock| stock.mixed.record_peak(self.in_use(), false));
         let mut next = self.objects.pages().next();
         while let Some(page) = next.filter(|page| page.is_young.get()) {
             next = page.next();
@@ -135,10 +161,10 @@ impl Memory {
         self.sweep_loose(sweeper, self.loose.newest_old.get(), &mut 1, 0);
     }
 
-    /// A page with no `used` block is about to be retired. If a sweep in progress would visit it next,
-    /// this moves the sweep on to the page after it.
-    pub(super) fn keep_sweep_off(&self, page: Page, used: u16) {
-        if used == 0 && self.loose.next_page_to_sweep.get() == Some(page) {
+    /// `page` is about to be retired. If a sweep in progress would visit it next, this moves the sweep on
+    /// to the page after it.
+    pub(super) fn keep_sweep_off(&self, page: Page) {
+        if self.loose.next_page_to_sweep.get() == Some(page) {
             self.loose.next_page_to_sweep.set(page.next());
         }
     }
@@ -146,6 +172,9 @@ impl Memory {
     /// Builds the page's free list anew, in address order. Gives the number of objects that it had.
     #[inline(never)]
     fn sweep_page(&self, sweeper: &impl Sweeper, page: Page) -> usize {
+        if page.map().is_some() {
+            return self.sweep_mixed(sweeper, page);
+        }
         self.objects.recall(page);
         let (mut free, mut used, mut freed) = (None, 0, 0);
         for block in page.blocks().rev() {
@@ -169,6 +198,7 @@ impl Memory {
         usize::from(used) + freed
     }
 
+    /// Says whether it has reached `end`. It stops early when the budget is spent or a block has to wait.
     fn sweep_loose(
         &self,
         sweeper: &impl Sweeper,
@@ -185,8 +215,8 @@ impl Memory {
                 if *budget <= 0 {
                     return false;
                 }
-                *budget -= price as isize;
                 let object = link.add(1).cast();
+                *budget -= if sweeper.has_price(object) { price as isize } else { 0 };
                 if sweeper.survives(object) {
                     previous = link.as_ref();
                     self.loose.last_swept.set(Some(link));
@@ -195,6 +225,9 @@ impl Memory {
                     let size = sweeper.size(object);
                     sweeper.dismantle(object);
                     self.release(link.cast(), size + LINK);
+                    if !self.backlog.is_empty() {
+                        return false;
+                    }
                 }
             }
         }
@@ -203,9 +236,13 @@ impl Memory {
 
     /// Visits every object, live or not yet swept.
     pub fn for_each_object(&self, mut visit: impl FnMut(NonNull<u8>)) {
-        // SAFETY: the first byte of every block is initialised.
-        let is_object = |block: &NonNull<u8>| unsafe { block.read() } != FREE;
-        self.objects.pages().flat_map(Page::blocks).filter(is_object).for_each(&mut visit);
+        for page in self.objects.pages() {
+            let mut next = page.object_from(0);
+            while let Some(object) = next {
+                visit(object);
+                next = page.object_from(page.offset_of(object) + size_of::<FreeBlock>());
+            }
+        }
         let mut next = self.loose.newest.0.get();
         while let Some(link) = next {
             // SAFETY: listed links are live and stand before their objects.

@@ -122,7 +122,7 @@ impl Memory {
                 LOOSE => self.release(block, size + HEADER),
                 offset => {
                     poison(part, size);
-                    self.return_block(&self.parts, Page::around(block, offset.into()), block);
+                    self.return_block(Page::around(block, offset.into()), block, size + HEADER);
                 }
             }
         }

@@ -10,6 +10,32 @@ pub fn environment_variable(name: &CStr) -> Option<LentText> {
     unsafe { LentText::new(libc::getenv(name.as_ptr())) }
 }
 
+/// The value of a variable that tunes Perigee. A program with more rights than its user has none.
+pub fn setting(name: &CStr) -> Option<LentText> {
+    // SAFETY: `getauxval` takes any number.
+    environment_variable(name).filter(|_| unsafe { libc::getauxval(libc::AT_SECURE) } == 0)
+}
+
+/// The most memory that the process has had resident.
+pub fn peak_resident_bytes() -> usize {
+    // SAFETY: the record is all numbers, and `getrusage` only fills it.
+    let usage = unsafe {
+        let mut usage: libc::rusage = core::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &raw mut usage);
+        usage
+    };
+    usage.ru_maxrss as usize * 1024
+}
+
+/// Has `malloc` give the system the whole pages among its free blocks, where it has a way to.
+pub fn trim_malloc() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it may be called at any time.
+    unsafe {
+        libc::malloc_trim(0)
+    };
+}
+
 /// C's `system`: the wait status of `command`, or without one, whether there is a shell.
 pub fn run_shell(command: Option<&CStr>) -> c_int {
     // SAFETY: `system` takes a string or null.

@@ -39,8 +39,10 @@ impl Lua {
     #[inline(never)]
     fn collect_on_schedule(self) -> Result<()> {
         let heap = self.heap();
-        if self.shared().is_collector_stopped.get() || self.is_held_off() {
+        if self.is_held_off() {
             heap.postpone_step();
+        } else if self.shared().is_collector_stopped.get() {
+            heap.skip_step();
         } else if heap.memory.credit() < 0 {
             self.collect_step(Occasion::Debt)?;
         } else if !self.is_collector_busy() {

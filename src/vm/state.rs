@@ -10,7 +10,7 @@ use super::interrupt::Interrupt;
 use super::{HookMask, Lua, Result, Unanchored};
 use crate::dialect::{DIALECT, Lua52, since};
 use crate::gc::Heap;
-use crate::memory::{Allocator, Memory, OutOfMemory};
+use crate::memory::{Allocator, Memory, OutOfMemory, Paging};
 use crate::object::{
     CFunction, CallCounts, Color, Gc, Status, TableRef, Thread, Type, assert_layout,
 };
@@ -49,9 +49,8 @@ pub struct Shared {
 assert_layout!(Shared { dispatch: 0, heap: 80 });
 
 impl Lua {
-    /// A new state, or none if there is no memory for one. With `paging`, it carves small blocks
-    /// from pages, so `allocator` does not see them.
-    pub(crate) fn new_state(allocator: Allocator, paging: bool) -> Option<Self> {
+    /// A new state, or none if there is no memory for one.
+    pub(crate) fn new_state(allocator: Allocator, paging: Paging) -> Option<Self> {
         let code = if DIALECT.runtime.tells_allocator_the_type { Type::Thread as usize } else { 0 };
         // SAFETY: a request for a new block, which is initialised before anything refers to it. It
         // never moves, and on failure nothing of it is used again.

@@ -38,7 +38,7 @@ check_reference() {
     PERIGEE_TEST_LIBDIR=$system cases_built_for_debian "$abi" /api/
     for flavour in "" -c++; do
       # Debian's 5.4.4 predates lua_closethread, and C++ gave its 5.1 a private lua_ident.
-      additions='@PERIGEE_1$\|^lua_closethread@'
+      additions='@PERIGEE_[12]$\|^lua_closethread@'
       [ "$abi$flavour" != 5.1-c++ ] || additions+='\|^lua_ident@'
       diff <(exported "$system/liblua$abi$flavour.so.0" | grep '^lua') \
         <(exported "$prefix/lib/liblua$abi$flavour.so.0" | grep -v "$additions") ||

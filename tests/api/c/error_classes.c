@@ -390,10 +390,12 @@ static void try_exports_of_this_abi(lua_State *L) {
 static void try_additions(lua_State *L) {
   void (*set_memory_limit)(lua_State *, size_t) = dlsym(RTLD_DEFAULT, "perigee_set_memory_limit");
   void (*allow_binary_chunks)(lua_State *, int) = dlsym(RTLD_DEFAULT, "perigee_allow_binary_chunks");
+  void (*use_pages)(lua_State *) = dlsym(RTLD_DEFAULT, "perigee_use_pages");
   ROW(perigee_interrupt, "---", 0, , interrupt(L))
   ROW(perigee_clear_interrupt, "---", 0, , clear_interrupt(L))
   ROW(perigee_set_memory_limit, "---", 0, , set_memory_limit(L, 1), set_memory_limit(L, 0))
   ROW(perigee_allow_binary_chunks, "---", 0, , allow_binary_chunks(L, 0))
+  ROW(perigee_use_pages, "---", 0, , use_pages(L))
 }
 
 int main(void) {

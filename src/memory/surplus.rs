@@ -1,0 +1,150 @@
+//! Memory on its way back to the allocator.
+//!
+//! The system takes time for each byte that it is given back, so that is done a little at a time.
+
+use core::cell::Cell;
+use core::ptr::NonNull;
+
+use super::Memory;
+use super::pages::{ALL, List, PAGE_SIZE, Page};
+
+/// The most spare pages that go back at once, unless all must.
+const SPARES_AT_ONCE: usize = 64;
+
+/// A sweep may put off freeing a block of this size.
+pub const BULKY: usize = 16 << 10;
+
+/// The least by which a block that takes too long to free is shrunk.
+const LEAST_CUT: usize = 1 << 20;
+
+/// Empty pages, kept for the allocations that follow a sweep.
+///
+/// The newest is reused first, as it may be in the cache. The oldest is released first: a sweep goes
+/// from new pages to old, so `malloc` can then trim its heap bit by bit and not all at the end.
+pub struct Spares {
+    newest_first: List<ALL>,
+    oldest: Cell<Option<Page>>,
+    count: Cell<usize>,
+    /// How many have gone unused for too long.
+    expired: Cell<usize>,
+}
+
+impl Spares {
+    pub const fn new() -> Self {
+        Self {
+            newest_first: List::new(),
+            oldest: Cell::new(None),
+            count: Cell::new(0),
+            expired: Cell::new(0),
+        }
+    }
+
+    pub fn add(&self, page: Page) {
+        self.newest_first.push(page);
+        self.oldest.set(self.oldest.get().or(Some(page)));
+        self.count.set(self.count.get() + 1);
+    }
+
+    pub fn take(&self) -> Option<NonNull<u8>> {
+        Some(self.remove(self.newest_first.first()?))
+    }
+
+    fn remove(&self, page: Page) -> NonNull<u8> {
+        if self.oldest.get() == Some(page) {
+            self.oldest.set(page.previous());
+            self.expired.set(self.expired.get().saturating_sub(1));
+        }
+        self.newest_first.remove(page);
+        self.count.set(self.count.get() - 1);
+        self.expired.set(self.expired.get().min(self.count.get()));
+        page.start()
+    }
+}
+
+/// The start of a dead block that waits to be freed. It still counts as in use.
+struct Waiting {
+    next: Option<NonNull<Waiting>>,
+    size: usize,
+}
+
+/// The bulky blocks that a sweep has found dead, but has not had the time to free.
+#[derive(Default)]
+pub struct Backlog {
+    first: Cell<Option<NonNull<Waiting>>>,
+    /// Bulky blocks come here, and not to the allocator.
+    pub is_open: Cell<bool>,
+}
+
+impl Backlog {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.first.get().is_none()
+    }
+
+    /// # Safety
+    /// `block` is a loose block of `size` bytes, room enough for a [`Waiting`], and is not used again.
+    #[cold]
+    pub unsafe fn add(&self, block: NonNull<u8>, size: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            block.cast().write(Waiting { next: self.first.replace(Some(block.cast())), size })
+        };
+    }
+}
+
+impl Memory {
+    /// Returns at most `count` spare pages to the allocator.
+    fn release_spares(&self, count: usize) {
+        let Some(stock) = self.stock() else { return };
+        for page in (0..count).map_while(|_| stock.spares.oldest.get()) {
+            // SAFETY: a spare is empty, and on no other list.
+            unsafe { self.release_overhead(stock.spares.remove(page), PAGE_SIZE) };
+        }
+    }
+
+    /// Returns all spare pages to the allocator.
+    pub fn release_spare_pages(&self) {
+        self.release_spares(usize::MAX);
+    }
+
+    /// Gives the allocator spare pages from which to make a block of `size` bytes, and says whether there
+    /// were any.
+    pub(super) fn release_spares_for(&self, size: usize) -> bool {
+        let has_spares = self.stock().is_some_and(|stock| stock.spares.count.get() > 0);
+        self.release_spares(size.div_ceil(PAGE_SIZE));
+        has_spares
+    }
+
+    /// Lets [`Memory::release_expired_pages`] have the pages that are spare now.
+    pub fn expire_spare_pages(&self) {
+        self.stock().inspect(|stock| stock.spares.expired.set(stock.spares.count.get()));
+    }
+
+    /// Returns a few of the expired pages to the allocator.
+    pub fn release_expired_pages(&self) {
+        let expired = self.stock().map_or(0, |stock| stock.spares.expired.get());
+        self.release_spares(expired.min(SPARES_AT_ONCE));
+    }
+
+    /// Frees the first block of the backlog, or about `allowance` bytes of it. Gives the bytes freed.
+    #[cold]
+    pub(super) fn release_from_backlog(&self, allowance: usize) -> usize {
+        let Some(block) = self.backlog.first.get() else { return 0 };
+        // SAFETY: the backlog holds dead loose blocks, each of which starts with its record.
+        unsafe {
+            let Waiting { next, size } = block.read();
+            self.backlog.first.set(next);
+            let rest = size.saturating_sub(allowance.max(LEAST_CUT));
+            // Another allocator might shrink a block by copying it.
+            if rest >= LEAST_CUT
+                && self.allocator().is_system()
+                && let Some(block) = self.try_request(block.as_ptr().cast(), size, rest)
+            {
+                self.backlog.add(block, rest);
+                return size - rest;
+            }
+            self.release_now(block.cast(), size);
+            size
+        }
+    }
+}
