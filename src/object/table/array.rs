@@ -19,6 +19,8 @@ pub struct ArrayView {
 }
 
 impl ArrayView {
+    pub(super) const EMPTY: Self = Self { payloads: NonNull::dangling(), size: 0 };
+
     pub(super) const fn bytes_for(size: usize) -> usize {
         size * (size_of::<u64>() + size_of::<Tag>())
     }
@@ -109,6 +111,21 @@ impl ArrayView {
         words.iter().map(in_word).sum::<usize>() + in_rest
     }
 
+    /// The first slot at or after `start` that is not nil.
+    #[inline]
+    pub(super) fn first_present_from(self, mut start: usize) -> Option<usize> {
+        const STRIDE: usize = 32;
+        let tags = self.tags();
+        while tags.get(start)?.get() == Tag::Nil {
+            let is_stride_empty = start.is_multiple_of(STRIDE)
+                && tags[start..].first_chunk::<STRIDE>().is_some_and(|stride| {
+                    stride.iter().fold(0, |bits, tag| bits | tag.get() as u8) == Tag::Nil as u8
+                });
+            start += if is_stride_empty { STRIDE } else { 1 };
+        }
+        Some(start)
+    }
+
     /// Whether no value follows a nil.
     pub(super) fn is_gapless(self) -> bool {
         self.count(self.count(0..self.size)..self.size) == 0
@@ -128,6 +145,17 @@ impl ArrayView {
     fn counted_flag(&self) -> Option<&Cell<u32>> {
         // SAFETY: the type's invariant; an array that has slots is a part.
         (!self.is_empty()).then(|| unsafe { &PartHeader::of(self.payloads.cast()).owner_word })
+    }
+
+    /// Fills a new part, whatever bytes it held, with the first values of a longer one.
+    pub(super) fn initialize_with(self, longer: Self) {
+        assert!(self.size < longer.size);
+        self.set_counted(false);
+        // SAFETY: both parts have that many slots, and their sizes show that they are not the same.
+        unsafe {
+            self.payloads.copy_from_nonoverlapping(longer.payloads, self.size);
+            self.first_tag().copy_from_nonoverlapping(longer.first_tag(), self.size);
+        }
     }
 
     /// Makes the slots from `start` on nil, whatever bytes they held.

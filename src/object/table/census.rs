@@ -10,6 +10,18 @@ use super::{ArrayView, Key, Table};
 /// removed entries.
 const WASTEFUL_REBUILDS_ALLOWED: u8 = 64;
 
+/// Slack can double a hash part. Beyond this many entries that would cost more than the rebuilds which
+/// it saves, so there is only enough to keep their cost linear.
+const MOST_ENTRIES_WITH_AMPLE_SLACK: usize = 1 << 16;
+
+fn slack_for(entries: usize) -> usize {
+    match entries {
+        0..=16 => 0,
+        17..=MOST_ENTRIES_WITH_AMPLE_SLACK => entries / 4,
+        _ => entries / 32,
+    }
+}
+
 pub(super) struct Sizes {
     pub array: usize,
     /// The room for other keys.
@@ -78,7 +90,7 @@ impl Table {
         let needs_slack = has_waste
             && (nodes.is_large() || nodes.wasteful_rebuilds().get() >= WASTEFUL_REBUILDS_ALLOWED);
         let with_slack =
-            |entries: usize| entries + if needs_slack && entries > 16 { entries / 4 } else { 0 };
+            |entries: usize| entries + if needs_slack { slack_for(entries) } else { 0 };
         if census.candidates == 0 && array.len() > 64 * (hashed + 16) && array.was_counted() {
             // Counting a long array whenever a small hash part fills would take quadratic time. The
             // answer would be the same as last time, unless elements were removed.

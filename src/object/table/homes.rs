@@ -1,15 +1,8 @@
 //! Which node is the home of a key.
 //!
-//! | Part | Homes |
-//! | --- | --- |
-//! | small | the reference's, so that a traversal has the same order |
-//! | large | the same in every run, and near each other for integers that are |
-//! | large and *scattered* | decided by a secret, so that no script can choose keys that collide |
-//!
-//! A large part is scattered only once its chains have grown long. The size of a small one bounds
-//! its chains. A string whose own hash is seeded has the same home in every kind of part.
-
-use core::num::NonZeroU64;
+//! In a small part it is the reference's, so that a traversal has the same order. The size of such a
+//! part bounds its chains. In a large part the [layout](super::layout) decides. A string whose own hash
+//! is seeded has the same home in every kind of part.
 
 use super::{Key, Node, Nodes};
 use crate::dialect::tables::IntegerHash;
@@ -19,25 +12,6 @@ use crate::object::{Gc, LuaString, Tag};
 
 /// The most nodes in a small part.
 pub(super) const LARGEST_SMALL_PART: usize = 1024;
-
-/// What decides the homes in a scattered part.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub(super) struct Secret(NonZeroU64);
-
-impl Secret {
-    #[cold]
-    pub(super) fn new(nodes: Nodes) -> Self {
-        Self(NonZeroU64::MIN | crate::sys::random_seed(nodes.first.addr().get()))
-    }
-
-    /// Only narrow products are used, since they leave the registers of a handler alone.
-    #[inline(always)]
-    pub(super) fn hash(self, payload: u64) -> u32 {
-        let product = payload.wrapping_mul(self.0.get());
-        ((product ^ product >> 32).wrapping_mul(self.0.get()) >> 32) as u32
-    }
-}
 
 /// The number from which the reference takes the home of a float.
 #[inline(always)]
@@ -65,14 +39,8 @@ impl<'table> Nodes<'table> {
     #[inline(always)]
     pub(super) fn integer_home(self, key: i64) -> &'table Node {
         let bits = key as u64;
-        if let Some(secret) = self.secret() {
-            return self.at(secret.hash(bits));
-        }
-        if self.is_large() {
-            // Neighbours stay neighbours, and the bits above the mask move whole runs.
-            let high = bits >> self.mask.trailing_ones();
-            let shift = (high.wrapping_mul(SCATTER) >> 32) as u32 ^ (high >> 32) as u32;
-            return self.at((bits as u32).wrapping_add(shift));
+        if let Some(layout) = self.layout() {
+            return self.at(layout.integers.position(bits));
         }
         match (DIALECT.tables.integer_hash, u32::try_from(bits)) {
             (IntegerHash::Remainder, Ok(small)) => self.at_remainder(small),
@@ -87,8 +55,9 @@ impl<'table> Nodes<'table> {
     pub(super) fn scattered_home(self, key: Gc<LuaString>) -> Option<&'table Node> {
         // Where the hash is fixed, equal strings have one address.
         const { assert!(DIALECT.tables.interns_long_strings || !DIALECT.tables.has_fixed_string_hash) };
-        let secret = self.secret().filter(|_| DIALECT.tables.has_fixed_string_hash)?;
-        Some(self.at(secret.hash(key.as_raw().addr().get() as u64)))
+        let is_scattered = DIALECT.tables.has_fixed_string_hash && self.is_scattered();
+        let layout = self.layout().filter(|_| is_scattered)?;
+        Some(self.at(layout.addresses.position(key.as_raw().addr().get() as u64)))
     }
 
     #[inline(always)]
@@ -101,16 +70,24 @@ impl<'table> Nodes<'table> {
         } else if let Some(integer) = key.as_integer() {
             self.integer_home(integer)
         } else if key.0.tag() >= Tag::Table {
-            self.home_by_bits(key)
+            self.home_by_address(key)
+        } else if let Some(layout) = self.layout()
+            && key.0.tag() == Tag::Float
+            && !key.is_negative_zero()
+        {
+            self.at(layout.float_position(key.0.payload()))
         } else {
             self.home_of_rarer(key)
         }
     }
 
     #[inline(always)]
-    fn home_by_bits(self, key: Key) -> &'table Node {
+    fn home_by_address(self, key: Key) -> &'table Node {
         let bits = key.0.payload();
-        self.at(self.secret().map_or(mix(bits, SCATTER) as u32, |secret| secret.hash(bits)))
+        self.at(match self.layout() {
+            Some(layout) => layout.addresses.position(bits),
+            None => mix(bits, SCATTER) as u32,
+        })
     }
 
     /// The home of a key that was made [by identity](Key::by_identity).
@@ -119,7 +96,7 @@ impl<'table> Nodes<'table> {
         if key.0.tag() <= Tag::True {
             self.at((key.0.tag() == Tag::True).into())
         } else {
-            self.home_by_bits(key)
+            self.home_by_address(key)
         }
     }
 
@@ -130,7 +107,7 @@ impl<'table> Nodes<'table> {
         }
         match (key.0.tag(), key.0.as_float()) {
             _ if key.is_negative_zero() => self.integer_home(0),
-            (_, Some(float)) if !self.is_large() => self.at_remainder(float_hash(float)),
+            (_, Some(float)) => self.at_remainder(float_hash(float)),
             _ => self.identity_home(key),
         }
     }

@@ -11,10 +11,13 @@ mod census;
 mod handle;
 mod homes;
 mod key;
+mod layout;
 mod node;
 mod nodes;
+mod refill;
 mod resize;
 mod sorting;
+mod survey;
 mod template;
 
 use core::cell::Cell;

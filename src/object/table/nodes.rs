@@ -14,8 +14,9 @@ use core::marker::PhantomData;
 use core::ptr::NonNull;
 use core::{iter, slice};
 
-use super::homes::{LARGEST_SMALL_PART, Secret};
+use super::homes::LARGEST_SMALL_PART;
 use super::key::NEGATIVE_ZERO;
+use super::layout::{Layout, Stage};
 use super::{Key, Node};
 use crate::dialect::DIALECT;
 use crate::memory::PartHeader;
@@ -24,8 +25,8 @@ use crate::object::{Gc, LuaString, Tag, Value};
 /// A view of a hash part. It is valid until the table is resized or freed.
 ///
 /// `first` is a part with `mask + 1` nodes, whose links stay inside it. The part's owner word is the
-/// number of nodes not yet tried in the search for a vacant one. A large part has room for its
-/// secret after the last node.
+/// number of nodes not yet tried in the search for a vacant one. A large part has its layout
+/// after the last node.
 #[derive(Clone, Copy)]
 pub struct Nodes<'table> {
     pub(super) first: NonNull<Node>,
@@ -43,15 +44,11 @@ unsafe impl Sync for Shared {}
 
 static NONE: Shared = Shared(PartHeader::embedded(0), Node::vacant());
 
-/// The most that a home's depth and the length of its chain add up to, in a large part that is not
-/// scattered. Keys that are spread at random stay far below it.
-const LONGEST_CHAIN: usize = 24;
-
 /// Why a hash part must be rebuilt before it can take a key.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Refusal {
     Full,
-    /// The chain of the key is too long, so the part should be scattered.
+    /// The chain of the key is too long, so the part needs another layout.
     Crowded,
 }
 
@@ -72,7 +69,7 @@ impl<'table> Nodes<'table> {
     /// The size of a part with `count` nodes.
     #[inline(always)]
     pub(super) fn bytes_for(count: usize) -> usize {
-        count * size_of::<Node>() + if count > LARGEST_SMALL_PART { size_of::<Secret>() } else { 0 }
+        count * size_of::<Node>() + if count > LARGEST_SMALL_PART { size_of::<Layout>() } else { 0 }
     }
 
     /// # Safety
@@ -85,7 +82,7 @@ impl<'table> Nodes<'table> {
         nodes
     }
 
-    /// Makes every node vacant, whatever bytes it held, and the part not scattered.
+    /// Makes every node vacant, whatever bytes it held, and the layout plain.
     #[inline]
     pub(super) fn clear(self) {
         debug_assert!(!self.is_none());
@@ -95,8 +92,9 @@ impl<'table> Nodes<'table> {
             crate::object::optimization_barrier();
         }
         self.untried().set(self.mask + 1);
-        // SAFETY: the type's invariant.
-        self.place_of_secret().inspect(|place| unsafe { place.write(None) });
+        if self.is_large() {
+            self.set_layout(Layout::plain(self.capacity()));
+        }
     }
 
     #[inline(always)]
@@ -105,22 +103,35 @@ impl<'table> Nodes<'table> {
     }
 
     #[inline(always)]
-    fn place_of_secret(self) -> Option<NonNull<Option<Secret>>> {
+    fn place_of_layout(self) -> Option<NonNull<Layout>> {
         // SAFETY: the type's invariant.
         self.is_large().then(|| unsafe { self.first.add(self.mask as usize + 1).cast() })
     }
 
-    /// The secret of a scattered part.
+    /// The layout of a large part.
     #[inline(always)]
-    pub(super) fn secret(self) -> Option<Secret> {
-        // SAFETY: the type's invariant.
-        unsafe { self.place_of_secret()?.read() }
+    pub(super) fn layout(self) -> Option<&'table Layout> {
+        // SAFETY: the type's invariant. No caller keeps the result while the layout is replaced.
+        Some(unsafe { self.place_of_layout()?.as_ref() })
     }
 
-    /// Gives a part with no keys a secret, if it is large.
-    pub(super) fn scatter(self) {
-        // SAFETY: the type's invariant.
-        self.place_of_secret().inspect(|place| unsafe { place.write(Some(Secret::new(self))) });
+    /// Gives a part with no keys another layout, if it is large.
+    pub(super) fn set_layout(self, layout: Layout) {
+        if let Some(place) = self.place_of_layout() {
+            // SAFETY: the type's invariant.
+            unsafe { place.write(layout) };
+        }
+    }
+
+    /// The stage of the layout. Small parts count as plain.
+    #[inline(always)]
+    pub(super) fn stage(self) -> Stage {
+        self.layout().map_or(Stage::Plain, |layout| layout.stage)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_scattered(self) -> bool {
+        self.stage() == Stage::Scattered
     }
 
     /// How often the table has been rebuilt while removed entries took up nodes.
@@ -275,8 +286,9 @@ impl<'table> Nodes<'table> {
             let vacant = self.take_vacant().ok_or(Refusal::Full)?;
             let occupants_home = self.home(node.key());
             if core::ptr::eq(occupants_home, node) {
-                if self.is_large() {
-                    if self.is_crowded(node) {
+                if let Some(layout) = self.layout() {
+                    let length = iter::successors(Some(node), |node| self.next(node)).count();
+                    if !layout.tolerates(node.ordinal.get(), length) {
                         return Err(Refusal::Crowded);
                     }
                     vacant.ordinal.set(node.ordinal.get().wrapping_add(1));
@@ -290,12 +302,6 @@ impl<'table> Nodes<'table> {
         }
         node.set_key(key);
         Ok(node)
-    }
-
-    #[inline(always)]
-    fn is_crowded(self, home: &Node) -> bool {
-        let length = iter::successors(Some(home), |node| self.next(node)).count();
-        usize::from(home.ordinal.get()) + length > LONGEST_CHAIN && self.secret().is_none()
     }
 
     /// Moves the entry in `node`, which belongs to the chain from `home`, to `vacant`.

@@ -2,9 +2,9 @@
 
 use core::ptr::NonNull;
 
-use super::nodes::Refusal;
+use super::refill::{Refill, place};
 use super::{ArrayView, Key, Node, Nodes, SCATTERS_STRINGS, Table};
-use crate::dialect::{DIALECT, Lua54, before};
+use crate::dialect::DIALECT;
 use crate::memory::{LARGEST_PAGED, Memory, OutOfMemory, PartHeader};
 use crate::object::{Gc, Nursery, Tag, Value};
 
@@ -12,6 +12,9 @@ pub(super) const LARGEST_ARRAY_LOG: usize = 31;
 
 /// Links between nodes are 32-bit counts of words, three to a node.
 const MOST_NODES: usize = 1 << 29;
+
+/// A shorter array part is copied when it shrinks.
+const SHORTEST_CUT_IN_PLACE: usize = 1 << 14;
 
 const PART_HEADER: usize = size_of::<PartHeader>();
 
@@ -106,6 +109,16 @@ impl Nursery<'_> {
             table.set_nodes(unsafe { Nodes::initialize(embed(table.tail(), 0), count) });
             return Ok(table);
         }
+        self.table_with_parts(array_size, entries)
+    }
+
+    /// As [`Nursery::table`], but each part is a block of its own.
+    #[inline]
+    pub(super) fn table_with_parts(
+        self,
+        array_size: usize,
+        entries: usize,
+    ) -> Result<Gc<Table>, OutOfMemory> {
         // The parts come first, since nothing would anchor the table while they are allocated.
         let nodes = new_nodes(self.memory, entries)?;
         let table = new_array(self.memory, array_size).and_then(|array| {
@@ -181,13 +194,14 @@ impl Table {
         {
             self.grow_array(memory, (size + 1).next_power_of_two())?;
             self.record_whether_gapless(|| true);
-            return self.place(key, value).map_err(|_| unreachable!());
+            return place(self.array(), self.nodes(), key, value).map_err(|_| unreachable!());
         }
         if nodes.is_none() && size == 0 && key.as_integer().is_none() {
             // There is nothing to count or to move.
             self.set_nodes(new_nodes(memory, 1)?);
-            return self.place(key, value).map_err(|_| unreachable!());
+            return place(self.array(), self.nodes(), key, value).map_err(|_| unreachable!());
         }
+        memory.growth_watch.report_growth(core::ptr::from_ref(self).addr());
         let sizes = self.best_sizes(key);
         let rebuilds = nodes.wasteful_rebuilds().get().saturating_add(sizes.has_waste.into());
         self.resize(memory, sizes.array, sizes.entries, Some((key, value)))?;
@@ -200,40 +214,6 @@ impl Table {
             self.nodes().wasteful_rebuilds().set(rebuilds);
         }
         Ok(())
-    }
-
-    /// Stores an entry whose key is not in the hash part.
-    #[inline(always)]
-    fn place(&self, key: Key, value: Value) -> Result<(), Refusal> {
-        match key.as_integer().and_then(|index| self.element(index)) {
-            Some(element) => element.set(value),
-            None => self.nodes().insert(key)?.set_value(value),
-        }
-        Ok(())
-    }
-
-    /// Stores what the old parts hold outside the present array part, and then `extra`. The order
-    /// decides which of two colliding keys stays at home.
-    fn refill(
-        &self,
-        old_array: ArrayView,
-        old_nodes: Nodes,
-        extra: Option<(Key, Value)>,
-    ) -> Result<(), Refusal> {
-        for index in self.array_size()..old_array.len() {
-            if let Some(value) = old_array.get(index).present() {
-                self.place(Key::integer(index as i64 + 1), value)?;
-            }
-        }
-        let mut nodes = old_nodes.as_slice().iter();
-        // The order decides which of two colliding keys gets its home, and so shows in a traversal.
-        let is_backwards = before(Lua54);
-        while let Some(node) = if is_backwards { nodes.next_back() } else { nodes.next() } {
-            if let Some(value) = node.value().present() {
-                self.place(node.key(), value)?;
-            }
-        }
-        extra.map_or(Ok(()), |(key, value)| self.place(key, value))
     }
 
     fn grow_array(&self, memory: &Memory, size: usize) -> Result<(), OutOfMemory> {
@@ -253,6 +233,41 @@ impl Table {
         array.initialize_from(old.size);
         self.set_array(array);
         Ok(())
+    }
+
+    /// Cuts the array part to `size` slots. It calls `save_rest` while the others are still there, and
+    /// after that nothing collects. On failure the array is unchanged.
+    fn shrink_array(
+        &self,
+        memory: &Memory,
+        size: usize,
+        save_rest: impl FnOnce(),
+    ) -> Result<(), OutOfMemory> {
+        let old = self.array();
+        let is_cut_in_place = size >= SHORTEST_CUT_IN_PLACE;
+        // To cut in place, only the tags need a copy: they lie in the end that goes.
+        let copy = new_array(memory, if is_cut_in_place { size.div_ceil(8) } else { size })?;
+        save_rest();
+        if !is_cut_in_place {
+            copy.initialize_with(old);
+            self.set_array(copy);
+            // SAFETY: the table has another array part now.
+            unsafe { free_array(memory, old) };
+            return Ok(());
+        }
+        // SAFETY: the views' invariant. The payloads of `copy` have room for `size` tags.
+        unsafe {
+            old.first_tag().copy_to_nonoverlapping(copy.payloads.cast(), size);
+            let [old_bytes, bytes] = [old.size, size].map(ArrayView::bytes_for);
+            let cut = || memory.resize_part(old.payloads.cast(), old_bytes, bytes);
+            let outcome = memory.without_reclaimer(cut).map(|payloads| {
+                let array = ArrayView { payloads: payloads.cast(), size };
+                array.first_tag().copy_from_nonoverlapping(copy.payloads.cast(), size);
+                self.set_array(array);
+            });
+            free_array(memory, copy);
+            outcome
+        }
     }
 
     /// Makes sure that the array part has at least `size` slots.
@@ -286,40 +301,23 @@ impl Table {
     ) -> Result<(), OutOfMemory> {
         let (old_array, old_nodes) = (self.array(), self.nodes());
         let nodes = new_nodes(memory, entries)?;
-        let resized = if array_size > old_array.len() {
-            self.grow_array(memory, array_size)
-        } else if array_size < old_array.len() {
-            new_array(memory, array_size).map(|array| {
-                array.initialize_from(0);
-                let kept = 0..array_size;
-                array
-                    .elements(kept.clone())
-                    .zip(old_array.elements(kept))
-                    .for_each(|(new, old)| new.set(old.get()));
-                self.set_array(array);
-            })
+        let refill = Refill { old_array, kept_slots: array_size, old_nodes, extra, entries };
+        let resized = if array_size < old_array.len() {
+            // No key of the old nodes belongs in the old array part, and so none in a shorter one.
+            self.shrink_array(memory, array_size, || refill.run(ArrayView::EMPTY, nodes))
         } else {
-            Ok(())
+            let grown = if array_size > old_array.len() {
+                self.grow_array(memory, array_size)
+            } else {
+                Ok(())
+            };
+            grown.map(|()| refill.run(self.array(), nodes))
         };
         // SAFETY: on failure nothing has the new nodes.
         resized.inspect_err(|_| unsafe { free_nodes(memory, nodes) })?;
-
         self.set_nodes(nodes);
-        // A part that refuses a key before it is full does so because a chain is too long.
-        if old_nodes.secret().is_some() || extra.is_some() && old_nodes.untried().get() > 0 {
-            nodes.scatter();
-        }
-        while let Err(refusal) = self.refill(old_array, old_nodes, extra) {
-            assert!(refusal == Refusal::Crowded);
-            nodes.clear();
-            nodes.scatter();
-        }
         if DIALECT.tables.has_fixed_string_hash {
-            self.set_flag(SCATTERS_STRINGS, nodes.secret().is_some());
-        }
-        if array_size < old_array.len() {
-            // SAFETY: the table has another array part now.
-            unsafe { free_array(memory, old_array) };
+            self.set_flag(SCATTERS_STRINGS, nodes.is_scattered());
         }
         // SAFETY: the table has another hash part now.
         unsafe { free_nodes(memory, old_nodes) };

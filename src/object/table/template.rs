@@ -127,10 +127,10 @@ impl Nursery<'_> {
         Ok(table)
     }
 
-    /// A table with the keys of any template, and an array part.
+    /// A table with the keys of any template, and an array part. Neither part lies in its block.
     pub fn record(self, template: Template, array_size: usize) -> Result<Gc<Table>, OutOfMemory> {
         let count = template.nodes().capacity();
-        let table = self.table(array_size, count)?;
+        let table = self.table_with_parts(array_size, count)?;
         // SAFETY: both parts have `count` nodes, whose links are relative.
         unsafe { table.nodes().first.copy_from_nonoverlapping(template.first, count) };
         table.nodes().untried().set(template.nodes().untried().get());

@@ -1,11 +1,13 @@
 //! Ops that make tables, closures and strings.
 
+use core::ptr::NonNull;
+
 use super::codes::Code;
 use super::machine::{Exit, Machine, Then};
 use super::template_keys::certain_keys;
 use crate::bytecode::{Instruction, Opcode};
-use crate::memory::OutOfMemory;
-use crate::object::{Color, Concatenation, Gc, Nursery, Prototype, Register, Table, Template};
+use crate::memory::{Memory, OutOfMemory};
+use crate::object::{Color, Concatenation, Gc, Nursery, Op, Prototype, Register, Table, Template};
 use crate::vm::Result;
 use crate::vm::routines::{self, Outcome};
 
@@ -65,11 +67,47 @@ pub fn list(machine: Machine<impl Then>) -> Exit {
 pub fn small_record<const NODES: usize>(machine: Machine<impl Then>) -> Exit {
     construct(
         machine,
-        Machine::wide,
+        |machine| NonNull::from(machine.op()),
         #[inline(always)]
-        // SAFETY: `adopt_template` stored the template, and chose the op by its size.
-        |nursery, word| nursery.small_record(unsafe { Template::from_word(word, NODES) }),
+        |nursery, op| {
+            // SAFETY: the op is running. `adopt_template` stored the template, and chose the op by its size.
+            let (op, template) =
+                unsafe { (op.as_ref(), Template::from_word(op.as_ref().wide.get(), NODES)) };
+            let table = nursery.small_record(template)?;
+            if !nursery.takes_only_free_blocks && nursery.memory.in_use() >= SMALLEST_WATCHED_HEAP {
+                learn_from_growth(op, nursery.memory, table);
+            }
+            Ok(table)
+        },
     )
+}
+
+/// In a smaller heap, abandoned nodes cost less than a second block for each record would.
+const SMALLEST_WATCHED_HEAP: usize = 4 << 20;
+
+/// One record is watched out of this many that come by way of a safe point.
+const WATCH_PERIOD: u8 = 16;
+
+/// By how many the watched records that grew must outnumber the others.
+const CONVINCING_LEAD: u8 = 8;
+
+/// A record that outgrows the nodes in its block abandons them. So an op whose records mostly do that
+/// turns into one that keeps the nodes apart. Until then `c` holds a count of turns and the lead.
+#[inline(never)]
+fn learn_from_growth(op: &Op, memory: &Memory, table: Gc<Table>) {
+    let [turn, mut lead] = op.c.get().to_le_bytes();
+    let maker = core::ptr::from_ref(op).addr();
+    // Nested constructors take different turns, since there is only one watch.
+    if turn % WATCH_PERIOD == (maker / size_of::<Op>()) as u8 % WATCH_PERIOD {
+        let has_grown = memory.growth_watch.replace(table.as_raw().addr().get(), maker);
+        lead = if has_grown { lead + 1 } else { lead.saturating_sub(1) };
+    }
+    if lead < CONVINCING_LEAD {
+        op.c.set(u16::from_le_bytes([turn.wrapping_add(1), lead]));
+    } else {
+        op.c.set(0);
+        op.code.set(Code::NewRecord as u8);
+    }
 }
 
 #[inline(always)]

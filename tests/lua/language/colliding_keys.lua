@@ -23,11 +23,40 @@ local function exercise(key_for)
   assert(setmetatable({}, t).absent == "inherited")
 end
 
--- The low bits of each cancel the shift that its high bits get in a large part that is not scattered.
-exercise(function(high)
-  local shift = high * 0x9e3779b9 + math.floor(high * 0x7f4a7c15 / 2 ^ 32)
-  return high * NODES + -shift % NODES
-end)
+-- Numbers of 64 bits, as four digits of 16 with the lowest first.
+local DIGIT, SCATTER = 65536, { 0x7c15, 0x7f4a, 0x79b9, 0x9e37 }
+
+local function scattered(digits)
+  local product, carry = {}, 0
+  for place = 1, 4 do
+    for first = 1, place do carry = carry + digits[first] * SCATTER[place + 1 - first] end
+    product[place], carry = carry % DIGIT, math.floor(carry / DIGIT)
+  end
+  return product
+end
+
+local function exclusive_or(left, right)
+  local result, bit = 0, 1
+  for _ = 1, 16 do
+    if (left % (2 * bit) < bit) ~= (right % (2 * bit) < bit) then result = result + bit end
+    bit = 2 * bit
+  end
+  return result
+end
+
+-- The low bits of each cancel the start that its run has in a plain layout.
+local cancelling = {}
+for run = 1, COUNT do
+  local digits = scattered { run % DIGIT, math.floor(run / DIGIT), 0, 0 }
+  digits[1], digits[2] = exclusive_or(digits[1], digits[3]), exclusive_or(digits[2], digits[4])
+  digits = scattered(digits)
+  cancelling[run] = run * NODES + -(digits[3] + digits[4] * DIGIT) % NODES
+end
+exercise(function(index) return cancelling[index] end)
+
+-- The last keys share their low bits, which the layout that was fitted to the first ones relies on.
+exercise(function(index) return index <= NODES / 2 + 10 and -index or index * NODES end)
+exercise(function(index) return index <= NODES / 2 + 10 and index + 0.5 or 1.25 + index * 2 ^ -52 end)
 
 -- The hash of 5.1 reads every second byte of these, and every eighth of the longer ones.
 exercise(function(index) return ("%06d"):format(index):gsub(".", "%0-") .. ("-"):rep(24) end)
