@@ -35,7 +35,8 @@ impl Heap {
         };
         let rest = self.propagate(budget.work.max(allowance));
         let is_finished = rest > 0 && self.attempt(rest) && self.take_atomic_step(true);
-        self.charge_for_atomic_step(budget, accounts.marking_work.get() - before);
+        let spared = if is_finished { accounts.spared_work.get() } else { 0 };
+        self.charge_for_atomic_step(budget, accounts.marking_work.get() - before + spared);
         is_finished
     }
 

@@ -211,6 +211,7 @@ impl Heap {
         self.forget_finalizer_ages();
         self.threads.forget_sorting();
         self.accounts.marking_work.set(0);
+        self.accounts.spared_work.set(0);
         self.phase.set(Phase::Mark);
         self.mark_roots();
         if self.is_emergency.get() {

@@ -55,6 +55,8 @@ pub(super) struct Accounts {
     /// The work of marking in this cycle so far, and in the last.
     pub marking_work: Cell<usize>,
     pub last_marking_work: Cell<usize>,
+    /// The work of the sealed threads, which the reference scans again in its atomic step.
+    pub spared_work: Cell<usize>,
     /// The work of the strings and userdata that the object being scanned has reached.
     pub leaf_work: Cell<usize>,
     /// Work that the sweep has done ahead of its budget, since it takes a page at a time.

@@ -175,7 +175,11 @@ impl Heap {
         if deferred == 0 {
             self.scan_rest_of_thread(thread, thread.stack(), end, is_last_scan);
         }
-        PRICES.thread + PRICES.slot * (thread.stack_size() - deferred)
+        let work = PRICES.thread + PRICES.slot * thread.stack_size();
+        if !is_active {
+            self.accounts.spared_work.update(|spared| spared + work);
+        }
+        work - PRICES.slot * deferred
     }
 
     /// Marks all that `thread` has but the slots below `start`. The values from `end` up are dead, and

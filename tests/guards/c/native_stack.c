@@ -38,13 +38,14 @@ static const char *const program =
     "  end\n"
     "  return true\n"
     "end\n"
-    "local plain = run() debug.sethook(pass, 'crl') return plain, run()";
+    "local function hooked(mask, period) debug.sethook(pass, mask, period) return run() end\n"
+    "return run(), hooked('crl'), hooked('c'), hooked('', 100)";
 
 int main(void) {
   lua_State *L = luaL_newstate();
   luaL_openlibs(L);
   lua_register(L, "native_depth", native_depth);
-  CHECK_LUA(L, program, "true, true");
+  CHECK_LUA(L, program, "true, true, true, true");
   lua_close(L);
   return finish();
 }
