@@ -100,7 +100,6 @@ impl Heap {
         }
         self.clear_weak_keys();
         self.forget_weak_tables();
-        self.close_orphaned_upvalues();
         for recent in &self.recent_strings {
             recent.set(recent.get().filter(|string| !string.color().is_white()));
         }

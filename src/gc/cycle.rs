@@ -4,6 +4,9 @@ use super::pacing::{Budget, PRICES, SHORT_PAUSE};
 use super::sweep::Sweep;
 use super::{Heap, Mode, Occasion, Phase};
 
+/// The work that a sweep does between two looks at its budget.
+const SWEEP_PIECE: isize = 2048 * PRICES.slot as isize;
+
 /// What a step leaves to its caller.
 pub struct Step {
     /// How many finalizers to call. [`Heap::end_cycle_if_finalized`] follows them.
@@ -172,6 +175,7 @@ impl Heap {
         let estimate = self.accounts.estimate.get();
         self.finish_marking();
         let sweep = Sweep { heap: self, dead: self.white.get().other_white(), recolor: None };
+        self.close_orphaned_upvalues(usize::MAX);
         let before = self.memory.in_use();
         if is_major {
             self.memory.begin_sweep();
@@ -238,18 +242,34 @@ impl Heap {
     }
 
     fn finish_sweep(&self) {
+        self.close_orphaned_upvalues(usize::MAX);
         let before = self.memory.in_use();
         self.memory.finish_sweep(&self.whitening_sweep());
         self.discount_freed_since(before);
     }
 
     fn sweep_within(&self, budget: &mut Budget) {
+        if !self
+            .close_orphaned_upvalues(SHORT_PAUSE.max(budget.work.unsigned_abs()) / PRICES.thread)
+        {
+            return;
+        }
         let share = budget.work.max(1).unsigned_abs().next_multiple_of(budget.sweep_batch);
         let share = share.min(isize::MAX as usize) as isize;
         let mut rest = share - self.accounts.swept_ahead.get() as isize;
         let before = self.memory.in_use();
-        let is_complete =
-            self.memory.continue_sweep(&self.whitening_sweep(), &mut rest, budget.sweep_prices);
+        let is_complete = loop {
+            // Taking strings out of their table may be most of the work, which shows only afterwards.
+            let (strings, later) = (self.strings().count(), (rest - SWEEP_PIECE).max(0));
+            rest -= later;
+            let is_complete =
+                self.memory.continue_sweep(&self.whitening_sweep(), &mut rest, budget.sweep_prices);
+            rest +=
+                later - ((strings - self.strings().count()) * budget.dead_string_price) as isize;
+            if is_complete || later == 0 || rest <= 0 {
+                break is_complete;
+            }
+        };
         self.discount_freed_since(before);
         self.accounts.swept_ahead.set(rest.min(0).unsigned_abs());
         budget.work -= share - rest.max(0);

@@ -20,25 +20,31 @@ pub struct Doubt {
     pub table: Gc<Table>,
     /// Nothing is freed while marking, so it needs no anchor.
     pub key: Value,
+    /// A guess at the key's node, which saves a search that would miss the cache.
+    position: u32,
     /// As of the scan or the last [review](Heap::review_doubts). The barrier leaves it to the next one.
     pub uncertainty: Uncertainty,
 }
 
 impl Doubt {
-    #[inline]
+    #[inline(always)]
     pub fn place(&self) -> Option<Place<'_>> {
+        let guess = self.table.nodes().at(self.position);
+        if self.key.tag().is_collectable() && guess.has_key(self.key.payload(), self.key.tag()) {
+            return Some(Place::Hash(guess));
+        }
         self.table.find(Key::new(self.key)?)
     }
 }
 
 impl Heap {
-    /// Makes a doubt about the entry of `key`, unless there is no room for it.
+    /// Says whether there was room for it.
     #[inline(always)]
-    fn add_doubt(&self, table: Gc<Table>, key: Value, uncertainty: Uncertainty) -> bool {
+    fn add_doubt(&self, doubt: Doubt) -> bool {
         let doubts = &self.weak.doubts;
         let has_room = doubts.len() < doubts.capacity() || self.grow_doubts();
         if has_room {
-            doubts.push(Doubt { table, key, uncertainty });
+            doubts.push(doubt);
         }
         has_room
     }
@@ -54,7 +60,7 @@ impl Heap {
 
     /// Follows the store of a white key or value in a black weak table.
     pub(super) fn doubt_stored_entry(&self, table: Gc<Table>, key: Value) {
-        if self.add_doubt(table, key, Uncertainty::empty()) {
+        if self.add_doubt(Doubt { table, key, position: 0, uncertainty: Uncertainty::empty() }) {
             return;
         }
         if self.strides.is_scanning(table.erase()) {
@@ -73,18 +79,20 @@ impl Heap {
         nodes: Range<usize>,
     ) {
         let lost = &self.weak.has_lost_doubts;
-        let doubt =
-            |key, uncertainty| lost.set(lost.get() || !self.add_doubt(table, key, uncertainty));
+        let doubt = |key, position: usize, uncertainty| {
+            let doubt = Doubt { table, key, position: position as u32, uncertainty };
+            lost.set(lost.get() || !self.add_doubt(doubt));
+        };
         if weakness == Weakness::Keys {
             self.mark_array(table, elements);
         } else if !lost.get() {
             let doubtful = elements.filter(|&index| is_dead_weak_value(table.array().get(index)));
-            doubtful.for_each(|index| doubt((index as i64 + 1).into(), Uncertainty::VALUE));
+            doubtful.for_each(|index| doubt((index as i64 + 1).into(), 0, Uncertainty::VALUE));
         }
-        for node in &table.nodes().as_slice()[nodes] {
+        for (node, position) in table.nodes().as_slice()[nodes.clone()].iter().zip(nodes) {
             let uncertainty = self.examine(weakness, node);
             if !uncertainty.is_empty() {
-                doubt(node.key().value(), uncertainty);
+                doubt(node.key().value(), position, uncertainty);
             }
         }
     }

@@ -78,6 +78,8 @@ pub(super) struct Budget {
     pub longest_stride: usize,
     pub sweep_prices: SweepPrices,
     pub sweep_batch: usize,
+    /// What it costs on top to free an interned string.
+    pub dead_string_price: usize,
     pub finalizes_while_sweeping: bool,
 }
 
@@ -280,6 +282,7 @@ impl Heap {
                 longest_stride: 0,
                 sweep_prices: OWN_SWEEP_PRICES,
                 sweep_batch: 1,
+                dead_string_price: 6 * PRICES.slot,
                 finalizes_while_sweeping: true,
             };
         }
@@ -291,13 +294,14 @@ impl Heap {
         let owed = settings.work_bought_by(debt.next_multiple_of(PACING.bytes_per_purchase));
         Budget {
             work: signed(settings.basic_work().saturating_add(owed)),
-            longest_stride: if pays_off_debt { 0 } else { 4 * SHORT_PAUSE / PRICES.slot },
+            longest_stride: if pays_off_debt { 0 } else { SHORT_PAUSE / PRICES.slot },
             sweep_prices: SweepPrices {
                 paged: PRICES.swept_object,
                 loose: PRICES.swept_object,
                 bytes_per_unit: None,
             },
             sweep_batch: PRICES.sweep_batch * PRICES.swept_object,
+            dead_string_price: 0,
             finalizes_while_sweeping: PACING.finalizes_while_sweeping,
         }
     }

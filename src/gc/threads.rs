@@ -57,19 +57,21 @@ impl Chain {
     }
 }
 
-/// Each thread that has open upvalues is in one of the three chains, so that they can be closed if it
-/// dies. Marking sorts them, and the atomic step looks only at those that were unreached.
+/// Each thread that has open upvalues is in one of the chains, so that they can be closed if it dies.
+/// Marking sorts them, and the sweep starts with those that were unreached.
 pub struct Threads {
     pub active: GrayList,
     unsorted: Chain,
     reached: Chain,
+    /// They are sealed, so their variables change only through their upvalues, which have a barrier.
     unreached: Chain,
+    unreached_and_active: Chain,
 }
 
 impl Threads {
     pub fn new() -> Self {
-        let [unsorted, reached, unreached] = Default::default();
-        Self { active: GrayList::new(), unsorted, reached, unreached }
+        let [unsorted, reached, unreached, unreached_and_active] = Default::default();
+        Self { active: GrayList::new(), unsorted, reached, unreached, unreached_and_active }
     }
 
     pub fn are_sorted(&self) -> bool {
@@ -79,7 +81,7 @@ impl Threads {
     /// Precedes a marking of the whole heap.
     pub fn forget_sorting(&self) {
         self.unsorted.absorb(&self.reached);
-        self.unsorted.absorb(&self.unreached);
+        self.unsorted.absorb(&self.unreached_and_active);
     }
 }
 
@@ -112,14 +114,9 @@ impl Heap {
     pub fn wake(&self, thread: Gc<Thread>) {
         thread.unseal();
         thread.top.get().clear_until(thread.stack_end().above(SPARE_SLOTS));
-        if thread.color() == Color::Black {
-            if self.phase.get() == Phase::Mark {
-                self.strides.cancel(thread.erase());
-                self.gray_again.push(thread.erase());
-            } else {
-                // The sweep would whiten it anyway.
-                thread.set_color(self.white.get());
-            }
+        if self.phase.get() == Phase::Mark && thread.color() != Color::Gray {
+            self.strides.cancel(thread.erase());
+            self.gray_again.push(thread.erase());
         }
     }
 
@@ -221,44 +218,60 @@ impl Heap {
     pub(super) fn sort_threads_with_upvalues(&self) -> Option<usize> {
         let threads = core::iter::from_fn(|| self.threads.unsorted.pop()).take(SORTED_AT_A_TIME);
         let count = threads.map(|thread| self.sort_thread(thread)).count();
-        (count > 0).then_some(count * PRICES.node)
+        (count > 0).then_some(count * PRICES.thread)
     }
 
     fn sort_thread(&self, thread: Gc<Thread>) {
-        if thread.open_upvalues.get().is_none() {
-            thread.is_listed.set(false);
-        } else if thread.color().is_white() {
-            self.threads.unreached.push(thread);
+        if !thread.color().is_white() || thread.open_upvalues.get().is_none() {
+            self.list_as_reached(thread);
+        } else if self.is_active(thread) {
+            self.threads.unreached_and_active.push(thread);
         } else {
-            self.threads.reached.push(thread);
+            thread.seal();
+            self.mark_shared_variables(thread);
+            self.threads.unreached.push(thread);
         }
     }
 
-    /// Marks the variables that live closures share with threads that are themselves unreached.
-    /// They may have changed since their upvalues were marked. Once is enough, as they cannot change
-    /// again in the atomic step.
-    pub(super) fn mark_orphaned_variables(&self) {
-        for thread in self.threads.unreached.iter().filter(|thread| thread.color().is_white()) {
-            // In 5.3 all its captured variables survive the first collection that finds it unreached.
-            let is_spared = DIALECT.version == Lua53 && !thread.was_spared.replace(true);
-            for upvalue in thread.each_open_upvalue() {
-                if is_spared || !upvalue.color().is_white() {
-                    self.mark_value(upvalue.slot().get());
-                }
+    fn list_as_reached(&self, thread: Gc<Thread>) {
+        match thread.open_upvalues.get() {
+            Some(_) => self.threads.reached.push(thread),
+            None => thread.is_listed.set(false),
+        }
+    }
+
+    /// Marks the variables that live closures share with an unreached thread. They may have changed
+    /// since their upvalues were marked.
+    fn mark_shared_variables(&self, thread: Gc<Thread>) {
+        // In 5.3 all its captured variables survive the first collection that finds it unreached.
+        let is_spared = DIALECT.version == Lua53 && !thread.was_spared.replace(true);
+        for upvalue in thread.each_open_upvalue() {
+            if is_spared || !upvalue.color().is_white() {
+                self.mark_value(upvalue.slot().get());
             }
         }
     }
 
-    /// Closes the upvalues of dead threads.
-    pub(super) fn close_orphaned_upvalues(&self) {
-        while let Some(thread) = self.threads.unreached.pop() {
-            while let Some(upvalue) =
-                thread.open_upvalues.get().filter(|_| thread.color().is_white())
-            {
+    /// In the atomic step, deals with the unreached threads that could not be sealed.
+    pub(super) fn mark_orphaned_variables(&self) {
+        let Threads { unreached, unreached_and_active: unsealed, .. } = &self.threads;
+        let orphans = unsealed.iter().filter(|thread| thread.color().is_white());
+        orphans.for_each(|thread| self.mark_shared_variables(thread));
+        unreached.absorb(unsealed);
+    }
+
+    /// Precedes the freeing of any object: closes the upvalues of dead threads. It looks at up to `count`
+    /// threads, and says whether that was all.
+    #[inline]
+    pub(super) fn close_orphaned_upvalues(&self, count: usize) -> bool {
+        for thread in core::iter::from_fn(|| self.threads.unreached.pop()).take(count) {
+            let is_dead = thread.color() == self.white.get().other_white();
+            while let Some(upvalue) = thread.open_upvalues.get().filter(|_| is_dead) {
                 thread.open_upvalues.set(upvalue.next_open());
                 upvalue.close();
             }
-            self.sort_thread(thread);
+            self.list_as_reached(thread);
         }
+        self.threads.unreached.first.get().is_none()
     }
 }
