@@ -40,7 +40,7 @@ impl<'table> Nodes<'table> {
     pub(super) fn integer_home(self, key: i64) -> &'table Node {
         let bits = key as u64;
         if let Some(layout) = self.layout() {
-            return self.at(layout.integers.position(bits));
+            return self.at(layout.integers.exact_position(bits));
         }
         match (DIALECT.tables.integer_hash, u32::try_from(bits)) {
             (IntegerHash::Remainder, Ok(small)) => self.at_remainder(small),
@@ -72,10 +72,10 @@ impl<'table> Nodes<'table> {
         } else if key.0.tag() >= Tag::Table {
             self.home_by_address(key)
         } else if let Some(layout) = self.layout()
-            && key.0.tag() == Tag::Float
+            && let Some(float) = key.0.as_float()
             && !key.is_negative_zero()
         {
-            self.at(layout.float_position(key.0.payload()))
+            self.at(layout.float_position(float))
         } else {
             self.home_of_rarer(key)
         }

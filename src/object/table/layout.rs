@@ -16,6 +16,7 @@
 use core::cell::Cell;
 
 use crate::object::hash::SCATTER;
+use crate::sys::math::truncate;
 
 /// The most that a home's depth and the length of its chain add up to, in a part that is not
 /// scattered. Keys that are spread at random stay far below it.
@@ -37,6 +38,8 @@ pub(super) struct Pattern {
     rotation: u8,
     /// The binary logarithm of the length of a run.
     run_bits: u8,
+    /// How many low bits are dropped first. Only addresses have any to spare.
+    ignored_bits: u8,
 }
 
 impl Pattern {
@@ -51,12 +54,25 @@ impl Pattern {
             factor: (0..5).fold(odd, refine),
             rotation: rotation as u8,
             run_bits: run_bits as u8,
+            ignored_bits: 0,
         }
     }
 
-    /// Only narrow products are used, since they leave the registers of a handler alone.
+    /// For keys that differ in more than their lowest `ignored_bits`.
+    pub(super) fn ignoring(ignored_bits: u32, run_bits: u32) -> Self {
+        Self { ignored_bits: ignored_bits as u8, ..Self::with_stride(1, run_bits) }
+    }
+
     #[inline(always)]
     pub(super) fn position(&self, bits: u64) -> u32 {
+        self.exact_position(bits.wrapping_shr(self.ignored_bits.into()))
+    }
+
+    /// The position under a pattern that ignores no bits.
+    ///
+    /// Only narrow products are used, since they leave the registers of a handler alone.
+    #[inline(always)]
+    pub(super) fn exact_position(&self, bits: u64) -> u32 {
         let index = bits.wrapping_mul(self.factor).rotate_right(self.rotation.into());
         let run = index.wrapping_shr(self.run_bits.into()).wrapping_mul(SCATTER);
         let start = (run ^ run >> 32).wrapping_mul(SCATTER) >> 32;
@@ -64,13 +80,20 @@ impl Pattern {
     }
 }
 
+/// A [`Pattern`] for floats.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct FloatPattern {
+    /// If it is set, the pattern gets the whole part of the key times this, and not the key's bits. It is
+    /// a power of two, so no mode of rounding can move a home.
+    pub(super) scale: Option<f64>,
+    pub(super) pattern: Pattern,
+}
+
 /// What decides the homes in a large part. It lies after the last node.
 pub(super) struct Layout {
     pub(super) integers: Pattern,
     pub(super) addresses: Pattern,
-    floats: Pattern,
-    /// How many low bits of a float have no say in its home.
-    ignored_float_bits: u8,
+    floats: FloatPattern,
     pub(super) stage: Stage,
     /// How many more nodes insertions may find in their chains while the layout is fitted.
     patience: Cell<u32>,
@@ -83,8 +106,7 @@ impl Layout {
         Self {
             integers: with_stride(1),
             addresses: with_stride(align_of::<u64>() as u64),
-            floats: with_stride(1),
-            ignored_float_bits: 0,
+            floats: FloatPattern { scale: None, pattern: with_stride(1) },
             stage: Stage::Plain,
             patience: 0.into(),
         }
@@ -95,17 +117,18 @@ impl Layout {
         count: usize,
         integers: Option<Pattern>,
         addresses: Option<Pattern>,
-        ignored_float_bits: u8,
+        floats: Option<FloatPattern>,
     ) -> Self {
         let plain = Self::plain(count);
         let integers = integers.unwrap_or(plain.integers);
         let addresses = addresses.unwrap_or(plain.addresses);
-        if (integers, addresses, ignored_float_bits) == (plain.integers, plain.addresses, 0) {
+        let floats = floats.unwrap_or(plain.floats);
+        if (integers, addresses, floats) == (plain.integers, plain.addresses, plain.floats) {
             return plain;
         }
         // Filling a part with keys that are spread at random takes a third of this.
         let patience = Cell::new((count + count / 2) as u32);
-        Self { integers, addresses, ignored_float_bits, stage: Stage::Fitted, patience, ..plain }
+        Self { integers, addresses, floats, stage: Stage::Fitted, patience }
     }
 
     /// The layout for a part of `count` nodes whose chains grew long at `stage`.
@@ -116,19 +139,20 @@ impl Layout {
             return plain;
         }
         let secret = crate::sys::random_seed((&raw const plain).addr()) | 1;
-        let pattern = Pattern { factor: secret, rotation: 0, run_bits: 0 };
+        let pattern = Pattern { factor: secret, rotation: 0, run_bits: 0, ignored_bits: 0 };
         Self {
             integers: pattern,
             addresses: pattern,
-            floats: pattern,
+            floats: FloatPattern { scale: None, pattern },
             stage: Stage::Scattered,
             ..plain
         }
     }
 
     #[inline(always)]
-    pub(super) fn float_position(&self, bits: u64) -> u32 {
-        self.floats.position(bits.wrapping_shr(self.ignored_float_bits.into()))
+    pub(super) fn float_position(&self, key: f64) -> u32 {
+        let FloatPattern { scale, pattern } = &self.floats;
+        pattern.exact_position(scale.map_or(key.to_bits(), |scale| truncate(key * scale) as u64))
     }
 
     /// Whether a chain of `length` nodes, from a home at `depth`, may take one more key.

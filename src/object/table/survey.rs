@@ -4,10 +4,10 @@
 
 use core::ops::Range;
 
-use super::layout::{Layout, Pattern};
-use super::{ArrayView, Key, Nodes};
-use crate::object::Tag;
+use super::layout::{FloatPattern, Layout, Pattern};
+use super::{ArrayView, Key, Nodes, Table};
 use crate::object::hash::{SCATTER, mix};
+use crate::object::{LuaClosure, Object, Tag, Userdata};
 
 /// The old slots and nodes are cut into this many stretches, and each gives a few keys.
 const STRETCHES: usize = 24;
@@ -20,47 +20,83 @@ const FEWEST_KEYS: usize = 8;
 /// does, wraps around the nodes and never meets itself.
 const DENSE_RUN_BITS: u32 = 40;
 
-/// The sampled keys of one kind.
-struct Sample {
-    keys: [i64; STRETCHES * KEYS_PER_STRETCH],
+/// Floats that are closer than this get no scale. Where a processor treats the tiniest ones as zero, they
+/// must have the same home.
+const LEAST_FLOAT_DISTANCE: f64 = 1e-100;
+
+fn run_bits_for(span: u64, count: usize) -> u32 {
+    if span <= (count + count / 4) as u64 { DENSE_RUN_BITS } else { count.ilog2() }
+}
+
+/// The sampled keys of one kind, in ascending order.
+struct Sample<T> {
+    keys: [T; STRETCHES * KEYS_PER_STRETCH],
     length: usize,
 }
 
-impl Sample {
-    const EMPTY: Self = Self { keys: [0; _], length: 0 };
+impl<T: Copy + Default + PartialOrd> Sample<T> {
+    fn new() -> Self {
+        Self { keys: [T::default(); _], length: 0 }
+    }
 
-    fn add(&mut self, bits: u64) {
-        self.keys[self.length] = bits as i64;
+    fn add(&mut self, key: T) {
+        let place = self.keys[..self.length].partition_point(|&other| other < key);
+        self.keys.copy_within(place..self.length, place + 1);
+        self.keys[place] = key;
         self.length += 1;
     }
 
-    fn sorted(&mut self) -> Option<&[i64]> {
-        let keys = &mut self.keys[..self.length];
-        for end in 1..keys.len() {
-            let place = keys[..end].partition_point(|&key| key < keys[end]);
-            (place..end).rev().for_each(|index| keys.swap(index, index + 1));
-        }
-        (keys.len() >= FEWEST_KEYS).then_some(keys)
+    fn keys(&self) -> Option<&[T]> {
+        Some(&self.keys[..self.length]).filter(|keys| keys.len() >= FEWEST_KEYS)
     }
+}
 
+impl Sample<i64> {
     /// The pattern for a part of `count` nodes in which keys a common stride apart are neighbours.
-    fn pattern(&mut self, count: usize) -> Option<Pattern> {
-        let keys = self.sorted()?;
+    /// No two keys are closer than `least_distance`, which serves as the stride if that is longer.
+    fn pattern(&self, count: usize, least_distance: u64) -> Option<Pattern> {
+        let keys = self.keys()?;
         let distances = keys.windows(2).map(|pair| pair[1].abs_diff(pair[0]));
         let stride = distances.fold(0, greatest_common_divisor).max(1);
-        let span = keys[keys.len() - 1].abs_diff(keys[0]) / stride;
-        let is_dense = span <= (count + count / 4) as u64;
-        Some(Pattern::with_stride(stride, if is_dense { DENSE_RUN_BITS } else { count.ilog2() }))
+        let ignored_bits = least_distance.ilog2();
+        let span = keys[keys.len() - 1].abs_diff(keys[0]) / stride.max(1 << ignored_bits);
+        let run_bits = run_bits_for(span, count);
+        Some(if stride >> ignored_bits == 0 {
+            Pattern::ignoring(ignored_bits, run_bits)
+        } else {
+            Pattern::with_stride(stride, run_bits)
+        })
     }
+}
 
-    /// How many low bits can be dropped from `total` such keys, leaving most of them a few apart. That
-    /// room is for later floats, which lie twice as close with each power of two.
-    fn insignificant_bits(&mut self, total: usize) -> Option<u8> {
-        let keys = self.sorted()?;
-        let middle_half = keys[keys.len() * 3 / 4].abs_diff(keys[keys.len() / 4]);
-        let distance = middle_half / (total as u64 / 2).max(1);
-        Some((distance / 4).checked_ilog2()? as u8)
+impl Sample<f64> {
+    /// The pattern for a part of `count` nodes that keeps `total` such floats in order, a node or two apart.
+    fn pattern(&self, count: usize, total: usize) -> Option<FloatPattern> {
+        let keys = self.keys()?;
+        let middle_half = keys[keys.len() * 3 / 4] - keys[keys.len() / 4];
+        let mean = middle_half * 2.0 / total as f64;
+        // Keys from one stretch tend to be neighbours. If they are evenly spaced, that gives the distance.
+        let least = keys.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::MAX, f64::min);
+        let distance = if (mean / 2.5..mean * 1.5).contains(&least) { least } else { mean / 1.5 };
+        if !(LEAST_FLOAT_DISTANCE..f64::MAX).contains(&distance) {
+            return None;
+        }
+        let fraction_bits = f64::MANTISSA_DIGITS - 1;
+        let scale = 1.0 / f64::from_bits(distance.to_bits() >> fraction_bits << fraction_bits);
+        let span = (keys[keys.len() - 1] - keys[0]) * scale;
+        let pattern = Pattern::with_stride(1, run_bits_for(span as u64, count));
+        Some(FloatPattern { scale: Some(scale), pattern })
     }
+}
+
+/// How many bytes at the address `key` are known to belong to it, so that no other key lies there.
+fn extent(key: Key) -> u64 {
+    let of_object = |object: Object| {
+        let size = object.downcast::<Table>().map(|table| table.size());
+        size.or_else(|| object.downcast::<Userdata>().map(|userdata| userdata.block_size()))
+            .or_else(|| object.downcast::<LuaClosure>().map(|closure| closure.size()))
+    };
+    key.0.as_object().and_then(of_object).unwrap_or(1) as u64
 }
 
 fn greatest_common_divisor(mut left: u64, mut right: u64) -> u64 {
@@ -97,23 +133,26 @@ pub(super) fn fit_layout(
         let positions = number * stretch + skipped..(number + 1) * stretch;
         positions.filter_map(key_at).take(KEYS_PER_STRETCH)
     });
-    let [mut integers, mut floats, mut addresses] = [Sample::EMPTY; 3];
-    let mut sampled = 0;
+    let (mut integers, mut addresses) = (Sample::<i64>::new(), Sample::<i64>::new());
+    let mut floats = Sample::<f64>::new();
+    let (mut sampled, mut least_extent) = (0, u64::MAX);
     for key in keys {
         sampled += 1;
         match key.0.tag() {
-            Tag::Integer => integers.add(key.0.payload()),
-            // Each sign has runs of its own.
-            Tag::Float => floats.add(key.0.payload() << 1 >> 1),
+            Tag::Integer => integers.add(key.0.payload() as i64),
+            Tag::Float => floats.add(f64::from_bits(key.0.payload())),
             Tag::False | Tag::True | Tag::ShortString | Tag::LongString => {}
-            _ => addresses.add(key.0.payload()),
+            _ => {
+                addresses.add(key.0.payload() as i64);
+                least_extent = least_extent.min(extent(key));
+            }
         }
     }
-    let ignored_float_bits = floats.insignificant_bits(entries * floats.length / sampled.max(1));
+    let float_count = entries * floats.length / sampled.max(1);
     Layout::fitted(
         count,
-        integers.pattern(count),
-        addresses.pattern(count),
-        ignored_float_bits.unwrap_or(0),
+        integers.pattern(count, 1),
+        addresses.pattern(count, least_extent),
+        floats.pattern(count, float_count),
     )
 }

@@ -16,6 +16,9 @@ local patterns = {
   halves = function(index) return index + 0.5 end,
   eighths = function(index) return (index - 5000) / 8 end,
   tiny = function(index) return index * 2 ^ -1074 end,
+  reciprocals = function(index) return 1 / index end,
+  with_infinities = function(index) return index % 30000 == 0 and (index - 45000) / 0 or index + 0.5 end,
+  huge = function(index) return index * 1e303 end,
   clusters = function(index) return floor(index / 20) + 0.5 + index % 20 * 1e-9 end,
   objects = function(index) return objects[index] end,
   all_kinds = function(index)
