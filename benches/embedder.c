@@ -33,6 +33,27 @@ static int new_userdata(lua_State *L) {
   return 1;
 }
 
+/* host.long_named() makes a userdata of a type with a long name, and host.long_named(it) checks it. */
+static int long_named(lua_State *L) {
+  static const char name[] = "sol.game::physics::RigidBody<game::math::Vector<float, 3>>";
+  if (lua_gettop(L) > 0) {
+    lua_pushinteger(L, *(int *)luaL_checkudata(L, 1, name));
+  } else {
+    *(int *)lua_newuserdata(L, sizeof(int)) = 1;
+    luaL_newmetatable(L, name);
+    lua_setmetatable(L, -2);
+  }
+  return 1;
+}
+
+/* host.caller_line() asks what a logger or a profiler asks. */
+static int caller_line(lua_State *L) {
+  lua_Debug record;
+  if (!lua_getstack(L, 1, &record) || !lua_getinfo(L, "Sl", &record)) return 0;
+  lua_pushinteger(L, record.currentline);
+  return 1;
+}
+
 static long hook_calls;
 
 static void count_call(lua_State *L, lua_Debug *event) {
@@ -61,8 +82,9 @@ static int set_limit(lua_State *L) {
 /* Returns a state with the table of rows on its stack. */
 static lua_State *open_rows(const char *path) {
   static const luaL_Reg functions[] = {
-      {"nothing", nothing}, {"userdata", new_userdata}, {"hook", set_hook},
-      {"limit", set_limit}, {"body", new_body},         {NULL, NULL},
+      {"nothing", nothing},       {"userdata", new_userdata}, {"body", new_body},
+      {"long_named", long_named}, {"hook", set_hook},         {"caller_line", caller_line},
+      {"limit", set_limit},       {NULL, NULL},
   };
   lua_State *L = with_libs(luaL_newstate());
   register_body(L);

@@ -20,6 +20,13 @@ function rows.bound_methods()
   return sum + body.x
 end
 
+-- A binder for C++ names a metatable after its type.
+function rows.long_type_name()
+  local object, sum = host.long_named(), 0
+  for _ = 1, 2000000 do sum = sum + host.long_named(object) end
+  return sum
+end
+
 function rows.index_function()
   local fields = { x = 1, y = 2 }
   local object = setmetatable({}, {

@@ -23,6 +23,13 @@ end
 
 rows.load_source = repeated(300, function() return load(MODULE)().f(1, { x = 1 }) end)
 
+-- Real code has longer functions than MODULE, with loops and closures.
+function rows.load_real_chunk()
+  local here = debug.getinfo(1, "S").source:sub(2)
+  local chunk = string.dump(assert(loadfile((here:gsub("hosts/library.lua$", "lua/json.lua")))))
+  return repeated(15000, function() return load(chunk) and 1 end)()
+end
+
 function rows.dump()
   local main = load(MODULE)
   return repeated(3000, function() return #string.dump(main) end)()
@@ -65,6 +72,33 @@ rows.gmatch_long_string = repeated(40, function()
   return length
 end)
 
+rows.find_absent = repeated(20000, function()
+  return (PROSE:find("\r\n\r\n", 1, true) or 0) + (PROSE:find("XY", 1, true) or 0) + PROSE:find("dog")
+end)
+
+rows.match_short_sets = repeated(300000, function()
+  local number, name = ("-12"):match("^[+-]?%d+"), ("width"):match("[a-z][a-z][a-z]")
+  return #number + #name + #("hello world"):match("^hello world$")
+end)
+
+rows.gmatch_each_byte = repeated(10, function()
+  local count = select(2, PROSE:gsub("%s*", ""))
+  for _ in PROSE:gmatch(".") do count = count + 1 end
+  for _ in PROSE:gmatch("[%z\1-\127\194-\244][\128-\191]*") do count = count + 1 end
+  return count
+end)
+
+rows.format_long_string = repeated(500, function()
+  return #("%q"):format(PROSE) + #("%.20s"):format(PROSE)
+end)
+
+function rows.read_blocks()
+  local zeros = assert(io.open("/dev/zero"))
+  return repeated(100000, function() return #zeros:read(8192) end)()
+end
+
+rows.caller_line = repeated(2000000, function() return (host.caller_line()) end)
+
 function rows.select_many()
   local function total(...)
     local sum = 0
@@ -83,6 +117,7 @@ if utf8 then
     for _, code in utf8.codes(text) do sum = sum + code end
     return sum
   end)
+  rows.utf8_offset = repeated(20000, function(i) return utf8.offset(text, i % 8000 + 1) end)
 end
 
 return rows

@@ -15,12 +15,15 @@ const LONGEST_COMPARED_INLINE: usize = 3;
 
 /// The name of a field.
 pub trait Key: Copy {
-    /// The name as a Lua string, if the string that was last made from this address still spells
+    /// The name as a short string, if the string that was last made from this address still spells
     /// it.
     #[inline(always)]
     fn recall(self, lua: Lua) -> Option<Gc<LuaString>> {
         let name = self.name_bytes();
-        lua.heap().recent_string(name.as_ptr().addr()).get().filter(|string| string.has_bytes(name))
+        lua.heap()
+            .recent_string(name.as_ptr().addr())
+            .get()
+            .filter(|string| string.has_bytes(name) && (!name.is_empty() || string.is_short()))
     }
 
     fn name_bytes(&self) -> &[u8];
@@ -77,13 +80,13 @@ impl Key for CName<'_> {
     #[inline(always)]
     fn recall(self, lua: Lua) -> Option<Gc<LuaString>> {
         let string = lua.heap().recent_string(self.0.addr().get()).get()?;
-        // SAFETY: a remembered string has no zero before its end. So a shorter name differs from it
+        // SAFETY: a remembered short string has no zero before its end. So a shorter name differs from it
         // at its own final zero, and nothing after that is read.
         let matches =
             |(index, &byte): (usize, &u8)| unsafe { self.0.cast::<u8>().add(index).read() } == byte;
         let own = string.short_bytes_with_zero();
         let is_same = if own.len() <= LONGEST_COMPARED_INLINE + 1 {
-            own.iter().enumerate().all(matches)
+            string.is_short() && own.iter().enumerate().all(matches)
         } else {
             // SAFETY: both are C strings.
             unsafe { libc::strcmp(self.0.as_ptr(), own.as_ptr().cast()) == 0 }
@@ -98,11 +101,19 @@ impl Key for CName<'_> {
 }
 
 impl Lua {
-    /// Makes the string of `name`, which is not anchored, and remembers it if it is short.
+    /// Makes the string of `name`, which is not anchored, and remembers it.
     #[inline(never)]
     pub(super) fn remember(self, name: &[u8]) -> Result<Gc<LuaString>> {
+        let is_long = name.len() > LONGEST_SHORT_STRING;
+        // Binders name their metatables after C++ types, and those names are long.
+        if is_long
+            && let Some(recent) = self.heap().recent_string(name.as_ptr().addr()).get()
+            && recent.bytes() == name
+        {
+            return Ok(recent);
+        }
         let string = self.allocated(self.heap().string(name))?;
-        if name.len() <= LONGEST_SHORT_STRING && name.iter().all(|&byte| byte != 0) {
+        if is_long || name.iter().all(|&byte| byte != 0) {
             self.heap().recent_string(name.as_ptr().addr()).set(Some(string));
         }
         Ok(string)

@@ -164,6 +164,15 @@ impl Lua {
         self.inspect(self.get(upvalue_index(n)))
     }
 
+    /// The first `N` upvalues of the running function, if it has that many.
+    #[inline(always)]
+    pub fn own_upvalues<const N: usize>(&mut self) -> Option<[Unanchored<'_>; N]> {
+        let closure = self.running_closure()?;
+        let values = closure.upvalues().first_chunk()?.each_ref().map(|upvalue| upvalue.get());
+        let lock = self.inspect(());
+        Some(values.map(|value| lock.beside(value)))
+    }
+
     #[inline(always)]
     pub fn set_own_upvalue(self, n: i32, value: impl Into<Value>) {
         if let Some(closure) = self.running_closure()

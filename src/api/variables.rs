@@ -67,7 +67,7 @@ impl Lua {
     }
 
     /// The name and value of local `n`: `lua_getlocal`.
-    #[inline]
+    #[inline(always)]
     pub fn local(&mut self, frame: FrameId, n: i32) -> Option<(Label, Unanchored<'_>)> {
         let (name, slot) = self.find_local(frame, n)?;
         // This is the one way to get hold of a table while its constructor is still at work.
@@ -100,6 +100,7 @@ impl Lua {
     }
 
     /// Sets upvalue `n`, and gives its name: `lua_setupvalue`.
+    #[inline]
     pub fn set_upvalue(self, function: Value, n: i32, value: Value) -> Option<Label> {
         Some(match find_upvalue(function, n)? {
             Variable::Shared(upvalue, name) => {

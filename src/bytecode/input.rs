@@ -122,6 +122,17 @@ impl<'m, 's> Input<'m, 's> {
         self.mark = self.position;
     }
 
+    /// How much has been read, if no mark was ever set.
+    #[inline]
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    /// All that has been fetched, if no mark was ever set.
+    pub fn into_bytes(self) -> Vector<'m, u8> {
+        self.window
+    }
+
     /// What has been read since the mark.
     #[inline]
     pub fn marked(&self) -> &[u8] {

@@ -63,20 +63,24 @@ impl<'m> StringPool<'m> {
         self.entries[id.0 as usize].length <= MAX_SHORT_STRING
     }
 
-    /// Makes room to append `count` strings with `bytes` in all.
-    pub fn reserve(&mut self, count: usize, bytes: usize) -> Result<(), OutOfMemory> {
-        self.entries.reserve(count).and_then(|()| self.bytes.reserve(bytes))
+    /// Makes room for `count` more strings.
+    pub fn reserve(&mut self, count: usize) -> Result<(), OutOfMemory> {
+        self.entries.reserve(count)
     }
 
-    /// Adds `text` with no search for an equal string. [`StringPool::intern`] will not find it.
-    #[inline]
-    pub fn append(&mut self, text: &[u8]) -> Result<StringId, OutOfMemory> {
+    /// Adds the string at `start` of the bytes that [`StringPool::adopt`] is going to get. There is no
+    /// search for an equal string, and [`StringPool::intern`] will not find this one.
+    #[inline(always)]
+    pub fn append(&mut self, start: usize, length: usize) -> Result<StringId, OutOfMemory> {
         let index =
             u32::try_from(self.len()).ok().filter(|&it| it < APPENDED).ok_or(OutOfMemory)?;
-        let start = self.bytes.len();
-        self.bytes.extend_from_slice(text)?;
-        self.entries.push(Entry { start, length: text.len(), tail: 0, hash: 0, next: APPENDED })?;
+        self.entries.push(Entry { start, length, tail: 0, hash: 0, next: APPENDED })?;
         Ok(StringId(index))
+    }
+
+    /// Takes the bytes in which the appended strings lie. Nothing has been interned yet.
+    pub fn adopt(&mut self, bytes: Vector<'m, u8>) {
+        self.bytes = bytes;
     }
 
     /// The id of `text`, which is added if it is new.

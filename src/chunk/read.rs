@@ -1,6 +1,8 @@
 //! Reading a binary chunk that may be damaged or hostile.
 //!
-//! No count is trusted: memory is taken only as the items that it counts arrive. The host's
+//! The input keeps all of the chunk, and its strings stay there until they are linked.
+//!
+//! No count is trusted: beyond a fixed amount, memory is taken only as the items arrive. The host's
 //! reader function may itself load a chunk, and so on, so native frames must be small: nothing here
 //! recurses, and the [`Reader`] lies in the heap.
 
@@ -112,7 +114,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
             self.input.skip(field.len());
         }
         let arrived = self.input.unread().len();
-        self.strings.reserve(arrived / BYTES_FOR_EACH_STRING, arrived / 2)?;
+        self.strings.reserve(arrived / BYTES_FOR_EACH_STRING)?;
         let upvalues = if FORMAT == Lua51 { None } else { Some(self.byte()?) };
         self.open_function()?;
         while let Some(innermost) = self.open.last() {
@@ -133,6 +135,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     #[inline(never)]
     fn finish(&mut self, outcome: Result<()>) -> Outcome<'m> {
         let chunk = outcome.and_then(|()| {
+            self.strings.adopt(self.input.take().into_bytes());
             let strings = replace(&mut self.strings, StringPool::new(self.memory));
             let main = replace(&mut self.main, Function::new(self.memory));
             let chunk = Boxed::new(self.memory, || Chunk { strings, main })?;
@@ -177,7 +180,6 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     #[cold]
     #[inline(never)]
     fn fetch(&mut self, count: usize) -> Result<()> {
-        self.input.set_mark();
         while self.input.unread().len() < count {
             if !self.input.extend().map_err(|failure| self.stop(failure))? {
                 return Err(self.complain(&match FORMAT {
@@ -281,7 +283,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         let stored = if FORMAT == Lua51 { size } else { length };
         self.require(stored)?;
         // The state interns the strings when it links the chunk, so repeats need not be found here.
-        let id = self.strings.append(&self.input.unread()[..length])?;
+        let id = self.strings.append(self.input.position(), length)?;
         self.input.skip(stored);
         Ok(Some(id))
     }

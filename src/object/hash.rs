@@ -36,11 +36,9 @@ pub(super) fn hash_bytes(bytes: &[u8], seed: u32) -> u32 {
     (absorb(state, last_words(bytes)).wrapping_mul(SCATTER) >> 32) as u32
 }
 
-/// How many bytes [`hash_sample`] reads at each end.
-const SAMPLED_END: usize = 64;
-
-/// How many blocks it reads from the rest.
+/// How many blocks of 16 bytes [`hash_sample`] reads at each end, and from the rest.
 const SAMPLED_BLOCKS: usize = 4;
+const SAMPLED_END: usize = 16 * SAMPLED_BLOCKS;
 
 /// A seeded hash of the length and of a bounded number of bytes.
 #[inline]
@@ -50,9 +48,17 @@ pub(super) fn hash_sample(bytes: &[u8], seed: u32) -> u32 {
     }
     let (head, rest) = bytes.split_at(SAMPLED_END);
     let (middle, tail) = rest.split_at(rest.len() - SAMPLED_END);
-    let ends = hash_bytes(tail, hash_bytes(head, seed).wrapping_add(bytes.len() as u32));
-    let blocks = middle.chunks_exact(middle.len() / SAMPLED_BLOCKS);
-    blocks.fold(ends, |hash, block| hash_bytes(&block[..16], hash))
+    let spacing = middle.len() / SAMPLED_BLOCKS;
+    // No lane waits for another, so the processor works on all three at once.
+    let secret = (u64::from(seed) | 1).wrapping_mul(SCATTER);
+    let absorb = |state: u64, (first, second): (u64, u64)| mix(first ^ secret, second ^ state);
+    let mut lanes = [7, 29, 47].map(|places| secret.rotate_left(places));
+    for block in 0..SAMPLED_BLOCKS {
+        let starts = [&head[16 * block..], &middle[spacing * block..], &tail[16 * block..]];
+        lanes = core::array::from_fn(|lane| absorb(lanes[lane], last_words(&starts[lane][..16])));
+    }
+    let state = absorb(lanes[0].wrapping_add(bytes.len() as u64), (lanes[1], lanes[2]));
+    (state.wrapping_mul(SCATTER) >> 32) as u32
 }
 
 /// The hash that fixes the order of string keys in Lua 5.1. It reads at most 31 bytes, evenly spaced

@@ -59,10 +59,12 @@ impl<Progress> Choice<Progress> {
             return true;
         }
         if cache.rest != self.rest {
-            (cache.rest, cache.next) = (self.rest, first_bytes(rest, true).decoded());
+            (cache.rest, cache.next) = (self.rest, first_bytes(rest, true));
+            cache.next.decode();
             if is_lazy && let Ok((class, _)) = Class::parse(&pattern[pattern.len() - self.bound..])
             {
-                cache.repeated = class.decoded();
+                cache.repeated = class;
+                cache.repeated.decode();
             }
         }
         let at = if is_lazy {

@@ -62,10 +62,12 @@ impl<'a> Class<'a> {
         }
     }
 
-    /// The same class, ready to test many bytes.
+    /// Makes it ready to test many bytes.
     #[inline(always)]
-    pub fn decoded(self) -> Self {
-        if let Self::SetText(text) = self { Self::Set(text.decode()) } else { self }
+    pub fn decode(&mut self) {
+        if let Self::SetText(text) = self {
+            *self = Self::Set(text.decode());
+        }
     }
 
     /// What `%` and `letter` stand for.
@@ -129,4 +131,15 @@ impl<'a> Class<'a> {
             _ => text.iter().rposition(|&byte| self.contains(byte, classes)),
         }
     }
+}
+
+/// Whether `byte` stands for itself, at the start of an item that is not a capture.
+#[inline(always)]
+pub fn is_literal(byte: u8) -> bool {
+    !matches!(byte, b'.' | b'%' | b'[')
+}
+
+#[inline(always)]
+pub fn is_quantifier(byte: u8) -> bool {
+    matches!(byte, b'*' | b'+' | b'-' | b'?')
 }

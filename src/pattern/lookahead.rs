@@ -19,7 +19,7 @@ pub fn first_bytes(mut pattern: &[u8], has_been_tried: bool) -> Class<'_> {
     // A frontier takes no byte, and what follows it is usually the better guide.
     let mut fallback = Class::Any;
     for _ in 0..MOST_ITEMS {
-        let (class, is_required, rest) = match pattern {
+        let (mut class, is_required, rest) = match pattern {
             [b'(', b')', rest @ ..] | [b'(', rest @ ..] => {
                 pattern = rest;
                 continue;
@@ -52,7 +52,8 @@ pub fn first_bytes(mut pattern: &[u8], has_been_tried: bool) -> Class<'_> {
             return class;
         }
         let union = optional.get_or_insert_default();
-        union.add(&class.decoded());
+        class.decode();
+        union.add(&class);
         if is_required {
             return Class::Set(*union);
         }

@@ -4,8 +4,8 @@ use core::ops::Range;
 use core::sync::atomic::{AtomicBool, Ordering};
 
 use super::backtrack::{self, RetryCache};
-use super::class::Class;
-use super::lookahead::first_bytes;
+use super::class::{Class, is_literal, is_quantifier};
+use super::plan::Plan;
 use super::{MAX_CAPTURES, PatternError};
 use crate::dialect::library::LIBRARY;
 use crate::sys::bytes::find_either_byte;
@@ -76,29 +76,6 @@ impl From<PatternError> for Stop {
 /// The outcome of an attempt: the offset in the subject at which its match ends.
 type Attempt = Result<usize, Stop>;
 
-/// How a search moves through the subject.
-enum Plan<'a> {
-    /// Not needed yet: an anchored match never looks ahead.
-    Undecided,
-    /// Looking ahead would cost as much as a try, so it waits until a try has failed.
-    TryFirst,
-    /// Try the pattern at each byte of this class.
-    TryAt(Class<'a>),
-    /// The whole pattern is this class, alone or with `+`, so finding it is matching it.
-    Only { class: Class<'a>, repeats: bool },
-}
-
-/// Whether `byte` stands for itself, at the start of an item that is not a capture.
-#[inline(always)]
-fn is_literal(byte: u8) -> bool {
-    !matches!(byte, b'.' | b'%' | b'[')
-}
-
-#[inline(always)]
-fn is_quantifier(byte: u8) -> bool {
-    matches!(byte, b'*' | b'+' | b'-' | b'?')
-}
-
 /// One pattern against one subject, with the captures of the latest match.
 pub struct Matcher<'a> {
     subject: &'a [u8],
@@ -106,8 +83,6 @@ pub struct Matcher<'a> {
     interrupt: &'a AtomicBool,
     classes: Classes,
     plan: Plan<'a>,
-    /// The plan has been used once, so a set in it is worth decoding for the next time.
-    has_searched: bool,
     matched: Progress,
     /// Many matchers live for one match of a pattern with no captures, and never fill this in.
     spans: Option<[Span; MAX_CAPTURES]>,
@@ -124,7 +99,6 @@ impl<'a> Matcher<'a> {
             interrupt,
             classes: Classes::current(),
             plan: Plan::Undecided,
-            has_searched: false,
             matched: Progress::default(),
             spans: None,
         }
@@ -150,60 +124,43 @@ impl<'a> Matcher<'a> {
     }
 
     /// The first match that begins at `start` or later.
-    pub fn search(&mut self, mut start: usize) -> Result<Option<Range<usize>>, PatternError> {
-        while let Some(text) = self.subject.get(start..) {
-            match &self.plan {
-                Plan::Undecided => self.decide_plan(),
-                Plan::TryFirst => {
-                    if let Some(found) = self.match_at(start)? {
-                        return Ok(Some(found));
-                    }
-                    self.plan = Plan::TryAt(first_bytes(self.pattern, false));
-                    start += 1;
-                }
-                Plan::TryAt(Class::SetText(set)) if self.has_searched => {
-                    self.plan = Plan::TryAt(Class::Set(set.decode()));
-                }
-                &Plan::Only { class: Class::SetText(set), repeats } if self.has_searched => {
-                    self.plan = Plan::Only { class: Class::Set(set.decode()), repeats };
-                }
-                Plan::TryAt(class) => {
-                    self.has_searched = true;
-                    start += class.count_outside(text, self.classes);
-                    if let Some(found) = self.match_at(start)? {
-                        return Ok(Some(found));
-                    }
-                    self.check_interrupt()?;
-                    start += 1;
-                }
-                Plan::Only { class, repeats } => {
-                    self.has_searched = true;
-                    start += class.count_outside(text, self.classes);
-                    let Some(after) = self.subject.get(start + 1..) else { break };
-                    let more = if *repeats { class.count_inside(after, self.classes) } else { 0 };
-                    return Ok(Some(start..start + 1 + more));
-                }
-            }
-        }
-        Ok(None)
+    #[inline(always)]
+    pub fn search(&mut self, start: usize) -> Result<Option<Range<usize>>, PatternError> {
+        let (Some(text), classes) = (self.subject.get(start..), self.classes) else {
+            return Ok(None);
+        };
+        self.plan.prepare(self.pattern);
+        let (head, tail) = match &self.plan {
+            Plan::Run(class) => return Ok(Some(start..start + class.count_inside(text, classes))),
+            Plan::Only { class, repeats } => (class, repeats.then_some(class)),
+            Plan::HeadAndRun(head, tail) => (head, Some(tail)),
+            _ => return self.search_by_tries(start),
+        };
+        let start = start + head.count_outside(text, classes);
+        let Some(after) = self.subject.get(start + 1..) else { return Ok(None) };
+        let more = tail.map_or(0, |tail| tail.count_inside(after, classes));
+        Ok(Some(start..start + 1 + more))
     }
 
-    #[inline(always)]
-    fn decide_plan(&mut self) {
-        self.plan = match self.pattern {
-            [] | [b'(', b')'] => Plan::TryFirst,
-            [b'(' | b')', ..] | [b'$'] | [b'%', b'b' | b'f' | b'0'..=b'9', ..] => {
-                Plan::TryAt(first_bytes(self.pattern, false))
+    #[inline(never)]
+    fn search_by_tries(&mut self, mut start: usize) -> Result<Option<Range<usize>>, PatternError> {
+        let mut slots = [Choice::default(); FIRST_CHOICES];
+        while start <= self.subject.len() {
+            if let Plan::TryAt { class, offset } = &self.plan {
+                let Some(text) = self.subject.get(start + offset..) else { break };
+                start += class.count_outside(text, self.classes);
             }
-            pattern => match Class::parse(pattern) {
-                Ok((class, rest @ ([] | [b'+']))) => {
-                    Plan::Only { class, repeats: !rest.is_empty() }
-                }
-                Ok((_, [b'*' | b'-' | b'?', ..]) | (Class::SetText(_), _)) => Plan::TryFirst,
-                Ok((class, _)) => Plan::TryAt(class),
-                Err(_) => Plan::TryAt(Class::Any),
-            },
-        };
+            match self.match_tail(start, self.pattern, Progress::default(), &mut slots) {
+                Ok(end) => return Ok(Some(start..end)),
+                Err(Stop::Error(error)) => return Err(error),
+                Err(Stop::Mismatch) => self.check_interrupt()?,
+            }
+            if let Plan::TryFirst = self.plan {
+                self.plan = Plan::looking_ahead(self.pattern);
+            }
+            start += 1;
+        }
+        Ok(None)
     }
 
     /// The number of captures in the latest match.

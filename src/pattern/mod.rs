@@ -5,7 +5,8 @@
 //!
 //! - An item is decoded once for its whole run, which is then a tight loop (`class`). A set is
 //!   decoded only when it has enough bytes to test (`set`).
-//! - Positions whose byte cannot begin the rest of the pattern are never tried (`lookahead`).
+//! - Positions whose byte cannot begin the rest of the pattern are never tried (`lookahead`), and the
+//!   simplest patterns need no tries at all (`plan`).
 //! - There is no alternation, so a capture's number depends only on its place in the pattern.
 //!   Captures need no undoing, and the matcher keeps a small record only where it has a choice.
 
@@ -15,6 +16,7 @@ mod backtrack;
 mod class;
 mod lookahead;
 mod matcher;
+mod plan;
 mod set;
 #[cfg(test)]
 mod tests;

@@ -31,9 +31,10 @@ impl<'a> SetText<'a> {
         // The first byte is a member even if it is `]`.
         let mut length = 0;
         loop {
-            length += 1 + usize::from(pattern.get(length) == Some(&b'%'));
-            if *pattern.get(length).ok_or(PatternError::UnclosedSet)? == b']' {
-                break;
+            match pattern.get(length).ok_or(PatternError::UnclosedSet)? {
+                b']' if length > 0 => break,
+                b'%' => length += 2,
+                _ => length += 1,
             }
         }
         Ok((Self { members: &pattern[..length], is_complement }, &pattern[length + 1..]))
@@ -61,6 +62,11 @@ impl<'a> SetText<'a> {
 
     #[inline(never)]
     pub fn contains(self, byte: u8, classes: Classes) -> bool {
+        self.has_byte(byte, classes)
+    }
+
+    #[inline(always)]
+    fn has_byte(self, byte: u8, classes: Classes) -> bool {
         let search = self.each_member(
             #[inline(always)]
             |member| {
@@ -74,7 +80,7 @@ impl<'a> SetText<'a> {
         search.is_break() != self.is_complement
     }
 
-    #[inline(never)]
+    #[inline]
     pub fn decode(self) -> Set {
         let mut set = Set { is_complement: self.is_complement, ..Set::default() };
         _ = self.each_member(
@@ -97,10 +103,14 @@ impl<'a> SetText<'a> {
         /// How many bytes are tested before the run is taken to be worth decoding for.
         const FEW: usize = 3;
         let (few, rest) = text.split_at(text.len().min(FEW));
-        few.iter().position(|&byte| self.contains(byte, classes) == inside).or_else(|| {
-            let set = self.decode();
-            Some(FEW + rest.iter().position(|&byte| set.contains(byte, classes) == inside)?)
-        })
+        let found = few.iter().position(|&byte| self.has_byte(byte, classes) == inside);
+        found.or_else(|| Some(FEW + self.first_by_decoding(inside, rest, classes)?))
+    }
+
+    #[inline(never)]
+    fn first_by_decoding(self, inside: bool, text: &[u8], classes: Classes) -> Option<usize> {
+        let set = self.decode();
+        text.iter().position(|&byte| set.contains(byte, classes) == inside)
     }
 }
 

@@ -57,6 +57,7 @@ impl Format {
             Self::Line { keeps_end } => return read_line(lua, file, keeps_end),
             Self::All => return read_bytes(lua, file, usize::MAX, true),
             Self::Bytes(0) => return read_bytes(lua, file, 0, file.peek().is_some()),
+            Self::Bytes(count @ ..=LONGEST_BLOCK) => return read_block(lua, file, count),
             Self::Bytes(count) => return read_bytes(lua, file, count, false),
         };
         lua.push(number);
@@ -70,6 +71,9 @@ type Status = core::result::Result<(), Errno>;
 
 /// The most bytes that are read between two looks at the interrupt.
 const LONGEST_STEP: usize = 1 << 20;
+
+/// The most bytes that get room before the file has shown that it has them.
+const LONGEST_BLOCK: usize = 1 << 17;
 
 fn read_line(lua: Lua, file: File, keeps_end: bool) -> Result<Status> {
     let mut piece = [0; 256];
@@ -101,11 +105,28 @@ fn read_line(lua: Lua, file: File, keeps_end: bool) -> Result<Status> {
     Ok(status)
 }
 
+/// Reads up to `count` bytes straight into a string, since whoever names a count usually gets that
+/// many.
+fn read_block(lua: Lua, file: File, count: usize) -> Result<Status> {
+    let (mut length, mut status) = (0, Ok(()));
+    let block = lua.push_string_with(count, |out| {
+        out.pad(0);
+        length = file.read(out.written());
+        status = file.status();
+    })?;
+    if length == 0 {
+        lua.set(-1, Value::NIL);
+    } else if length < count {
+        lua.push_bytes(&block.bytes()[..length])?;
+        lua.replace(-2);
+    }
+    Ok(status)
+}
+
 /// Reads up to `count` bytes. Beyond a first step, memory grows with what the file has, and not
 /// with what was asked for.
 fn read_bytes(lua: Lua, file: File, count: usize, may_be_empty: bool) -> Result<Status> {
-    // Whoever names a count usually gets that many, and a large read bypasses the file's buffer.
-    let first_step = if count == usize::MAX { 256 } else { 1 << 17 };
+    let first_step = if count == usize::MAX { 256 } else { LONGEST_BLOCK };
     let mut text = Buffer::new(lua);
     while text.len() < count {
         let step = text.len().clamp(first_step, LONGEST_STEP).min(count - text.len());

@@ -228,7 +228,7 @@ impl<'a> Conversion<'a> {
         let mut text = string.bytes();
         if before(Lua53) {
             if text.len() < COPIED_WHOLE || self.layout.precision.is_some() {
-                text = until_zero(text);
+                text = until_zero(&text[..text.len().min(COPIED_WHOLE)]);
             }
         } else if self.modifiers.is_empty() {
             return out.extend(text);

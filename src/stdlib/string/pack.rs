@@ -73,7 +73,7 @@ fn write_argument(lua: Lua, argument: i32, encoding: Encoding, out: &mut Buffer)
         }
         Encoding::TerminatedString => {
             let text = lua.check_bytes(argument)?;
-            require(!text.contains(&0), "string contains zeros")?;
+            require(find_byte(text, 0).is_none(), "string contains zeros")?;
             out.extend(text)?;
             out.push(0)
         }

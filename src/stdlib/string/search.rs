@@ -30,9 +30,9 @@ fn start_offset(lua: Lua, argument: i32, subject: &[u8]) -> Result<usize> {
     Ok(if before(Lua52) { start.min(subject.len()) } else { start })
 }
 
-/// The first match at `start`, or unless `is_anchored`, after it.
-#[inline]
-pub fn search(
+/// [`search`], for the loops over all matches.
+#[inline(always)]
+fn search_inlined(
     lua: Lua,
     matcher: &mut Matcher,
     start: usize,
@@ -40,6 +40,17 @@ pub fn search(
 ) -> Result<Option<Range<usize>>> {
     let found = if is_anchored { matcher.match_at(start) } else { matcher.search(start) };
     found.map_err(|error| pattern_error(lua, error))
+}
+
+/// The first match at `start`, or unless `is_anchored`, after it.
+#[inline(never)]
+pub fn search(
+    lua: Lua,
+    matcher: &mut Matcher,
+    start: usize,
+    is_anchored: bool,
+) -> Result<Option<Range<usize>>> {
+    search_inlined(lua, matcher, start, is_anchored)
 }
 
 /// The position of a scan through all the matches in a subject.
@@ -61,14 +72,15 @@ impl Cursor {
 
     #[inline(always)]
     pub fn next(&mut self, lua: Lua, matcher: &mut Matcher) -> Result<Option<Range<usize>>> {
-        let mut found = search(lua, matcher, self.offset, false)?;
+        let mut found = search_inlined(lua, matcher, self.offset, false)?;
         if self.is_after_match && found.as_ref().is_some_and(|found| found.end == self.offset) {
             found = search(lua, matcher, self.offset + 1, false)?;
         }
         if let Some(found) = &found {
-            // Before 5.3 an empty match may follow directly on one that is not empty.
-            let is_after_match = found.is_empty() || since(Lua53);
-            *self = Self { offset: found.end, is_after_match };
+            // Where an empty match was found, another try would only find it again. Before 5.3 an
+            // empty match may follow directly on one that is not empty.
+            let offset = found.end + usize::from(found.is_empty());
+            *self = Self { offset, is_after_match: since(Lua53) && !found.is_empty() };
         }
         Ok(found)
     }
@@ -108,11 +120,12 @@ pub fn push_captures(
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn give_captures(lua: Lua, matcher: &Matcher, whole: &Range<usize>) -> Result<Returns> {
-    let count = matcher.capture_count().max(1);
-    push_captures(lua, matcher, count, whole)?;
-    Ok(Returns(count))
+    match matcher.capture_count() {
+        0 => lua.give_bytes(&matcher.subject()[whole.clone()]),
+        count => push_captures(lua, matcher, count, whole).map(|()| Returns(count)),
+    }
 }
 
 fn push_bounds(lua: Lua, found: &Range<usize>) {
@@ -156,9 +169,7 @@ pub fn first_match(lua: Lua) -> Result<Returns> {
     }
 }
 
-/// The upvalues of an iterator from `gmatch`.
-const SUBJECT: i32 = 1;
-const PATTERN: i32 = 2;
+/// The upvalue of an iterator from `gmatch` that follows its subject and its pattern.
 const CURSOR: i32 = 3;
 
 /// `string.gmatch(s, pattern [, init])`
@@ -174,8 +185,9 @@ pub fn gmatch(lua: Lua) -> Result<Returns> {
 }
 
 fn gmatch_step(mut lua: Lua) -> Result<Returns> {
-    let (subject, pattern) = (lua.own_upvalue(SUBJECT).push(), lua.own_upvalue(PATTERN).push());
-    let mut cursor = Cursor::from_integer(lua.own_upvalue(CURSOR).to_integer().unwrap_or(0));
+    let Some([subject, pattern, cursor]) = lua.own_upvalues() else { return Ok(Returns(0)) };
+    let mut cursor = Cursor::from_integer(cursor.to_integer().unwrap_or(0));
+    let (subject, pattern) = (subject.push(), pattern.push());
     let [subject, pattern] = [&subject, &pattern].map(|text| text.as_bytes().unwrap_or_default());
     let mut matcher = Matcher::new(subject, pattern, lua.interrupt_flag());
     let Some(found) = cursor.next(lua, &mut matcher)? else { return Ok(Returns(0)) };

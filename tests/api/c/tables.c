@@ -102,10 +102,33 @@ static int set_with_key(lua_State *L) {
 
 static int next_key(lua_State *L) { return lua_next(L, 1) ? 2 : 0; }
 
+/* One buffer holds names of several lengths in turn, which start alike. */
+static void names_in_one_buffer(lua_State *L) {
+  static const int lengths[] = {60, 1, 60, 0, 61, 60, 40, 41, 3};
+  char name[64];
+  lua_newtable(L);
+  for (int round = 0; round < 3; round++) {
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
+      memset(name, 'n', sizeof name);
+      name[lengths[i]] = 0;
+      lua_pushstring(L, name);
+      CHECK_INT(strlen(lua_tostring(L, -1)), lengths[i]);
+      if (round == 0) lua_setfield(L, -2, name);
+      else lua_pop(L, 1);
+      lua_getfield(L, -1, name);
+      CHECK(lua_isstring(L, -1) && strcmp(lua_tostring(L, -1), name) == 0);
+      lua_pop(L, 1);
+    }
+    lua_gc(L, LUA_GCCOLLECT, 0);
+  }
+  lua_settop(L, 0);
+}
+
 int main(void) {
   lua_State *L = open_state();
   through_metamethods(L);
   raw(L);
+  names_in_one_buffer(L);
   metatables(L);
   attached_values(L);
 

@@ -30,6 +30,12 @@ do -- A set means the same before and after it is decoded.
   end
 end
 
+do -- A pattern that starts with bytes that may be anything.
+  assert(("xxxab"):find("..b") == 3 and ("bxb"):find(".b") == 2 and not ("xb"):find("..b"))
+  assert(("xxxx"):find("..$") == 3 and ("xxxy"):find(".()y") == 3 and ("xxyz"):find(".y?z") == 2)
+  assert(not pcall(string.find, "xx", ".[") and not ("x"):find("..["))
+end
+
 for gap = 0, 40 do -- Balanced pairs, near and far.
   local inside = ("x"):rep(gap)
   local group = "(" .. inside .. "(" .. inside .. ")" .. inside .. ")"
