@@ -105,7 +105,7 @@ impl Heap {
         }
         self.white.set(self.white.get().other_white());
         self.epoch.set(self.epoch().next());
-        let discount = if self.counts_due_objects() { 0 } else { due_bytes };
+        let discount = self.discount_for_due_objects(due_bytes);
         self.accounts.estimate.set(self.memory.in_use().saturating_sub(discount));
         true
     }

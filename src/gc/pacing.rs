@@ -247,10 +247,18 @@ impl Heap {
         self.threshold().saturating_sub(self.accounts.estimate.get())
     }
 
-    /// Whether the objects that wait for finalizers count as live. With a long pause that would let
-    /// each cycle leave more of them than the last, without bound.
-    pub(super) fn counts_due_objects(&self) -> bool {
-        PACING.counts_due_objects && self.settings.pause.get() < DEFAULT_PAUSE
+    /// How many of the `due_bytes` that wait for finalizers do not count as live. With a long pause,
+    /// counting them all would let each cycle leave more of them than the last, without bound.
+    pub(super) fn discount_for_due_objects(&self, due_bytes: usize) -> usize {
+        let pause = self.settings.pause.get();
+        if PACING.counts_due_objects && pause < DEFAULT_PAUSE {
+            0
+        } else if PACING.counts_due_objects && !self.memory.is_paging() {
+            // A cycle over loose objects costs more, so these must not bring the next one nearer.
+            due_bytes - due_bytes / pause as usize * 100
+        } else {
+            due_bytes
+        }
     }
 
     pub(super) fn schedule_cycle(&self) {
