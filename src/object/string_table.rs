@@ -14,13 +14,14 @@ use core::ptr::NonNull;
 
 use super::hash::{hash_bytes, hash_sample};
 use super::{Gc, LuaString, Nursery, StringWriter};
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua52, since};
 use crate::memory::{Memory, OutOfMemory, Vector};
 
 type Bucket = Cell<Option<Gc<LuaString>>>;
 
-/// Enough for the names in the standard libraries.
-const FEWEST_BUCKETS: usize = 128;
+/// Enough for the names in the standard libraries. An empty state of 5.1 is so small that it starts with
+/// room only for its own.
+const FEWEST_BUCKETS: usize = if since(Lua52) { 128 } else { 32 };
 
 /// How many different long strings of one length may share a bucket while only samples are hashed.
 const MOST_LOOKALIKES: usize = 8;

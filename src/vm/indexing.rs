@@ -182,10 +182,10 @@ impl Lua {
     /// `table`. If there are none, it pops the key and says so: `lua_next`.
     #[inline]
     pub fn push_next(mut self, table: TableRef) -> Result<bool> {
-        let key = self.top_slot().below(1).get();
-        match self.inspect(table).next(key) {
+        let slot = self.top_slot().below(1);
+        match self.inspect(table).next(slot.get()) {
             Ok(Some((key, value))) => {
-                key.replace(1);
+                key.store(slot);
                 value.push();
                 Ok(true)
             }

@@ -40,10 +40,11 @@ pub fn remember_node(machine: Machine, nodes: Nodes, node: &Node) {
 
 #[inline(always)]
 pub fn field<O: Source>(machine: Machine<impl Then>) -> Exit {
+    let object = O::value(machine);
     // SAFETY: the rule of this module.
-    match unsafe { O::value(machine).open_table() } {
+    match unsafe { object.open_table() } {
         Some(table) => field_of::<O>(machine, table),
-        None => machine.divert(field_of_other_type::<O>),
+        None => machine.divert_with(object, field_of_other_type::<O>),
     }
 }
 
@@ -87,22 +88,24 @@ pub fn present_node(table: &Table, key: Gc<LuaString>) -> Option<&Node> {
 }
 
 #[inline(always)]
-fn field_of_other_type<O: Source>(machine: Machine) -> Exit {
-    of_other_type::<O, StringKey>(machine, field_of::<O>)
+fn field_of_other_type<O: Source>(machine: Machine, object: Value) -> Exit {
+    of_other_type::<O, StringKey>(machine, object, field_of::<O>)
 }
 
-/// Reads from the operand `O`, which is no table. If its `__index` is one, `read` goes on with that.
+/// Reads from `object`, the operand `O`, which is no table. If its `__index` is one, `read` goes on with that.
 #[inline(always)]
 fn of_other_type<O: Source, K: Source>(
     machine: Machine,
+    object: Value,
     read: impl FnOnce(Machine, Gc<Table>) -> Exit,
 ) -> Exit {
-    let object = O::value(machine);
     let handler = handler_of(machine, object, Event::Index);
     // SAFETY: the rule of this module.
     match unsafe { handler.open_table() } {
         Some(class) => read(machine, class),
-        None => call_handler::<O, K>(machine, handler, object),
+        None => machine.divert_with(handler, |machine, handler| {
+            call_handler::<O, K>(machine, handler, O::value(machine))
+        }),
     }
 }
 
@@ -168,7 +171,7 @@ pub fn method(machine: Machine<impl Then>) -> Exit {
     machine.a().above(1).set(object);
     // SAFETY: the rule of this module.
     let Some(table) = (unsafe { object.open_table() }) else {
-        return machine.divert(field_of_other_type::<RegisterB>);
+        return machine.divert_with(object, field_of_other_type::<RegisterB>);
     };
     match present_node(&table, machine.key()) {
         Some(node) => machine.give(node.value()),
@@ -182,7 +185,7 @@ pub fn index<O: Source>(machine: Machine<impl Then>) -> Exit {
     // SAFETY: the rule of this module.
     let Some(table) = (unsafe { O::value(machine).open_table() }) else {
         return machine.divert(|machine| {
-            of_other_type::<O, WideIndex>(machine, |machine, class| {
+            of_other_type::<O, WideIndex>(machine, O::value(machine), |machine, class| {
                 element::<O, WideIndex>(machine, class, machine.wide() as i64)
             })
         });
@@ -207,19 +210,31 @@ fn element_elsewhere<O: Source, K: Source>(
     machine: Machine,
     (table, index): (Gc<Table>, i64),
 ) -> Exit {
-    let machine = machine.refreshed();
-    match present_element(&table, index) {
-        Some(value) => machine.give(value),
-        None if table.metatable().is_none() => machine.give(Value::NIL),
-        None => machine.divert_with((table, index), |machine, (table, index)| {
-            inherited::<O, K>(
-                machine,
-                table,
-                #[inline(always)]
-                |class| present_element(class, index),
-            )
-        }),
+    if table.nodes().is_none() || table.element(index).is_some() {
+        return absent_element::<O, K>(machine, table, index);
     }
+    // The search needs many more registers.
+    machine.divert_with((table, index), |machine, (table, index)| {
+        match table.nodes().find_integer(index).and_then(|node| node.value().present()) {
+            Some(value) => machine.refreshed().give(value),
+            None => absent_element::<O, K>(machine.refreshed(), table, index),
+        }
+    })
+}
+
+#[inline(always)]
+fn absent_element<O: Source, K: Source>(machine: Machine, table: Gc<Table>, index: i64) -> Exit {
+    if table.metatable().is_none() {
+        return machine.give(Value::NIL);
+    }
+    machine.divert_with((table, index), |machine, (table, index)| {
+        inherited::<O, K>(
+            machine.refreshed(),
+            table,
+            #[inline(always)]
+            |class| present_element(class, index),
+        )
+    })
 }
 
 #[inline(always)]
@@ -235,7 +250,9 @@ fn present_element(table: &Table, index: i64) -> Option<Value> {
 pub fn table<O: Source>(machine: Machine<impl Then>) -> Exit {
     // SAFETY: the rule of this module.
     let Some(table) = (unsafe { O::value(machine).open_table() }) else {
-        return machine.divert(|machine| of_other_type::<O, RegisterC>(machine, by_key::<O>));
+        return machine.divert(|machine| {
+            of_other_type::<O, RegisterC>(machine, O::value(machine), by_key::<O>)
+        });
     };
     by_key::<O>(machine, table)
 }

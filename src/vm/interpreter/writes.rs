@@ -13,7 +13,7 @@ use super::operands::{IndexB, RegisterB, Source, StringKey};
 use super::reads::{present_node, remember_node, remembered_node};
 use crate::dialect::{DIALECT, Lua52, before};
 use crate::gc::may_break_invariant;
-use crate::object::{Element, Event, Gc, Key, Node, Table, Value, unlikely};
+use crate::object::{Element, Event, Gc, Key, Node, Place, Table, Value, unlikely};
 use crate::vm::{Lua, Result, routines};
 
 #[inline(always)]
@@ -171,9 +171,9 @@ fn is_plain_store<V: Source>(
     element: Element,
 ) -> bool {
     if DIALECT.tables.remembers_border {
-        takes_new_keys(table) || !element.get().is_nil()
+        table.metatable().is_none() || !element.get().is_nil()
     } else if element.get().is_nil() {
-        takes_new_keys(table) && element.follows_value()
+        table.metatable().is_none() && element.follows_value()
     } else {
         !V::value(machine).is_nil()
     }
@@ -200,21 +200,49 @@ fn element_elsewhere<O: Source, K: Source, V: Source>(
     machine: Machine,
     (table, index): (Gc<Table>, i64),
 ) -> Exit {
-    match table.find_integer(index) {
-        Some(place) if place.get().is_nil() && !takes_new_keys(table) => {
-            by_handler::<O, K, V>(machine)
-        }
-        Some(place) => {
-            let value = V::value(machine);
-            table.set_at(Key::integer(index), place, value);
-            finish::<K, V>(machine.refreshed(), table, value)
-        }
-        // The index has lost the sign of a zero.
-        None if DIALECT.tables.keeps_negative_zero && index == 0 => by_routine::<O, K, V>(machine),
+    match table.element(index) {
+        Some(element) => store_at::<O, K, V>(machine, table, index, Place::Array(element)),
+        None if table.nodes().is_none() => add_element::<O, K, V>(machine, table, index),
+        // The search needs many more registers.
         None => machine.divert_with((table, index), |machine, (table, index)| {
-            add::<O, K, V>(machine, table, Key::integer(index))
+            match table.nodes().find_integer(index) {
+                Some(node) => {
+                    store_at::<O, K, V>(machine.refreshed(), table, index, Place::Hash(node))
+                }
+                None => add_element::<O, K, V>(machine, table, index),
+            }
         }),
     }
+}
+
+#[inline(always)]
+fn store_at<O: Source, K: Source, V: Source>(
+    machine: Machine,
+    table: Gc<Table>,
+    index: i64,
+    place: Place,
+) -> Exit {
+    if place.get().is_nil() && !takes_new_keys(table) {
+        return by_handler::<O, K, V>(machine);
+    }
+    let value = V::value(machine);
+    table.set_at(Key::integer(index), place, value);
+    finish::<K, V>(machine, table, value)
+}
+
+#[inline(always)]
+fn add_element<O: Source, K: Source, V: Source>(
+    machine: Machine,
+    table: Gc<Table>,
+    index: i64,
+) -> Exit {
+    // The index has lost the sign of a zero.
+    if DIALECT.tables.keeps_negative_zero && index == 0 {
+        return by_routine::<O, K, V>(machine);
+    }
+    machine.divert_with((table, index), |machine, (table, index)| {
+        add::<O, K, V>(machine, table, Key::integer(index))
+    })
 }
 
 #[inline(always)]
