@@ -41,6 +41,11 @@ impl Lua {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn has_upvalues_to_close(self, level: Slot) -> bool {
+        self.thread.open_upvalues.get().is_some_and(|upvalue| upvalue.slot() >= level)
+    }
+
     /// Whether a slot from `level` up is to be closed.
     #[inline(always)]
     pub(crate) fn has_slots_to_close(self, level: Slot) -> bool {

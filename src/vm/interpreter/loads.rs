@@ -48,7 +48,18 @@ pub fn mark_to_close(machine: Machine<impl Then>) -> Exit {
 
 #[inline(always)]
 pub fn close(machine: Machine<impl Then>) -> Exit {
-    machine.lua.close_upvalues(machine.a());
+    // Closing an upvalue may make a call, for which the rest should not have to save registers.
+    if machine.lua.has_upvalues_to_close(machine.a()) {
+        return machine.divert(|machine| {
+            machine.lua.close_upvalues(machine.a());
+            close_slots(machine)
+        });
+    }
+    close_slots(machine)
+}
+
+#[inline(always)]
+fn close_slots(machine: Machine<impl Then>) -> Exit {
     if machine.lua.has_slots_to_close(machine.a()) {
         machine.divert(|machine| call_for_closing(machine, machine.base))
     } else {

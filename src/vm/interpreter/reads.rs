@@ -262,19 +262,17 @@ pub fn table<O: Source>(machine: Machine<impl Then>) -> Exit {
 fn by_key<O: Source>(machine: Machine<impl Then>, table: Gc<Table>) -> Exit {
     let key = machine.c().get();
     if let Some(index) = key.as_index() {
-        element::<O, RegisterC>(machine, table, index)
-    } else if let Some(key) = key.as_short_string() {
-        unlikely();
-        match present_node(&table, key) {
-            Some(node) => machine.give(node.value()),
-            None if table.scatters_strings() => machine.divert_with(table, rarer_key::<O>),
-            None if table.metatable().is_none() => machine.give(Value::NIL),
-            None => machine.divert_with((table, key), |machine, (table, key)| {
-                inherited_field::<O, RegisterC>(machine, table, key)
-            }),
-        }
-    } else {
-        machine.divert_with(table, any_key::<O>)
+        return element::<O, RegisterC>(machine, table, index);
+    }
+    unlikely();
+    let Some(key) = key.as_short_string() else { return machine.divert_with(table, any_key::<O>) };
+    match present_node(&table, key) {
+        Some(node) => machine.give(node.value()),
+        None if table.scatters_strings() => machine.divert_with(table, rarer_key::<O>),
+        None if table.metatable().is_none() => machine.give(Value::NIL),
+        None => machine.divert_with((table, key), |machine, (table, key)| {
+            inherited_field::<O, RegisterC>(machine, table, key)
+        }),
     }
 }
 

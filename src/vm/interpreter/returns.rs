@@ -51,10 +51,9 @@ pub fn with_epilogue(machine: Machine<impl Then>) -> Exit {
 
 #[inline(always)]
 fn close_first(machine: Machine) -> Exit {
-    if machine.b_count() == 0 {
+    if machine.b_count() == 0 || machine.lua.has_upvalues_to_close(machine.base) {
         return machine.divert(by_routine);
     }
-    machine.lua.close_upvalues(machine.base);
     call_for_closing(machine, results(machine).end())
 }
 
