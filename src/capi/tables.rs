@@ -90,7 +90,11 @@ pub extern "C" fn lua_setfield(state: State, index: c_int, name: Text) {
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_settable(state: State, index: c_int) {
     let lua = enter!(state, values(2), acceptable(index));
-    lua.or_raise(lua.assign(lua.get(index), lua.get(-2), lua.get(-1)));
+    let (object, key, value) = (lua.get(index), lua.get(-2), lua.get(-1));
+    lua.or_raise(match object.as_table().filter(|table| !table.has_metatable()) {
+        Some(table) => lua.raw_set(table, key, value),
+        None => lua.assign(object, key, value),
+    });
     lua.discard(2);
 }
 
