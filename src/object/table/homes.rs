@@ -40,7 +40,7 @@ impl<'table> Nodes<'table> {
     pub(super) fn integer_home(self, key: i64) -> &'table Node {
         let bits = key as u64;
         if let Some(layout) = self.layout() {
-            return self.at(layout.integers.exact_position(bits));
+            return self.at(layout.integers.position(bits));
         }
         match (DIALECT.tables.integer_hash, u32::try_from(bits)) {
             (IntegerHash::Remainder, Ok(small)) => self.at_remainder(small),

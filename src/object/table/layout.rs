@@ -38,7 +38,7 @@ pub(super) struct Pattern {
     rotation: u8,
     /// The binary logarithm of the length of a run.
     run_bits: u8,
-    /// How many low bits are dropped first. Only addresses have any to spare.
+    /// How many low bits are dropped first.
     ignored_bits: u8,
 }
 
@@ -63,17 +63,13 @@ impl Pattern {
         Self { ignored_bits: ignored_bits as u8, ..Self::with_stride(1, run_bits) }
     }
 
-    #[inline(always)]
-    pub(super) fn position(&self, bits: u64) -> u32 {
-        self.exact_position(bits.wrapping_shr(self.ignored_bits.into()))
-    }
-
-    /// The position under a pattern that ignores no bits.
-    ///
     /// Only narrow products are used, since they leave the registers of a handler alone.
     #[inline(always)]
-    pub(super) fn exact_position(&self, bits: u64) -> u32 {
-        let index = bits.wrapping_mul(self.factor).rotate_right(self.rotation.into());
+    pub(super) fn position(&self, bits: u64) -> u32 {
+        let index = bits
+            .wrapping_shr(self.ignored_bits.into())
+            .wrapping_mul(self.factor)
+            .rotate_right(self.rotation.into());
         let run = index.wrapping_shr(self.run_bits.into()).wrapping_mul(SCATTER);
         let start = (run ^ run >> 32).wrapping_mul(SCATTER) >> 32;
         (index as u32).wrapping_add(start as u32)
@@ -152,7 +148,7 @@ impl Layout {
     #[inline(always)]
     pub(super) fn float_position(&self, key: f64) -> u32 {
         let FloatPattern { scale, pattern } = &self.floats;
-        pattern.exact_position(scale.map_or(key.to_bits(), |scale| truncate(key * scale) as u64))
+        pattern.position(scale.map_or(key.to_bits(), |scale| truncate(key * scale) as u64))
     }
 
     /// Whether a chain of `length` nodes, from a home at `depth`, may take one more key.

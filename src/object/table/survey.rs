@@ -52,8 +52,17 @@ impl<T: Copy + Default + PartialOrd> Sample<T> {
 }
 
 impl Sample<i64> {
+    /// A distance that most of `total` such keys keep from each other, unless they come in clusters.
+    fn usual_distance(&self, total: usize) -> Option<u64> {
+        let keys = self.keys()?;
+        let middle_half = keys[keys.len() * 3 / 4].abs_diff(keys[keys.len() / 4]);
+        let half_of_mean = middle_half.checked_div(total as u64).filter(|&half| half > 0)?;
+        let is_close = |pair: &&[i64]| pair[1].abs_diff(pair[0]) <= half_of_mean / 8 + 1;
+        (keys.windows(2).filter(is_close).count() <= keys.len() / 8).then_some(half_of_mean)
+    }
+
     /// The pattern for a part of `count` nodes in which keys a common stride apart are neighbours.
-    /// No two keys are closer than `least_distance`, which serves as the stride if that is longer.
+    /// Few keys are closer than `least_distance`, which serves as the stride if that is longer.
     fn pattern(&self, count: usize, least_distance: u64) -> Option<Pattern> {
         let keys = self.keys()?;
         let distances = keys.windows(2).map(|pair| pair[1].abs_diff(pair[0]));
@@ -148,11 +157,11 @@ pub(super) fn fit_layout(
             }
         }
     }
-    let float_count = entries * floats.length / sampled.max(1);
+    let total = |length: usize| entries * length / sampled.max(1);
     Layout::fitted(
         count,
-        integers.pattern(count, 1),
+        integers.pattern(count, integers.usual_distance(total(integers.length)).unwrap_or(1)),
         addresses.pattern(count, least_extent),
-        floats.pattern(count, float_count),
+        floats.pattern(count, total(floats.length)),
     )
 }

@@ -10,6 +10,7 @@ local patterns = {
   negative = function(index) return -index end,
   around_zero = function(index) return index - floor(COUNT / 2) end,
   odd_stride = function(index) return index * 1001 end,
+  uneven_stride = function(index) return index * 100 + index * index % 97 end,
   high_bits = function(index) return index * 2 ^ 32 end,
   extremes = function(index) return (index % 2 * 2 - 1) * (2 ^ 63 - index * 2048) end,
   packed = function(index) return index % 50 * 65536 + floor(index / 50) end,
