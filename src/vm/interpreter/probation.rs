@@ -89,9 +89,8 @@ impl Lua {
         let (Probation { trials, oldest, .. }, memory) = (&self.shared().probation, self.memory());
         if trials.is_empty() {
             // SAFETY: it is the state's list, and this starts no collection.
-            memory
-                .without_reclaimer(|| unsafe { trials.set_capacity(memory, MOST_TRIALS) })
-                .ok()?;
+            let make_room = || unsafe { trials.set_capacity(memory, MOST_TRIALS) };
+            memory.without_reclaimer(make_room).ok()?;
             (0..MOST_TRIALS).for_each(|_| trials.push(None));
         }
         let now = self.heap().epoch();
