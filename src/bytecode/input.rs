@@ -140,11 +140,17 @@ impl<'m, 's> Input<'m, 's> {
     }
 
     /// Fetches more bytes, or returns false at the end.
-    #[cold]
+    #[inline]
     pub fn extend(&mut self) -> Result<bool, Failure<'m>> {
+        self.extend_by(PIECE_SIZE)
+    }
+
+    /// As [`Input::extend`], for at most `limit` bytes.
+    #[cold]
+    pub fn extend_by(&mut self, limit: usize) -> Result<bool, Failure<'m>> {
         let Some(source) = &mut self.source else { return Ok(false) };
         source.set_nesting(self.nesting);
-        let piece = source.next_piece(PIECE_SIZE)?;
+        let piece = source.next_piece(limit)?;
         if piece.is_empty() {
             self.source = None;
             return Ok(false);

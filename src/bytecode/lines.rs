@@ -38,7 +38,7 @@ impl<'m> Lines<'m> {
     pub fn encode(
         memory: &'m Memory,
         first_line: u32,
-        lines: &[u32],
+        lines: impl ExactSizeIterator<Item = u32>,
         forced: impl IntoIterator<Item = usize>,
     ) -> Result<Self, OutOfMemory> {
         let mut deltas = Vector::with_capacity(memory, lines.len())?;
@@ -47,7 +47,7 @@ impl<'m> Lines<'m> {
         let mut forced = forced.into_iter().peekable();
         let mut previous = first_line;
         let mut anchor_due = forced.peek().map_or(MAX_RUN, |&next| next.min(MAX_RUN));
-        for (pc, (&line, delta)) in lines.iter().zip(deltas.iter_mut()).enumerate() {
+        for (pc, (line, delta)) in lines.zip(deltas.iter_mut()).enumerate() {
             let difference = line.wrapping_sub(previous).cast_signed();
             if difference.unsigned_abs() <= MAX_LINE_DELTA && pc < anchor_due {
                 *delta = difference as i8;

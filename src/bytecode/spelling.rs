@@ -268,7 +268,7 @@ impl Instruction {
     pub const ARITHMETIC_WIDTH: usize = if IS_LEGACY { 1 } else { 2 };
 
     /// The number of words in this instruction and its extra argument or fallback.
-    #[inline]
+    #[inline(always)]
     pub const fn width(self) -> usize {
         match self.opcode() {
             Opcode::LoadConstantWide => 2,

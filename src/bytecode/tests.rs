@@ -11,7 +11,7 @@ fn every_line_is_found_again() {
     let memory = Memory::system();
     let line_at = |pc: u32| 1000 + pc / 3 + if pc % 400 == 7 { pc * 127 % 900 } else { 0 };
     let lines: Vec<u32> = (0..5000).map(line_at).collect();
-    let table = Lines::encode(&memory, 10, &lines, [0, 7, 9]).unwrap();
+    let table = Lines::encode(&memory, 10, lines.iter().copied(), [0, 7, 9]).unwrap();
     assert!(table.fits(lines.len()));
     assert!(table.iter(10).eq(lines.iter().copied()));
     for (pc, &line) in lines.iter().enumerate() {

@@ -22,6 +22,9 @@ const MAX_DEPTH: usize = 210;
 /// The most items of a list that get room before they have arrived.
 const TRUSTED_COUNT: usize = 1024;
 
+/// How much is taken from the source at a time. All of it is kept, so small pieces would save nothing.
+const PIECE_SIZE: usize = 1 << 20;
+
 /// About how much of a usual chunk there is for each of its strings.
 const BYTES_FOR_EACH_STRING: usize = 24;
 
@@ -181,7 +184,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     #[inline(never)]
     fn fetch(&mut self, count: usize) -> Result<()> {
         while self.input.unread().len() < count {
-            if !self.input.extend().map_err(|failure| self.stop(failure))? {
+            if !self.input.extend_by(PIECE_SIZE).map_err(|failure| self.stop(failure))? {
                 return Err(self.complain(&match FORMAT {
                     Lua54 => "truncated chunk",
                     Lua53 => "truncated",
@@ -270,6 +273,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         Ok(items)
     }
 
+    #[inline(always)]
     fn string(&mut self) -> Result<Option<StringId>> {
         let size = match FORMAT {
             Lua54 => self.variable_length_integer(usize::MAX)?,
@@ -386,9 +390,12 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
                 |reader| Ok(LineAnchor { pc: reader.unsigned()?, line: reader.unsigned()? }),
             )?;
         } else {
-            let lines = self.packed_list(u32::from_ne_bytes)?;
-            let first_line = self.function().first_line;
-            self.function().lines = Lines::encode(self.memory, first_line, &lines, [])?;
+            let (bytes, first_line) = (4 * self.unsigned()? as usize, self.function().first_line);
+            self.require(bytes)?;
+            let words = self.input.unread()[..bytes].as_chunks().0;
+            let lines = words.iter().map(|&word| u32::from_ne_bytes(word));
+            self.function().lines = Lines::encode(self.memory, first_line, lines, [])?;
+            self.input.skip(bytes);
         }
         self.list(|function| &mut function.locals, Self::local)?;
         let names = self.unsigned()? as usize;

@@ -271,7 +271,12 @@ impl<'m> Compiler<'m, '_> {
             upvalues: replace(&mut open.upvalues, Vector::new(self.memory)),
             children: replace(&mut open.children, Vector::new(self.memory)),
             locals: split_off(&mut self.locals, open.first_local, is_main)?,
-            lines: Lines::encode(self.memory, open.first_line, &self.lines[first_pc..], forced)?,
+            lines: Lines::encode(
+                self.memory,
+                open.first_line,
+                self.lines[first_pc..].iter().copied(),
+                forced,
+            )?,
         };
         self.lines.truncate(first_pc);
         self.forced_anchors.truncate(first_forced);

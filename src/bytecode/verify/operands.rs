@@ -15,29 +15,43 @@ pub fn check(function: &Function, strings: &StringPool) -> Verdict {
     let checker = Checker { function, strings };
     let starts_with_prepare = checker.at(0)?.is(Opcode::VarargPrepare);
     require(starts_with_prepare == (function.varargs.are_taken() && !IS_LEGACY), Flaw::Vararg)?;
-    let mut open_top: Option<usize> = None;
+    require(takes_open_top(checker.at(0)?).is_none(), Flaw::OpenTop)?;
     let mut pc = 0;
     while let Some(&instruction) = function.code.get(pc) {
-        let is_straight = is_straight(instruction);
-        let top_is_balanced = match open_top.take() {
-            None => is_straight || takes_open_top(instruction).is_none(),
-            Some(first_open) => takes_open_top(instruction).is_some_and(|it| it <= first_open),
-        };
-        require(top_is_balanced, Flaw::OpenTop)?;
-        if !is_straight && instruction.opcode().is_test() {
-            checker.companion(pc, Opcode::Jump)?;
-        }
-        checker.operands(pc, instruction)?;
-        if !is_straight {
-            open_top = leaves_open_top(instruction).then_some(instruction.a().into());
-            if let Some(target) = branch(instruction, pc) {
-                checker.landing(target)?;
-            }
-        }
-        pc += if is_straight { straight_width(instruction) } else { instruction.width() };
-        require(pc < function.code.len() || !falls_through(instruction), Flaw::Jump)?;
+        let number = instruction.get(Field::OPCODE) as usize;
+        pc = CHECKS.as_flattened()[number](&checker, pc, instruction)?;
     }
     Ok(())
+}
+
+/// Checks the instruction at a position, and gives the position of the next.
+type Check = fn(&Checker, usize, Instruction) -> Result<usize, Flaw>;
+
+/// The check for each number of an opcode. Each is compiled for its opcode alone, and so is a fraction of
+/// the size of the general one.
+static CHECKS: [[Check; 16]; 8] = {
+    macro_rules! grid {
+        ($($row:literal)*) => { [$(grid!($row: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)),*] };
+        ($row:literal: $($column:literal)*) => { [$(check_numbered::<{ 16 * $row + $column }>),*] };
+    }
+    grid!(0 1 2 3 4 5 6 7)
+};
+
+fn check_numbered<const NUMBER: u32>(
+    checker: &Checker,
+    pc: usize,
+    instruction: Instruction,
+) -> Result<usize, Flaw> {
+    if const {
+        NUMBER > Field::OPCODE.greatest
+            || matches!(Opcode::numbered(NUMBER & Field::OPCODE.greatest), Opcode::Invalid)
+    } {
+        return Err(Flaw::Opcode);
+    }
+    checker.instruction(
+        pc,
+        instruction.with_opcode(const { Opcode::numbered(NUMBER & Field::OPCODE.greatest) }),
+    )
 }
 
 /// For each number of an opcode: the width of its instructions if they are all straight, or zero.
@@ -77,6 +91,7 @@ pub fn branch(instruction: Instruction, pc: usize) -> Option<isize> {
 }
 
 /// Whether control may pass to the next instruction.
+#[inline(always)]
 pub fn falls_through(instruction: Instruction) -> bool {
     use Opcode::*;
     let never =
@@ -84,6 +99,7 @@ pub fn falls_through(instruction: Instruction) -> bool {
     !never.contains(&instruction.opcode())
 }
 
+#[inline(always)]
 pub fn leaves_open_top(instruction: Instruction) -> bool {
     use Operation::{Call, TailCall, Vararg};
     matches!(
@@ -93,13 +109,18 @@ pub fn leaves_open_top(instruction: Instruction) -> bool {
 }
 
 /// The first register of a list that runs up to the open top.
+#[inline(always)]
 pub fn takes_open_top(instruction: Instruction) -> Option<usize> {
+    // Most instructions are told apart by this alone.
+    if instruction.b() != 0 {
+        return None;
+    }
     let first = match instruction.opcode() {
         Opcode::Call | Opcode::TailCall | Opcode::SetList => usize::from(instruction.a()) + 1,
         Opcode::Return => instruction.a().into(),
         _ => return None,
     };
-    (instruction.b() == 0).then_some(first)
+    Some(first)
 }
 
 struct Checker<'a, 'm> {
@@ -108,6 +129,28 @@ struct Checker<'a, 'm> {
 }
 
 impl Checker<'_, '_> {
+    /// Checks the instruction at `pc`, and that it leaves an open top just if the next takes one. Gives
+    /// the position of that next one.
+    #[inline(always)]
+    fn instruction(&self, pc: usize, instruction: Instruction) -> Result<usize, Flaw> {
+        if instruction.opcode().is_test() {
+            self.companion(pc, Opcode::Jump)?;
+        }
+        self.operands(pc, instruction)?;
+        if let Some(target) = branch(instruction, pc) {
+            self.landing(target)?;
+        }
+        let next = pc + instruction.width();
+        let Some(&successor) = self.function.code.get(next) else {
+            return require(!falls_through(instruction), Flaw::Jump).map(|()| next);
+        };
+        let is_balanced = match takes_open_top(successor) {
+            None => !leaves_open_top(instruction),
+            Some(first) => leaves_open_top(instruction) && first <= instruction.a().into(),
+        };
+        require(is_balanced, Flaw::OpenTop).map(|()| next)
+    }
+
     fn at(&self, pc: usize) -> Result<Instruction, Flaw> {
         self.function.code.get(pc).copied().ok_or(Flaw::Jump)
     }
@@ -193,6 +236,7 @@ impl Checker<'_, '_> {
         require(is_short, Flaw::Constant)
     }
 
+    #[inline(always)]
     fn value(&self, operand: Operand) -> Verdict {
         match operand {
             Operand::Register(register) => self.registers([register]),
@@ -200,6 +244,7 @@ impl Checker<'_, '_> {
         }
     }
 
+    #[inline(always)]
     fn values(&self, first: Operand, second: Operand) -> Verdict {
         self.value(first).and(self.value(second))
     }
@@ -358,6 +403,7 @@ impl Checker<'_, '_> {
     }
 
     /// The operands of arithmetic in Lua 5.4, and that its fallback does the same operation on them.
+    #[inline(always)]
     fn arithmetic(&self, instruction: Instruction, fallback: Instruction) -> Verdict {
         use Operator::*;
         let (opcode, left, right) = (instruction.opcode(), instruction.b(), instruction.c());

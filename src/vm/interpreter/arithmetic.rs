@@ -114,7 +114,18 @@ fn give_float<L: Operand, R: Operand>(
         Operator::Power => machine.divert_with((left, right), |machine, (left, right)| {
             give(machine, number::power(left, right))
         }),
-        _ => fall_back::<L, R>(machine, operator),
+        _ => machine.divert_with(operator, on_bits_of_floats::<L, R>),
+    }
+}
+
+/// Does a bit operation on numbers that are not both integers, if they are whole.
+#[inline(always)]
+fn on_bits_of_floats<L: Operand, R: Operand>(machine: Machine, operator: Operator) -> Exit {
+    let left = L::integer(machine).or_else(|| number::float_to_integer(L::float(machine)?));
+    let right = R::integer(machine).or_else(|| number::float_to_integer(R::float(machine)?));
+    match left.zip(right).and_then(|(left, right)| integer_result(operator, left, right)) {
+        Some(result) => give(machine, result),
+        None => fall_back::<L, R>(machine, operator),
     }
 }
 
@@ -264,6 +275,14 @@ pub fn length(machine: Machine<impl Then>) -> Exit {
     };
     match length {
         Some(length) => machine.give(length as i64),
+        None => machine.divert(search_for_length),
+    }
+}
+
+#[inline(always)]
+fn search_for_length(machine: Machine) -> Exit {
+    match machine.b().get().as_table().filter(|&table| has_raw_length(table)) {
+        Some(table) => machine.refreshed().give(table.length()),
         None => machine.run_rarely(|machine| {
             routines::length(machine.lua, machine.b().get(), machine.destination())
         }),

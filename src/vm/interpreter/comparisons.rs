@@ -1,5 +1,7 @@
 //! Ops that test and jump.
 
+use core::cmp::Ordering;
+
 use super::machine::{Exit, Machine, Then};
 use super::metamethods::{call_for_test, handler_of};
 use crate::dialect::DIALECT;
@@ -169,8 +171,18 @@ fn mixed_order(machine: Machine, (relation, expected): (Relation, bool)) -> Exit
         {
             machine.divert_with((relation, expected), by_shared_metatable)
         }
-        _ => registers_by_routine(machine, relation, expected),
+        _ => machine.divert_with((relation, expected), order_of_strings),
     }
+}
+
+#[inline(always)]
+fn order_of_strings(machine: Machine, (relation, expected): (Relation, bool)) -> Exit {
+    let Some((left, right)) = machine.a().get().as_string().zip(machine.b().get().as_string())
+    else {
+        return registers_by_routine(machine, relation, expected);
+    };
+    let holds = relation.holds(left.collate(right), Ordering::Equal);
+    branch_wide(machine.refreshed(), holds == expected)
 }
 
 #[inline(always)]

@@ -279,6 +279,9 @@ fn by_key<O: Source>(machine: Machine<impl Then>, table: Gc<Table>) -> Exit {
 #[inline(always)]
 fn any_key<O: Source>(machine: Machine, table: Gc<Table>) -> Exit {
     let Some(key) = Key::by_identity(machine.c().get()) else {
+        if machine.c().get().is_nil() && table.metatable().is_none() {
+            return machine.give(Value::NIL);
+        }
         return machine.divert_with(table, rarer_key::<O>);
     };
     match table.nodes().find_by_identity(key).and_then(|node| node.value().present()) {

@@ -6,35 +6,20 @@
 use super::codes::Code;
 use super::machine::{Exit, Machine, Then};
 use super::tables::PLAIN;
-use crate::object::{FrameFlags, Op};
+use crate::object::FrameFlags;
 use crate::vm::{HookMask, Lua, Result};
 
-/// What an op is to a hook.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Standing {
-    Instruction,
-    /// The reference does its work as part of the instruction before it.
-    Sequel,
-    /// The fallback of a bit operation, which is a sequel if it only converts floats. Our op leaves
-    /// those to it, where the reference's converts them itself.
-    BitFallback,
-}
-
+/// Whether the reference does the work of the op as part of the instruction before it.
 #[inline(always)]
-fn standing(machine: Machine<impl Then>, code: Code) -> Standing {
+fn is_sequel(machine: Machine<impl Then>, code: Code) -> bool {
     use Code::*;
     match code {
-        Nothing => Standing::Sequel,
-        Jump | JumpBack | CloseAndJump | ReturnWithEpilogue if machine.op().is_sequel() => {
-            Standing::Sequel
-        }
+        Nothing => true,
+        Jump | JumpBack | CloseAndJump | ReturnWithEpilogue => machine.op().is_sequel(),
         // If the iterator has yielded, which resets the count of nested calls, hooks see the jump as
         // an instruction of its own.
-        IteratorLoop if machine.lua.thread.calls.nested_calls() > 0 => Standing::Sequel,
-        Fallback | FallbackWithConstant if machine.operator().0.is_bitwise() => {
-            Standing::BitFallback
-        }
-        _ => Standing::Instruction,
+        IteratorLoop => machine.lua.thread.calls.nested_calls() > 0,
+        _ => false,
     }
 }
 
@@ -45,15 +30,11 @@ pub fn count<T: Then>(
     code: Code,
     run: impl FnOnce(Machine<T>) -> Exit,
 ) -> Exit {
-    match standing(machine, code) {
-        Standing::Sequel => {}
-        Standing::BitFallback => return machine.divert_rarely(trace),
-        Standing::Instruction => {
-            let countdown = &machine.lua.thread.hook.countdown;
-            countdown.update(|left| left.wrapping_sub(1));
-            if countdown.get() == 0 {
-                return machine.divert_rarely(trace_last_of_period);
-            }
+    if !is_sequel(machine, code) {
+        let countdown = &machine.lua.thread.hook.countdown;
+        countdown.update(|left| left.wrapping_sub(1));
+        if countdown.get() == 0 {
+            return machine.divert_rarely(trace_last_of_period);
         }
     }
     run(machine)
@@ -109,10 +90,10 @@ pub fn step(machine: Machine) -> Exit {
 
 #[inline(always)]
 fn trace_other_line(machine: Machine) -> Exit {
-    match standing(machine, Code::of(machine.op())) {
-        Standing::Instruction => trace_only::<{ HookMask::LINE.bits() }>(machine),
-        Standing::Sequel => machine.run_from(&PLAIN),
-        Standing::BitFallback => machine.divert(trace),
+    if is_sequel(machine, Code::of(machine.op())) {
+        machine.run_from(&PLAIN)
+    } else {
+        trace_only::<{ HookMask::LINE.bits() }>(machine)
     }
 }
 
@@ -140,27 +121,8 @@ fn before_op(machine: Machine) -> Result<()> {
         if is_done {
             return Ok(());
         }
-    } else if is_sequel(machine) {
+    } else if is_sequel(machine, Code::of(machine.op())) {
         return Ok(());
     }
     lua.hook_instruction(machine.closure().prototype, lua.hook_mask())
-}
-
-#[inline(always)]
-fn is_sequel(machine: Machine) -> bool {
-    match standing(machine, Code::of(machine.op())) {
-        Standing::Instruction => false,
-        Standing::Sequel => true,
-        Standing::BitFallback => only_converts_floats(machine.lua, machine.op()),
-    }
-}
-
-#[cold]
-fn only_converts_floats(lua: Lua, fallback: &Op) -> bool {
-    let is_whole = |offset: u16| {
-        let value = lua.thread.frame().base().bytes_above(offset.into()).get();
-        value.as_number().and_then(|number| number.to_integer()).is_some()
-    };
-    is_whole(fallback.b.get())
-        && (Code::of(fallback) != Code::Fallback || is_whole(fallback.wide.get() as u16))
 }

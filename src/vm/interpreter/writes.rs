@@ -309,9 +309,7 @@ fn rarer_key<O: Source, V: Source>(machine: Machine, table: Gc<Table>) -> Exit {
 /// A write whose object, key and value are locations.
 #[inline(always)]
 pub fn any(machine: Machine<impl Then>) -> Exit {
-    machine.run(|machine| {
-        let ((object, key), value) = (machine.halves(), machine.op().b.get());
-        let (object, key) = (machine.value_at(object), machine.value_at(key));
-        routines::set(machine.lua, object, key, machine.value_at(value))
-    })
+    let ((object, key), value) = (machine.halves(), machine.value_at(machine.op().b.get()));
+    let (object, key) = (machine.value_at(object), machine.value_at(key));
+    machine.run(|machine| routines::set(machine.lua, object, key, value))
 }
