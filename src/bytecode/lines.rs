@@ -61,6 +61,39 @@ impl<'m> Lines<'m> {
         Ok(Self { deltas, anchors })
     }
 
+    /// As [`Lines::encode`] with nothing forced, for lines as a chunk stores them. Where they lie close
+    /// together, only every [`MAX_RUN`]th needs an anchor, and the loop is vectorised.
+    pub fn encode_words(
+        memory: &'m Memory,
+        first_line: u32,
+        words: &[[u8; 4]],
+    ) -> Result<Self, OutOfMemory> {
+        let line = |word: &[u8; 4]| u32::from_ne_bytes(*word);
+        let mut table =
+            Self { deltas: Vector::with_capacity(memory, words.len())?, ..Self::new(memory) };
+        table.deltas.resize(words.len(), ANCHORED)?;
+        for (start, deltas) in (0..).step_by(MAX_RUN).zip(table.deltas.chunks_mut(MAX_RUN)) {
+            let (all_words, words) = (words, &words[start..][..deltas.len()]);
+            let mut is_far = false;
+            let mut store = |delta: &mut i8, from: u32, to: u32| {
+                *delta = to.wrapping_sub(from) as i8;
+                is_far |= to.wrapping_sub(from).wrapping_add(MAX_LINE_DELTA) > 2 * MAX_LINE_DELTA;
+            };
+            if start == 0 {
+                store(&mut deltas[0], first_line, line(&words[0]));
+            } else {
+                anchor(&mut table.anchors, start, line(&words[0]))?;
+            }
+            for ((delta, from), to) in deltas[1..].iter_mut().zip(words).zip(&words[1..]) {
+                store(delta, line(from), line(to));
+            }
+            if is_far {
+                return Self::encode(memory, first_line, all_words.iter().map(line), []);
+            }
+        }
+        Ok(table)
+    }
+
     /// Whether this is empty, or a table for `length` instructions in which look-ups are short.
     pub fn fits(&self, length: usize) -> bool {
         // Where the run of deltas after the latest anchor starts.

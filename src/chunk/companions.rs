@@ -8,19 +8,22 @@ use crate::bytecode::{Function, Instruction, LOOP_SLOTS, Opcode, Operation};
 
 const COMPANIONS: [Opcode; 3] = [Opcode::Capture, Opcode::GeneratorLoop, Opcode::ExtraArgument];
 
+#[inline(always)]
+fn is_or_has_companion(word: Instruction) -> bool {
+    use Opcode::*;
+    let is_one = word.is(Capture) | word.is(GeneratorLoop) | word.is(ExtraArgument);
+    is_one | word.is(Closure) | word.is(GeneratorCall) | word.is(SetList)
+}
+
 /// Gives the companions in a function that was just read their opcodes, and tells each child where
 /// its upvalues come from. Fails if one is missing or malformed.
 pub fn mark(function: &mut Function) -> Option<()> {
     // With no early exit the loop is vectorised, and many functions need nothing more.
-    let concerns = |word: &Instruction| {
-        let others = [Opcode::Closure, Opcode::GeneratorCall, Opcode::SetList];
-        COMPANIONS.into_iter().chain(others).fold(false, |is_one, opcode| is_one | word.is(opcode))
-    };
-    if !function.code.iter().fold(false, |any, word| any | concerns(word)) {
+    if !function.code.iter().fold(false, |any, &word| any | is_or_has_companion(word)) {
         return Some(());
     }
     let mut words = function.code.iter_mut();
-    while let Some(instruction) = words.next() {
+    while let Some(instruction) = words.find(|word| is_or_has_companion(**word)) {
         match instruction.decode() {
             Operation::Closure { child, .. } => {
                 for upvalue in function.children.get_mut(child as usize)?.upvalues.iter_mut() {

@@ -393,8 +393,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
             let (bytes, first_line) = (4 * self.unsigned()? as usize, self.function().first_line);
             self.require(bytes)?;
             let words = self.input.unread()[..bytes].as_chunks().0;
-            let lines = words.iter().map(|&word| u32::from_ne_bytes(word));
-            self.function().lines = Lines::encode(self.memory, first_line, lines, [])?;
+            self.function().lines = Lines::encode_words(self.memory, first_line, words)?;
             self.input.skip(bytes);
         }
         self.list(|function| &mut function.locals, Self::local)?;

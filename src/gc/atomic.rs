@@ -33,8 +33,10 @@ impl Heap {
             LAST_ATTEMPT.. => isize::MAX,
             made => (SHORT_PAUSE << made.saturating_sub(USUAL_ATTEMPTS)) as isize,
         };
-        let rest = self.propagate(budget.work.max(allowance));
-        let is_finished = rest > 0 && self.attempt(rest) && self.take_atomic_step(true);
+        let work = budget.work.max(allowance);
+        let rest = self.propagate(work);
+        // An attempt may end in the atomic step, which should have its pause to itself.
+        let is_finished = rest > work / 2 && self.attempt(rest) && self.take_atomic_step(true);
         let spared = if is_finished { accounts.spared_work.get() } else { 0 };
         self.charge_for_atomic_step(budget, accounts.marking_work.get() - before + spared);
         is_finished

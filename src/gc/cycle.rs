@@ -102,7 +102,9 @@ impl Heap {
                 budget.work -= self.hasten_strides(budget.longest_stride) as isize;
             }
             let is_ready = self.is_finishing() || self.is_marking_drained() && has_time(&budget);
+            let doubts = self.weak.doubts.len();
             if is_ready && self.try_to_finish_marking(&mut budget) {
+                self.charge_for_doubts(&mut budget, doubts);
                 self.start_sweeping();
                 self.charge_for_string_buckets();
             }
@@ -259,13 +261,14 @@ impl Heap {
         let mut rest = share - self.accounts.swept_ahead.get() as isize;
         let before = self.memory.in_use();
         let is_complete = loop {
-            // Taking strings out of their table may be most of the work, which shows only afterwards.
-            let (strings, later) = (self.strings().count(), (rest - SWEEP_PIECE).max(0));
+            // What dead strings and the allocator cost shows only afterwards.
+            let (strings, held) = (self.strings().count(), self.memory.held());
+            let later = (rest - SWEEP_PIECE).max(0);
             rest -= later;
             let is_complete =
                 self.memory.continue_sweep(&self.whitening_sweep(), &mut rest, budget.sweep_prices);
-            rest +=
-                later - ((strings - self.strings().count()) * budget.dead_string_price) as isize;
+            let freed = held.saturating_sub(self.memory.held());
+            rest += later - self.surcharge_for_sweep(strings - self.strings().count(), freed);
             if is_complete || later == 0 || rest <= 0 {
                 break is_complete;
             }
@@ -274,7 +277,7 @@ impl Heap {
         self.accounts.swept_ahead.set(rest.min(0).unsigned_abs());
         budget.work -= share - rest.max(0);
         if is_complete {
-            self.shrink_after_sweep(SHORT_PAUSE.max(share.unsigned_abs()) / PRICES.slot);
+            self.shrink_after_sweep((SHORT_PAUSE / 4).max(share.unsigned_abs() / 2) / PRICES.slot);
         }
     }
 
@@ -291,7 +294,9 @@ impl Heap {
             let before = self.memory.in_use();
             // A string takes at least 24 bytes.
             let is_done = self.strings().shrink(&self.memory, self.allowance() / 24, effort);
-            self.shrink_finalizers();
+            if is_done {
+                self.shrink_finalizers(effort == usize::MAX);
+            }
             let estimate = self.accounts.estimate.get() + self.memory.in_use();
             self.accounts.estimate.set(estimate.saturating_sub(before));
             if !is_done {

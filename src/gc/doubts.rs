@@ -8,12 +8,16 @@
 use core::ops::Range;
 
 use super::Heap;
-use super::weak::{Uncertainty, Weakness, clear_if_key_is_unreached, is_dead_weak_value};
-use crate::object::{Color, Gc, Key, Place, Table, Value};
+use super::weak::{
+    Uncertainty, Weakness, clear_if_key_is_unreached, is_dead_weak_value, is_unreached,
+};
+use crate::object::{Color, Element, Gc, Key, Place, Table, Value, prefetch};
 
 /// Settling this many takes about as long as a pause may.
 const MOST_DOUBTS: usize = 32 * 1024;
 const FEWEST_DOUBTS: usize = 64;
+
+const PREFETCH_DISTANCE: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Doubt {
@@ -22,7 +26,10 @@ pub struct Doubt {
     pub key: Value,
     /// A guess at the key's node, which saves a search that would miss the cache.
     position: u32,
-    /// As of the scan or the last [review](Heap::review_doubts). The barrier leaves it to the next one.
+    /// What the table was when the entry was examined. The barrier leaves that to the next
+    /// [review](Heap::review_doubts).
+    weakness: Option<Weakness>,
+    /// It may have become less since. It cannot become more without another doubt.
     pub uncertainty: Uncertainty,
 }
 
@@ -30,7 +37,7 @@ impl Doubt {
     #[inline(always)]
     pub fn place(&self) -> Option<Place<'_>> {
         let guess = self.table.nodes().at(self.position);
-        if self.key.tag().is_collectable() && guess.has_key(self.key.payload(), self.key.tag()) {
+        if guess.has_key(self.key.payload(), self.key.tag()) {
             return Some(Place::Hash(guess));
         }
         self.table.find(Key::new(self.key)?)
@@ -38,6 +45,35 @@ impl Doubt {
 }
 
 impl Heap {
+    /// The doubts, each of whose entries has been asked for a few turns ahead. They lie all over the
+    /// heap, and waiting for each in turn would take most of the pause.
+    #[inline(always)]
+    pub(super) fn each_doubt(&self, wanted: Uncertainty) -> impl Iterator<Item = Doubt> {
+        let doubts = &self.weak.doubts;
+        let ahead = move |index: usize| {
+            (index < doubts.len())
+                .then(|| doubts.get(index))
+                .filter(|it| it.uncertainty.intersects(wanted))
+        };
+        let object = |value: Value| core::ptr::without_provenance::<u8>(value.payload() as usize);
+        (0..doubts.len()).filter_map(move |index| {
+            if let Some(doubt) = ahead(index + 2 * PREFETCH_DISTANCE) {
+                prefetch(object(doubt.key));
+                if wanted != Uncertainty::WAITING {
+                    prefetch(doubt.table.nodes().at(doubt.position));
+                }
+            }
+            if wanted == Uncertainty::VALUE
+                && let Some(doubt) = ahead(index + PREFETCH_DISTANCE)
+            {
+                let element = doubt.key.as_index().and_then(|key| doubt.table.element(key));
+                let node = doubt.table.nodes().at(doubt.position);
+                prefetch(object(element.map_or_else(|| node.value(), Element::get)));
+            }
+            ahead(index)
+        })
+    }
+
     /// Says whether there was room for it.
     #[inline(always)]
     fn add_doubt(&self, doubt: Doubt) -> bool {
@@ -60,7 +96,13 @@ impl Heap {
 
     /// Follows the store of a white key or value in a black weak table.
     pub(super) fn doubt_stored_entry(&self, table: Gc<Table>, key: Value) {
-        if self.add_doubt(Doubt { table, key, position: 0, uncertainty: Uncertainty::empty() }) {
+        if self.add_doubt(Doubt {
+            table,
+            key,
+            position: 0,
+            weakness: None,
+            uncertainty: Uncertainty::empty(),
+        }) {
             return;
         }
         if self.strides.is_scanning(table.erase()) {
@@ -80,7 +122,13 @@ impl Heap {
     ) {
         let lost = &self.weak.has_lost_doubts;
         let doubt = |key, position: usize, uncertainty| {
-            let doubt = Doubt { table, key, position: position as u32, uncertainty };
+            let doubt = Doubt {
+                table,
+                key,
+                position: position as u32,
+                weakness: Some(weakness),
+                uncertainty,
+            };
             lost.set(lost.get() || !self.add_doubt(doubt));
         };
         if weakness == Weakness::Keys {
@@ -111,12 +159,21 @@ impl Heap {
         doubts.len() > effort || doubts.iter().any(|doubt| doubt.table == table)
     }
 
-    /// Looks at each doubted entry as it is now, marks what it holds strongly, and keeps the doubt only
-    /// if that is still uncertain. A grey table is going to be scanned anyway.
+    /// Examines the entries that are new or whose tables have another mode now, and marks the values
+    /// whose keys have been reached. The doubts about a grey table go, since that will be scanned anyway.
     pub(super) fn review_doubts(&self) {
-        self.weak.doubts.retain_map(|doubt| {
-            let place = (doubt.table.color() == Color::Black).then(|| doubt.place())??;
-            let uncertainty = match (self.weakness(doubt.table), place) {
+        let mut last_table = None;
+        self.weak.doubts.retain_map(|doubt @ Doubt { table, .. }| {
+            let known = last_table.filter(|&(last, _)| last == table);
+            let (_, weakness) =
+                *last_table.insert(known.unwrap_or_else(|| (table, self.weakness(table))));
+            if table.color() != Color::Black {
+                return None;
+            }
+            if weakness.is_some() && weakness == doubt.weakness {
+                return Some(doubt);
+            }
+            let uncertainty = match (weakness, doubt.place()?) {
                 (Some(weakness), Place::Hash(node)) => self.examine(weakness, node),
                 (None, Place::Hash(node)) => {
                     self.mark_nodes(core::slice::from_ref(node));
@@ -131,22 +188,29 @@ impl Heap {
                 }
                 (_, Place::Array(_)) => return None,
             };
-            (!uncertainty.is_empty()).then_some(Doubt { uncertainty, ..doubt })
+            (!uncertainty.is_empty()).then_some(Doubt { weakness, uncertainty, ..doubt })
         });
+        self.mark_values_of_reached_doubts();
+    }
+
+    pub(super) fn mark_values_of_reached_doubts(&self) {
+        for doubt in self.each_doubt(Uncertainty::WAITING).filter(|it| !is_unreached(it.key)) {
+            self.mark(doubt.place().map(Place::get));
+        }
     }
 
     pub(super) fn clear_doubted_values(&self) {
+        for doubt in self.each_doubt(Uncertainty::VALUE) {
+            doubt.place().inspect(|&place| clear_if_value_is_dead(doubt.table, place));
+        }
         self.weak.doubts.retain_map(|doubt| {
-            if doubt.uncertainty.contains(Uncertainty::VALUE) {
-                doubt.place().inspect(|&place| clear_if_value_is_dead(doubt.table, place));
-            }
             let uncertainty = doubt.uncertainty - Uncertainty::VALUE;
             (!uncertainty.is_empty()).then_some(Doubt { uncertainty, ..doubt })
         });
     }
 
     pub(super) fn clear_doubted_keys(&self) {
-        for doubt in self.weak.doubts.iter() {
+        for doubt in self.each_doubt(Uncertainty::KEY) {
             if let Some(Place::Hash(node)) = doubt.place() {
                 clear_if_key_is_unreached(node);
             }

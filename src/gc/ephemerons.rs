@@ -5,7 +5,6 @@
 //! entries are indexed by key, and each object that is scanned marks the values that waited for it.
 
 use super::Heap;
-use super::doubts::Doubt;
 use super::weak::{Uncertainty, Weakness, is_unreached, is_white};
 use crate::memory::{Memory, OutOfMemory, Paging, Vector};
 use crate::object::{Gc, Object, Place, Table, Value};
@@ -81,11 +80,6 @@ impl Heap {
         uncertainty
     }
 
-    /// The doubted entries whose values wait for their keys.
-    fn waiting_doubts(&self) -> impl Iterator<Item = Doubt> {
-        self.weak.doubts.iter().filter(|doubt| doubt.uncertainty.contains(Uncertainty::WAITING))
-    }
-
     /// Marks until no weak key that has been reached has an unreached value.
     pub(super) fn mark_ephemerons(&self) {
         for pass in 1usize.. {
@@ -94,9 +88,7 @@ impl Heap {
             while let Some(table) = tables.pop_table() {
                 self.list_weak_table(table, self.mark_reached_entries(table));
             }
-            for doubt in self.waiting_doubts().filter(|doubt| !is_unreached(doubt.key)) {
-                self.mark(doubt.place().map(Place::get));
-            }
+            self.mark_values_of_reached_doubts();
             if self.gray.is_empty() {
                 return;
             }
@@ -118,7 +110,7 @@ impl Heap {
         for table in self.weak.ephemerons.tables() {
             self.index_entries(table, &mut waiting)?;
         }
-        for doubt in self.waiting_doubts() {
+        for doubt in self.each_doubt(Uncertainty::WAITING) {
             let value = doubt.place().map_or(Value::NIL, Place::get);
             self.index_entry(doubt.key, value, &mut waiting)?;
         }

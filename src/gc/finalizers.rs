@@ -16,6 +16,12 @@ use crate::dialect::DIALECT;
 use crate::memory::{List, OutOfMemory};
 use crate::object::{Event, Gc, Object, Userdata};
 
+/// How many entries a step may pass over on its way to the next that is due.
+const LONGEST_SEARCH: usize = 64 * 1024;
+
+/// How many entries' room a step may give back at once, unless the list is huge.
+const LONGEST_CUT: usize = 256 * 1024;
+
 /// An object's address, with the low bit set if it is due; or null for a gap.
 #[derive(Clone, Copy)]
 struct Entry(*mut u8);
@@ -84,10 +90,10 @@ impl Finalizers {
         }
     }
 
-    /// The index of the newest entry that is due.
+    /// The index of the newest entry that is due, if that is `start` or later.
     #[inline]
-    fn last_due(&self) -> Option<usize> {
-        let index = (0..self.due_end.get()).rfind(|&index| self.entries.get(index).is_due())?;
+    fn last_due_from(&self, start: usize) -> Option<usize> {
+        let index = (start..self.due_end.get()).rfind(|&index| self.entries.get(index).is_due())?;
         self.due_end.set(index + 1);
         Some(index)
     }
@@ -138,13 +144,25 @@ impl Heap {
         self.due_finalizers() > 0
     }
 
+    /// Whether the next due object takes no long search of the list. If it does, a part of that is done.
+    #[inline]
+    pub fn is_due_object_near(&self) -> bool {
+        let list = &self.finalizers;
+        let nearest = list.due_end.get().saturating_sub(LONGEST_SEARCH);
+        if self.tickets.due_count() > 0 || list.last_due_from(nearest).is_some() {
+            return true;
+        }
+        list.due_end.set(nearest);
+        false
+    }
+
     /// The next object whose finalizer should be called.
     pub fn next_due(&self) -> Option<Object> {
         if self.tickets.due_count() > 0 {
             return self.next_due_holder();
         }
         let list = &self.finalizers;
-        self.has_due_finalizers().then(|| list.entries.get(list.last_due()?).object())?
+        self.has_due_finalizers().then(|| list.entries.get(list.last_due_from(0)?).object())?
     }
 
     /// Unlists the next object whose finalizer should be called. The caller anchors it.
@@ -155,7 +173,7 @@ impl Heap {
             self.next_due_holder().inspect(|_| self.tickets.redeem_next())
         } else {
             list.due_count.set(list.due_count.get().checked_sub(1)?);
-            let index = list.last_due()?;
+            let index = list.last_due_from(0)?;
             list.entries.get(index).object().inspect(|_| list.entries.set(index, Entry::GAP))
         };
         object.inspect(|object| {
@@ -247,11 +265,16 @@ impl Heap {
         entries.filter(|entry| entry.is_due()).for_each(|entry| self.mark(entry.object()));
     }
 
-    pub(super) fn shrink_finalizers(&self) {
-        let enough = 2 * self.finalizers.entries.len() + 32;
-        if self.finalizers.entries.capacity() > 2 * enough {
+    /// Gives back room in the list: all that is spare, or else as much as takes little time.
+    pub(super) fn shrink_finalizers(&self, is_thorough: bool) {
+        let (entries, capacity) =
+            (self.finalizers.entries.len(), self.finalizers.entries.capacity());
+        let least =
+            if is_thorough { 0 } else { capacity.saturating_sub(LONGEST_CUT.max(capacity / 8)) };
+        let enough = 2 * entries + 32;
+        if capacity > 2 * enough {
             // With no memory for the smaller list, the larger one still serves.
-            let _ = self.resize_finalizers(enough);
+            let _ = self.resize_finalizers(enough.max(least));
         }
     }
 

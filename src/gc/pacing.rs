@@ -78,8 +78,6 @@ pub(super) struct Budget {
     pub longest_stride: usize,
     pub sweep_prices: SweepPrices,
     pub sweep_batch: usize,
-    /// What it costs on top to free an interned string.
-    pub dead_string_price: usize,
     pub finalizes_while_sweeping: bool,
 }
 
@@ -102,6 +100,12 @@ const OWN_SWEEP_PRICES: SweepPrices = SweepPrices {
     bytes_per_unit: Some(64 / PRICES.slot),
 };
 const OWN_FINALIZER_PRICE: usize = 32 * PRICES.slot;
+const OWN_DOUBT_PRICE: usize = 16 * PRICES.slot;
+
+/// On top of that, the sweep pays for taking a string out of the table, and a value's worth for so many
+/// bytes that go back to the allocator.
+const OWN_DEAD_STRING_PRICE: usize = 6 * PRICES.slot;
+const OWN_FREED_BYTES_PER_VALUE: usize = 32;
 
 /// At its own pace, the collector lets a program allocate between two cycles at least this
 /// percentage of what the reference would.
@@ -290,7 +294,6 @@ impl Heap {
                 longest_stride: 0,
                 sweep_prices: OWN_SWEEP_PRICES,
                 sweep_batch: 1,
-                dead_string_price: 6 * PRICES.slot,
                 finalizes_while_sweeping: true,
             };
         }
@@ -309,7 +312,6 @@ impl Heap {
                 bytes_per_unit: None,
             },
             sweep_batch: PRICES.sweep_batch * PRICES.swept_object,
-            dead_string_price: 0,
             finalizes_while_sweeping: PACING.finalizes_while_sweeping,
         }
     }
@@ -319,6 +321,20 @@ impl Heap {
         if PACING.pays_for_atomic_step && !self.settings.keeps_own_pace() {
             budget.work -= signed(work);
         }
+    }
+
+    /// Follows an atomic step that has settled so many `doubts`.
+    pub(super) fn charge_for_doubts(&self, budget: &mut Budget, doubts: usize) {
+        if self.settings.keeps_own_pace() {
+            budget.work -= signed(doubts * OWN_DOUBT_PRICE);
+        }
+    }
+
+    /// The work, beyond the price of each object, of a sweep that has freed these strings and bytes.
+    pub(super) fn surcharge_for_sweep(&self, strings: usize, bytes: usize) -> isize {
+        let work =
+            strings * OWN_DEAD_STRING_PRICE + bytes / OWN_FREED_BYTES_PER_VALUE * PRICES.slot;
+        if self.settings.keeps_own_pace() { signed(work) } else { 0 }
     }
 
     /// Follows the start of the sweep.
@@ -342,7 +358,7 @@ impl Heap {
     pub(super) fn schedule_step(&self, debt: usize, excess: usize) {
         let settings = &self.settings;
         self.memory.set_credit(if settings.keeps_own_pace() {
-            OWN_STEP_BYTES as isize
+            signed(OWN_STEP_BYTES + excess / PRICES.slot / OWN_VALUES_PER_BYTE)
         } else if let BasicStep::Only(bytes) = PACING.basic_step {
             let backlog = self.accounts.backlog.get().saturating_add(debt);
             let rest = backlog.checked_sub(bytes);

@@ -198,6 +198,11 @@ impl Memory {
         (self.threshold.get() - self.credit.get()) as usize
     }
 
+    /// The bytes that the allocator has given and not got back.
+    pub fn held(&self) -> usize {
+        self.held.get()
+    }
+
     /// Bytes that may be allocated before the collector should run. Negative when it is overdue.
     #[inline]
     pub fn credit(&self) -> isize {

@@ -7,9 +7,14 @@ use core::ptr::NonNull;
 
 use super::Memory;
 use super::pages::{ALL, List, PAGE_SIZE, Page};
+use super::pools::Stock;
+use crate::sys::process::end_of_malloc_heap;
 
 /// The most spare pages that go back at once, unless all must.
 const SPARES_AT_ONCE: usize = 64;
+
+/// The distance between stoppers.
+const LONGEST_TRIM: usize = 2 << 20;
 
 /// A sweep may put off freeing a block of this size.
 pub const BULKY: usize = 16 << 10;
@@ -121,9 +126,26 @@ impl Memory {
     }
 
     /// Returns a few of the expired pages to the allocator.
+    ///
+    /// `malloc` gives the system all the free memory at the end of its heap in one go, however long a
+    /// block there has held it back. So a page here and there stays as a *stopper* until that end is near.
     pub fn release_expired_pages(&self) {
-        let expired = self.stock().map_or(0, |stock| stock.spares.expired.get());
-        self.release_spares(expired.min(SPARES_AT_ONCE));
+        let Some(Stock { spares, .. }) = self.stock().filter(|it| it.spares.expired.get() > 0)
+        else {
+            return;
+        };
+        let expired = spares.expired.get();
+        let heap_end = if self.allocator().is_system() { end_of_malloc_heap() } else { 0 };
+        let is_stopper = |page: &Page| {
+            let address = page.start().addr().get();
+            address % LONGEST_TRIM < PAGE_SIZE && address + 2 * LONGEST_TRIM < heap_end
+        };
+        let pages = core::iter::successors(spares.oldest.get(), |page| page.previous());
+        for page in pages.filter(|page| !is_stopper(page)).take(expired.min(SPARES_AT_ONCE)) {
+            // SAFETY: a spare is empty, and on no other list.
+            unsafe { self.release_overhead(spares.remove(page), PAGE_SIZE) };
+        }
+        spares.expired.set(expired.saturating_sub(SPARES_AT_ONCE).min(spares.count.get()));
     }
 
     /// Frees the first block of the backlog, or about `allowance` bytes of it. Gives the bytes freed.

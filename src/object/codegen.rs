@@ -1,4 +1,4 @@
-//! Hints to the Rust compiler about the code that it generates. None of them is an instruction.
+//! Hints to the Rust compiler and to the processor. None of them changes what the code does.
 
 /// Lays out the path that calls this away from the others.
 #[cold]
@@ -12,4 +12,16 @@ pub fn unlikely() {}
 pub fn optimization_barrier() {
     // SAFETY: there is no instruction.
     unsafe { core::arch::asm!("", options(nomem, nostack, preserves_flags)) };
+}
+
+/// Starts to bring what lies at `address` into the cache. It may be any address.
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    // SAFETY: a prefetch neither faults nor changes anything.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        core::arch::asm!("prefetcht0 [{}]", in(reg) address, options(readonly, nostack, preserves_flags));
+        #[cfg(target_arch = "aarch64")]
+        core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(readonly, nostack, preserves_flags));
+    }
 }

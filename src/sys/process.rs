@@ -65,3 +65,9 @@ pub fn exit(status: c_int) -> ! {
     // SAFETY: `exit` has no preconditions.
     unsafe { libc::exit(status) }
 }
+
+/// The address at which the main heap of `malloc` ends.
+pub fn end_of_malloc_heap() -> usize {
+    // SAFETY: with no increment it only asks.
+    unsafe { libc::sbrk(0).addr() }
+}

@@ -30,11 +30,12 @@ impl Lua {
         self.shared().running_finalizers.get() > 0
     }
 
-    /// Calls up to `most` due finalizers. Says whether the rest must wait, because an interrupt or
+    /// Calls up to `most` due finalizers, or with no limit all. Says whether the rest must wait, because an interrupt or
     /// an overflow would cut them short.
     pub(crate) fn call_finalizers(self, most: usize) -> Result<bool> {
         for _ in 0..most {
-            if !self.heap().has_due_finalizers() {
+            let heap = self.heap();
+            if !heap.has_due_finalizers() || most < usize::MAX && !heap.is_due_object_near() {
                 break;
             }
             if self.is_interrupted() || !self.make_room_for_finalizer() {
