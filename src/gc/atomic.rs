@@ -80,13 +80,15 @@ impl Heap {
         self.mark_orphaned_variables();
         self.mark_ephemerons();
 
+        let pauses = may_pause && self.may_resurrect_in_steps();
         // An object leaves weak values before it is resurrected, and weak keys only once it is freed.
         // A dialect that finalizes userdata once needs only the later pass, which drops every
         // userdata that is no longer finalizable.
         if !DIALECT.runtime.finalizes_userdata_once {
             self.clear_weak_values();
         }
-        if may_pause && self.start_resurrection() {
+        if pauses {
+            self.start_resurrection();
             self.phase.set(Phase::Mark);
             return false;
         }

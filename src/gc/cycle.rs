@@ -31,6 +31,13 @@ impl Heap {
         step
     }
 
+    /// Makes due all that a cycle has found dead so far, so that it need not survive a full collection.
+    pub fn hasten_finalizers(&self) {
+        if self.resurrection.get().is_some() {
+            self.abandon_cycle();
+        }
+    }
+
     /// Collects everything that is unreachable now.
     pub fn collect_all(&self) {
         self.is_busy.set(true);

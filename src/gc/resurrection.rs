@@ -4,9 +4,9 @@
 //! Marking goes on: it flags the listed objects that were dead then, and after that marks them. The
 //! second clears the weak keys, and does the usual for whatever has died in between.
 //!
-//! Meanwhile a script can reach dead objects through the weak entries that are still there. Such an
-//! object lives on, as if the first atomic step had not happened. That would go wrong if it led to
-//! an object that is being flagged, so a cycle in which one may takes a single atomic step.
+//! Meanwhile a script can reach dead objects through the weak entries that are still there, and they then
+//! live on. It must not find one that leads to an object which is being flagged, nor one that has left a
+//! weak value for no reason that it could see. A cycle in which it might takes a single atomic step.
 
 use core::ops::ControlFlow::{self, Break, Continue};
 
@@ -17,12 +17,15 @@ use super::mark::GrayList;
 use super::pacing::{PRICES, SHORT_PAUSE};
 use super::references::try_for_each_reference;
 use super::strides::STRIDE;
-use super::weak::Uncertainty;
+use super::weak::{Uncertainty, is_dead_weak_value};
 use crate::dialect::DIALECT;
 use crate::object::{Color, Gc, Object, Place, Table, Tag, Upvalue, Value};
 
 /// One atomic step deals with this many listed objects in good time.
 const MOST_AT_ONCE: usize = if cfg!(feature = "gc-stress") { 8 } else { 8 * 1024 };
+
+/// Weak values stay until the resurrection is over.
+const KEEPS_WEAK_VALUES: bool = DIALECT.runtime.finalizes_userdata_once;
 
 /// How many values the look at the weak entries may visit.
 const MOST_VISITS: usize = 4 * SHORT_PAUSE / PRICES.slot;
@@ -39,15 +42,22 @@ pub struct Resurrection {
 /// A walk over the dead objects that weak entries lead to. It gives them the white that is not in use.
 struct Walk {
     dead: Color,
+    /// The key of the present entry, which alone may have a finalizer.
+    key: Option<Object>,
     pending: GrayList,
     done: GrayList,
     visits_left: usize,
 }
 
 impl Walk {
+    fn count_visit(&mut self) -> ControlFlow<()> {
+        self.visits_left = self.visits_left.checked_sub(1).map_or(Break(()), Continue)?;
+        Continue(())
+    }
+
     /// Breaks if `value` is dead and has a finalizer, or the walk has become too long.
     fn visit(&mut self, value: Value) -> ControlFlow<()> {
-        self.visits_left = self.visits_left.checked_sub(1).map_or(Break(()), Continue)?;
+        self.count_visit()?;
         let Some(object) = value.as_object().filter(|object| object.color() == self.dead) else {
             return Continue(());
         };
@@ -55,7 +65,7 @@ impl Walk {
             return self.visit(upvalue.slot().get());
         }
         if object.is_finalizable() {
-            return Break(());
+            return if self.key == Some(object) { Continue(()) } else { Break(()) };
         }
         if !object.tag.is_string() && object.tag != Tag::Prototype {
             object.set_color(self.dead.other_white());
@@ -80,67 +90,92 @@ impl Walk {
 
 impl Heap {
     /// In the atomic step of an incremental cycle, once all that is alive has been marked: says whether
-    /// marking is to go on with the resurrection.
-    pub(super) fn start_resurrection(&self) -> bool {
-        let listed = self.finalizers.count();
-        let is_wanted = listed > MOST_AT_ONCE && self.resurrection.get().is_none();
-        if !is_wanted || self.has_due_finalizers() || self.tickets.are_held() {
-            return false;
-        }
-        let (pending, done) = (GrayList::new(), GrayList::new());
-        let mut walk = Walk { dead: self.white.get(), pending, done, visits_left: MOST_VISITS };
-        let is_safe =
-            self.visit_weak_entries(&mut walk).is_continue() && walk.finish().is_continue();
-        walk.restore_colors();
-        if is_safe {
-            let search = self.finalizers.start_search();
-            self.resurrection.set(Some(Resurrection { search, listed, marked: search.kept }));
-            // They are grey, so stores into them go unnoticed.
-            self.weak.lists().into_iter().for_each(|list| self.weak.unsettled.absorb(list));
-        }
-        is_safe
+    /// it is worth stopping there, and safe.
+    pub(super) fn may_resurrect_in_steps(&self) -> bool {
+        let is_wanted = self.finalizers.count() > MOST_AT_ONCE && self.resurrection.get().is_none();
+        is_wanted && !self.has_due_finalizers() && !self.tickets.are_held() && self.hides_the_dead()
     }
 
+    /// Follows the clearing of the weak values.
+    pub(super) fn start_resurrection(&self) {
+        let (search, listed) = (self.finalizers.start_search(), self.finalizers.count());
+        self.resurrection.set(Some(Resurrection { search, listed, marked: search.kept }));
+        // They are grey, so stores into them go unnoticed.
+        self.weak.lists().into_iter().for_each(|list| self.weak.unsettled.absorb(list));
+    }
+
+    /// Whether the weak entries that will stay lead to nothing that a script must not find.
     #[cold]
-    fn visit_weak_entries(&self, walk: &mut Walk) -> ControlFlow<()> {
-        for doubt in self.weak.doubts.iter() {
+    fn hides_the_dead(&self) -> bool {
+        let (dead, pending, done) = (self.white.get(), GrayList::new(), GrayList::new());
+        let mut walk = Walk { dead, key: None, pending, done, visits_left: MOST_VISITS };
+        let mut outcome = self.try_for_each_uncertain_entry(&mut |table, place, has_weak_value| {
+            self.walk_from_entry(&mut walk, table, place, has_weak_value)
+        });
+        if outcome.is_continue() && !walk.done.is_empty() && !KEEPS_WEAK_VALUES {
+            let was_walked = |object: Object| object.color() == dead.other_white();
+            outcome = self.try_for_each_uncertain_entry(&mut |_, place, has_weak_value| {
+                let is_found = has_weak_value && place.get().as_object().is_some_and(was_walked);
+                if is_found { Break(()) } else { Continue(()) }
+            });
+        }
+        walk.restore_colors();
+        outcome.is_continue()
+    }
+
+    /// Visits each entry that may have to go, and says whether its value is weak.
+    fn try_for_each_uncertain_entry(
+        &self,
+        visit: &mut dyn FnMut(Gc<Table>, Place, bool) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        for doubt in self.each_doubt(Uncertainty::all()) {
             let has_weak_value = doubt.uncertainty.contains(Uncertainty::VALUE);
-            let Some(place) = doubt.place() else { continue };
-            self.visit_weak_entry(walk, doubt.table, place, has_weak_value)?;
+            doubt
+                .place()
+                .map_or(Continue(()), |place| visit(doubt.table, place, has_weak_value))?;
         }
         for (list, has_weak_values) in self.weak.lists().into_iter().zip([true, true, false, false])
         {
             for table in list.tables() {
                 let elements = table.array().elements(0..table.array_size()).map(Place::Array);
                 for place in elements.chain(table.nodes().as_slice().iter().map(Place::Hash)) {
-                    self.visit_weak_entry(walk, table, place, has_weak_values)?;
+                    visit(table, place, has_weak_values)?;
                 }
             }
         }
         Continue(())
     }
 
-    fn visit_weak_entry(
+    fn walk_from_entry(
         &self,
         walk: &mut Walk,
         table: Gc<Table>,
         place: Place,
         has_weak_value: bool,
     ) -> ControlFlow<()> {
-        // Where weak values wait for the resurrection, a dead userdata is sure to go all the same.
-        if has_weak_value && place.get().as_userdata().is_some() {
-            clear_if_value_is_dead(table, place);
+        let value = place.get();
+        if has_weak_value && is_dead_weak_value(value) {
+            if !KEEPS_WEAK_VALUES {
+                return walk.count_visit();
+            }
+            // A dead userdata is sure to go all the same.
+            if value.as_userdata().is_some() {
+                clear_if_value_is_dead(table, place);
+                return walk.count_visit();
+            }
         }
         let key = match place {
-            Place::Hash(node) if !node.value().is_nil() => node.key().value(),
+            Place::Hash(node) if !value.is_nil() => node.key().value(),
             _ => Value::NIL,
         };
         // The entry of an object that awaits its finalizer stays in any case, for scripts to see.
-        if key.as_object().is_some_and(|key| key.color() == walk.dead && self.will_be_due(key)) {
-            return walk.visit(Value::NIL);
+        walk.key = key.as_object().filter(|&key| key.color() == walk.dead && self.will_be_due(key));
+        if let Some(key) = walk.key {
+            try_for_each_reference(key, &mut |value| walk.visit(value))?;
         }
         walk.visit(key)?;
-        walk.visit(place.get())
+        walk.visit(value)?;
+        walk.finish()
     }
 
     fn will_be_due(&self, dead: Object) -> bool {

@@ -144,17 +144,18 @@ impl Heap {
             let moved = table.array_size() + nodes.position_of(nodes.last_taken()) as usize;
             self.scan_part_of_table(table, moved..moved + 1);
         } else {
-            self.strides.start(table.erase());
+            self.rewind_scan(table);
         }
     }
 
-    /// Precedes a move of the entries of `table` in which each keeps its key.
-    #[inline(always)]
-    pub fn prepare_to_rearrange(&self, table: Gc<Table>) {
+    /// Follows a move of the entries of `table` in which each has kept its key. Unless the array part has
+    /// another size, only the nodes are scanned again.
+    #[inline]
+    pub fn rewind_scan(&self, table: Gc<Table>) {
         if self.strides.is_scanning(table.erase()) {
-            self.strides.cancel(table.erase());
-            self.weak.has_lost_doubts.set(false);
-            self.gray.push(table.erase());
+            let (old_size, _) = self.strides.shape.replace(shape_of(table));
+            let settled = if old_size == table.array_size() { old_size } else { 0 };
+            self.strides.position.update(|position| position.min(settled));
         }
     }
 

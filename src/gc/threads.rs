@@ -63,15 +63,22 @@ pub struct Threads {
     pub active: GrayList,
     unsorted: Chain,
     reached: Chain,
-    /// They are sealed, so their variables change only through their upvalues, which have a barrier.
+    /// While they are sealed, their variables change only through their upvalues, which have a barrier.
     unreached: Chain,
-    unreached_and_active: Chain,
+    /// Some of the unreached ones may not be sealed.
+    are_any_restless: Cell<bool>,
 }
 
 impl Threads {
     pub fn new() -> Self {
-        let [unsorted, reached, unreached, unreached_and_active] = Default::default();
-        Self { active: GrayList::new(), unsorted, reached, unreached, unreached_and_active }
+        let [unsorted, reached, unreached] = Default::default();
+        Self {
+            active: GrayList::new(),
+            unsorted,
+            reached,
+            unreached,
+            are_any_restless: false.into(),
+        }
     }
 
     pub fn are_sorted(&self) -> bool {
@@ -81,7 +88,6 @@ impl Threads {
     /// Precedes a marking of the whole heap.
     pub fn forget_sorting(&self) {
         self.unsorted.absorb(&self.reached);
-        self.unsorted.absorb(&self.unreached_and_active);
     }
 }
 
@@ -114,9 +120,14 @@ impl Heap {
     pub fn wake(&self, thread: Gc<Thread>) {
         thread.unseal();
         thread.top.get().clear_until(thread.stack_end().above(SPARE_SLOTS));
-        if self.phase.get() == Phase::Mark && thread.color() != Color::Gray {
+        if self.phase.get() != Phase::Mark {
+            return;
+        }
+        if thread.color() == Color::Black {
             self.strides.cancel(thread.erase());
             self.gray_again.push(thread.erase());
+        } else if thread.color().is_white() && self.threads.unreached.first.get().is_some() {
+            self.threads.are_any_restless.set(true);
         }
     }
 
@@ -224,10 +235,12 @@ impl Heap {
     fn sort_thread(&self, thread: Gc<Thread>) {
         if !thread.color().is_white() || thread.open_upvalues.get().is_none() {
             self.list_as_reached(thread);
-        } else if self.is_active(thread) {
-            self.threads.unreached_and_active.push(thread);
         } else {
-            thread.seal();
+            if self.is_active(thread) {
+                self.threads.are_any_restless.set(true);
+            } else {
+                thread.seal();
+            }
             self.mark_shared_variables(thread);
             self.threads.unreached.push(thread);
         }
@@ -252,18 +265,20 @@ impl Heap {
         }
     }
 
-    /// In the atomic step, deals with the unreached threads that could not be sealed.
+    /// In the atomic step, looks again at the unreached threads that may have run since they were sorted.
     pub(super) fn mark_orphaned_variables(&self) {
-        let Threads { unreached, unreached_and_active: unsealed, .. } = &self.threads;
-        let orphans = unsealed.iter().filter(|thread| thread.color().is_white());
-        orphans.for_each(|thread| self.mark_shared_variables(thread));
-        unreached.absorb(unsealed);
+        if self.threads.are_any_restless.get() {
+            let restless = self.threads.unreached.iter().filter(|thread| !thread.is_sealed());
+            let orphans = restless.filter(|thread| thread.color().is_white());
+            orphans.for_each(|thread| self.mark_shared_variables(thread));
+        }
     }
 
     /// Precedes the freeing of any object: closes the upvalues of dead threads. It looks at up to `count`
     /// threads, and says whether that was all.
     #[inline]
     pub(super) fn close_orphaned_upvalues(&self, count: usize) -> bool {
+        self.threads.are_any_restless.set(false);
         for thread in core::iter::from_fn(|| self.threads.unreached.pop()).take(count) {
             let is_dead = thread.color() == self.white.get().other_white();
             while let Some(upvalue) = thread.open_upvalues.get().filter(|_| is_dead) {

@@ -92,6 +92,7 @@ impl Lua {
 
     /// Collects everything that is unreachable, and calls its finalizers after those that were due.
     pub(crate) fn collect_all(self) -> Result<()> {
+        self.heap().hasten_finalizers();
         self.call_finalizers(usize::MAX)?;
         self.with_collector(Heap::collect_all);
         self.finalize_keeping_schedule(usize::MAX).map(drop)

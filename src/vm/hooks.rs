@@ -287,8 +287,11 @@ impl Lua {
                 // SAFETY: the frame anchors its prototype, which owns the ops.
                 unsafe { op.as_ref() }.note_ops_on_same_line(prototype.count_on_same_line(pc));
             }
-            state.last_traced.set(op.as_ptr());
+        } else {
+            // The count hook may have asked for lines, as a debugger does to pause a script.
+            self.thread.last_line.store(0, Relaxed);
         }
+        state.last_traced.set(op.as_ptr());
         if self.status() == Status::Yield { Err(self.suspend_hooked_frame()) } else { Ok(()) }
     }
 

@@ -242,8 +242,9 @@ impl Lua {
     pub(crate) fn withdraw_reservations(self, table: TableRef) {
         // SAFETY: nothing is read from it.
         let table = unsafe { table.open() };
-        self.heap().prepare_to_rearrange(table);
-        table.withdraw_reservations();
+        if table.withdraw_reservations() {
+            self.heap().rewind_scan(table);
+        }
     }
 
     /// Stores `value` under a key that has no place in `table`.

@@ -81,14 +81,14 @@ impl Template {
 
 impl Table {
     /// Lays the hash part out as if the keys that are only reserved had never been there. It may move
-    /// entries, and applies no barrier.
+    /// entries, and applies no barrier. Says whether there were any.
     #[inline(never)]
-    pub fn withdraw_reservations(&self) {
+    pub fn withdraw_reservations(&self) -> bool {
         let nodes = self.nodes();
         if nodes.capacity() > Template::MOST_ENTRIES
             || !nodes.as_slice().iter().any(Node::is_reserved)
         {
-            return;
+            return false;
         }
         let mut by_turn = [MaybeUninit::<(Key, Value)>::uninit(); Template::MOST_ENTRIES];
         let mut turns = 0u64;
@@ -105,6 +105,7 @@ impl Table {
             node.set_value(value);
             turns &= turns - 1;
         }
+        true
     }
 }
 

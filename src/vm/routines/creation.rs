@@ -25,8 +25,8 @@ pub fn set_list(lua: Lua, table: Slot, count: usize, start: usize) -> Result<Out
         return Err(lua.operand_error("index", table.get(), Culprit::Unknown));
     };
     if start + count > table.array_size() {
-        lua.heap().prepare_to_rearrange(table);
         lua.allocated(table.reserve_array(lua.memory(), start + count))?;
+        lua.heap().rewind_scan(table);
     }
     for (index, element) in table.array().elements(start..start + count).enumerate() {
         let value = first.above(index).get();

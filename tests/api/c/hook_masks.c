@@ -98,6 +98,19 @@ static void check_threads_apart(lua_State *L) {
   CHECK(counts[0] > 10 && counts[0] == counts[1]);
 }
 
+static void start_watching_lines(lua_State *L, lua_Debug *record) {
+  if (record->event == LUA_HOOKCOUNT) lua_sethook(L, start_watching_lines, LUA_MASKLINE, 0);
+  else note("%d", record->currentline);
+}
+
+/* A debugger polls with a count hook, and then pauses the script at its next line. */
+static void check_lines_after_count(lua_State *L) {
+  lua_sethook(L, start_watching_lines, LUA_MASKCOUNT, 8);
+  CHECK_LUA(L, "local function f() end\nlocal a = 0 f() a = a + 1 a = a + 1 a = a + 1 a = a + 1 a = a + 1\nreturn a", "5");
+  lua_sethook(L, NULL, 0, 0);
+  CHECK_NOTES("3");
+}
+
 int main(void) {
   lua_State *L = open_state();
   lua_register(L, "nothing", nothing);
@@ -111,6 +124,7 @@ int main(void) {
   }
   CHECK_NOTES("");
   check_threads_apart(L);
+  check_lines_after_count(L);
 
   /* A slice of a script is as long as the period, whether or not the hook yields. */
   const char *loop = "local n = 0 for i = 1, 1000 do if i % 3 == 0 then n = n + i else n = n - 1 end end return n";
