@@ -1,10 +1,10 @@
 -- Tables whose keys are neither names nor a sequence.
 local rows = {}
 
-local function large_map(key)
+local function large_map(key, size)
   return function()
     local keys, map, sum = {}, {}, 0
-    for i = 1, 500000 do keys[i] = key(i) end
+    for i = 1, size or 500000 do keys[i] = key(i) end
     for i = 1, #keys do map[keys[i]] = i end
     for _ = 1, 3 do
       for i = 1, #keys do sum = sum + map[keys[i]] end
@@ -16,9 +16,10 @@ end
 rows.object_keys = large_map(function() return {} end)
 rows.float_keys = large_map(function(i) return i + 0.5 end)
 -- Two coordinates in one key. A power of two gives a float, which `floor` turns into an integer.
+-- The reference 5.3 hashes only the low bits, and so takes quadratic time.
 rows.high_bit_keys = large_map(function(i)
   return math.floor(i / 1000) * math.floor(2 ^ 32) + i % 1000 * 65536
-end)
+end, _VERSION == "Lua 5.3" and 5000 or 200000)
 
 function rows.store_by_object()
   local map, object = {}, {}

@@ -27,7 +27,7 @@ pub use function::{Chunk, Constant, Function, Local, Upvalue, Varargs, VariableK
 pub use hash::ConstantIndices;
 pub use input::{Failure, Input, ReadFailure, Source};
 pub use instruction::{Instruction, Operand};
-pub use lines::{ANCHORED, LineAnchor, LineCursor, Lines, MAX_LINE_DELTA, line_of};
+pub use lines::{LineAnchor, LineCursor, Lines, MAX_LINE_DELTA, line_of};
 pub use loops::{GenericSlots, LOOP_SLOTS, NumericSlots};
 pub use operation::{Opcode, Operation};
 pub use spelling::{LIST_BATCH, TableSize};

@@ -39,3 +39,18 @@ fn table_sizes_round_up_to_four_bits() {
         assert!(size == 0 || TableSize::expand(byte - 1) < size);
     }
 }
+
+#[test]
+fn lines_from_a_chunk_get_the_table_that_the_compiler_would_make() {
+    let memory = Memory::system();
+    for (count, leap_at) in
+        [(0, 0), (1, 9), (128, 999), (129, 999), (400, 999), (400, 128), (400, 300)]
+    {
+        let lines: Vec<u32> =
+            (0..count).map(|pc| 20 + pc % 7 + if pc < leap_at { 0 } else { 128 }).collect();
+        let words: Vec<_> = lines.iter().map(|line| line.to_ne_bytes()).collect();
+        let table = Lines::encode_words(&memory, 10, &words).unwrap();
+        let expected = Lines::encode(&memory, 10, lines.iter().copied(), []).unwrap();
+        assert_eq!((&*table.deltas, &*table.anchors), (&*expected.deltas, &*expected.anchors));
+    }
+}

@@ -29,7 +29,15 @@ pub extern "C" fn lua_isinteger(state: State, index: c_int) -> c_int {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_isnumber(state: State, index: c_int) -> c_int {
-    enter!(state, acceptable(index)).get(index).to_number().is_some().into()
+    #[inline(never)]
+    fn is_numeral(value: crate::api::Value) -> c_int {
+        value.to_number().is_some().into()
+    }
+    let value = enter!(state, acceptable(index)).get(index);
+    match value.as_string() {
+        Some(string) if !crate::number::is_word(string.bytes()) => is_numeral(value),
+        _ => value.as_number().is_some().into(),
+    }
 }
 
 #[unsafe(no_mangle)]

@@ -5,7 +5,7 @@ use core::ffi::c_int;
 #[cfg(not(abi = "5.1"))]
 use super::types::lua_Integer;
 use super::types::{ArrayKey, PushedType, State, Text, pushed_type, table};
-use crate::api::{Key, Lua, Unanchored, Value};
+use crate::api::{Key, Lua, TableRef, Unanchored, Value};
 
 #[cfg(not(abi = "5.1"))]
 #[unsafe(no_mangle)]
@@ -37,8 +37,18 @@ pub extern "C" fn lua_getfield(state: State, index: c_int, name: Text) -> Pushed
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_gettable(state: State, index: c_int) -> PushedType {
-    let lua = enter!(state, values(1), acceptable(index));
-    pushed_type(lua.or_raise(lua.replace_key(lua.get(index))))
+    #[inline(never)]
+    fn look_up(lua: Lua, object: Value) -> PushedType {
+        pushed_type(lua.or_raise(lua.replace_key(object)))
+    }
+    let mut lua = enter!(state, values(1), acceptable(index));
+    let (object, key) = (lua.get(index), lua.get(-1));
+    let field = object.as_table().zip(key.as_short_string());
+    match field.and_then(|(table, key)| lua.inspect(table).probe(key)?.present()?.try_replace_top())
+    {
+        Some(value) => pushed_type(value),
+        None => look_up(lua, object),
+    }
 }
 
 #[cfg(not(abi = "5.1"))]
@@ -50,9 +60,17 @@ pub extern "C" fn lua_geti(state: State, index: c_int, key: lua_Integer) -> Push
 
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_rawget(state: State, index: c_int) -> PushedType {
+    #[inline(never)]
+    fn look_up(mut lua: Lua, table: TableRef) -> PushedType {
+        let key = lua.get(-1);
+        pushed_type(lua.inspect(table).get(key).replace(1))
+    }
     let mut lua = enter!(state, values(1), table(index));
-    let key = lua.get(-1);
-    pushed_type(lua.inspect(table(lua.get(index))).get(key).replace(1))
+    let (table, key) = (table(lua.get(index)), lua.get(-1));
+    match key.as_short_string().and_then(|key| lua.inspect(table).probe(key)?.try_replace_top()) {
+        Some(value) => pushed_type(value),
+        None => look_up(lua, table),
+    }
 }
 
 #[allow(clippy::useless_conversion, reason = "the key is narrower in some ABIs")]

@@ -15,7 +15,7 @@ pub use arithmetic::{
     modulo, power, shift_left,
 };
 pub use format::{FLOAT_ROOM, Text, format_float};
-pub use parse::{is_space, parse, parse_numeral};
+pub use parse::{is_space, is_word, parse, parse_numeral};
 
 use crate::sys::math::truncate;
 

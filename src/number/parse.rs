@@ -15,11 +15,24 @@ pub fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
 }
 
+/// Whether the start of `text` shows that it is no numeral. Binders ask that of every property's name.
+#[inline(always)]
+pub fn is_word(text: &[u8]) -> bool {
+    match *text {
+        [first, second, ..]
+            if IS_LIKE_STRTOD
+                && matches!([first | 32, second | 32], [b'i', b'n'] | [b'n', b'a']) =>
+        {
+            false
+        }
+        [first, ..] => (b'A'..=b'z').contains(&first),
+        [] => true,
+    }
+}
+
 /// The number that a string converts to.
 pub fn parse(text: &[u8]) -> Option<Number> {
-    // A word is refused with no look at the rest of it, which may be long.
-    let first = text.first()?.to_ascii_lowercase();
-    if first.is_ascii_lowercase() && !matches!(first, b'i' | b'n') {
+    if is_word(text) {
         return None;
     }
     match short_integer(text) {

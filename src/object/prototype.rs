@@ -11,7 +11,8 @@ use super::{
 };
 use crate::bytecode::describe::Symbols;
 use crate::bytecode::{
-    self, Constant, Function, IS_LEGACY, Instruction, LineAnchor, StringId, Varargs, VariableKind,
+    self, Constant, Function, IS_LEGACY, Instruction, LineAnchor, LineCursor, StringId, Varargs,
+    VariableKind,
 };
 use crate::dialect::DIALECT;
 use crate::memory::{Memory, OutOfMemory};
@@ -69,6 +70,8 @@ pub struct Prototype {
     entry: Cell<NonNull<Op>>,
     /// The op of the prologue if there is one, and then an op for each instruction.
     ops: Cell<Option<NonNull<Op>>>,
+    /// One more than the line of each op, or zero if it has none. Only a line hook makes them.
+    op_lines: Cell<Option<NonNull<u32>>>,
     pub source: Option<Gc<LuaString>>,
     templates: Cell<Option<NonNull<OwnedTemplate>>>,
     /// Takes room only in a dialect that reuses closures.
@@ -145,6 +148,7 @@ impl Nursery<'_> {
                 gray_link: None.into(),
                 entry: stand_in.into(),
                 ops: None.into(),
+                op_lines: None.into(),
                 source,
                 templates: None.into(),
                 last_closure: [const { Cell::new(None) }; _],
@@ -249,18 +253,50 @@ impl Gc<Prototype> {
         bytecode::line_of(self.first_line, self.line_deltas(), self.line_anchors(), pc)
     }
 
-    /// How many lines lie between the instructions at `earlier` and `pc`, if that takes no search.
+    /// The line of one of its ops, for a line hook. The first call makes a table of them, if there is
+    /// memory for that without a collection.
     #[inline(always)]
-    pub fn short_line_step(self, earlier: usize, pc: usize) -> Option<i8> {
-        match *self.line_deltas().get(earlier + 1..pc + 1)? {
-            [step] | [0, step] if step != bytecode::ANCHORED => Some(step),
-            _ => None,
-        }
+    pub fn line_of_op(self, memory: &Memory, op: &Op) -> Option<u32> {
+        let (Some(lines), index) = (self.op_lines.get(), self.index_of(op)) else {
+            return self.make_op_lines(memory, op);
+        };
+        debug_assert!(index < self.op_count());
+        // SAFETY: the table has a line for each op.
+        unsafe { lines.add(index).read() }.checked_sub(1)
     }
 
-    /// How many of the instructions directly before `pc` are plainly on its line, as far back as an op
-    /// can note.
-    pub fn count_on_same_line(self, pc: usize) -> usize {
+    #[cold]
+    fn make_op_lines(self, memory: &Memory, op: &Op) -> Option<u32> {
+        let (count, first) = (self.op_count(), usize::from(self.has_prologue()));
+        if let Ok(part) =
+            memory.without_reclaimer(|| memory.allocate_part(count * size_of::<u32>()))
+        {
+            let mut cursor = LineCursor::new(self.first_line, self.line_anchors());
+            let deltas = self.line_deltas().iter().take(count - first);
+            let lines = deltas.map(|&delta| cursor.advance(delta).wrapping_add(1));
+            // SAFETY: the part has room for a line for each op.
+            unsafe {
+                let table = part.cast::<u32>();
+                table.write_bytes(0, count);
+                lines.enumerate().for_each(|(pc, line)| table.add(first + pc).write(line));
+                self.op_lines.set(Some(table));
+            }
+        }
+        self.line(self.position_of(op.into()))
+    }
+
+    /// The op at `address`, if that is one of its own and comes before `op`.
+    #[inline(always)]
+    pub fn earlier_op(self, address: *const Op, op: &Op) -> Option<&Op> {
+        let (index, later) = (self.index_of(address), self.index_of(op));
+        // SAFETY: `op` is one of its own, and so are all before it.
+        (index < later).then(|| unsafe { self.ops.get().unwrap_unchecked().add(index).as_ref() })
+    }
+
+    /// How many of the ops directly before `op` are plainly on its line, as far back as it can note.
+    #[inline(never)]
+    pub fn count_on_same_line(self, op: &Op) -> usize {
+        let pc = self.position_of(op.into());
         let deltas = self.line_deltas().get(pc.saturating_sub(Op::LINE_REACH) + 1..pc + 1);
         deltas.map_or(pc, |deltas| deltas.iter().rev().take_while(|&&delta| delta == 0).count())
     }
@@ -324,14 +360,8 @@ impl Gc<Prototype> {
     /// as the first.
     #[inline]
     pub fn position_of(self, op: NonNull<Op>) -> usize {
-        self.find_position(op.as_ptr()).unwrap_or(0)
-    }
-
-    /// The position of the instruction that the op at `address` was made from, if that is one of these.
-    #[inline]
-    pub fn find_position(self, address: *const Op) -> Option<usize> {
-        let position = self.index_of(address).wrapping_sub(self.has_prologue().into());
-        (position < self.code().len()).then_some(position)
+        let position = self.index_of(op.as_ptr()).wrapping_sub(self.has_prologue().into());
+        if position < self.code().len() { position } else { 0 }
     }
 
     /// Whether a frame that stands at `op` has run its first op, which sets any varargs aside.
@@ -389,6 +419,9 @@ impl Gc<Prototype> {
         // SAFETY: the caller's promise; these parts were made above, with these sizes.
         unsafe {
             self.drop_ops(memory);
+            if let Some(lines) = self.op_lines.get() {
+                memory.free_part(lines.cast(), self.op_count() * size_of::<u32>());
+            }
             while let Some(owned) = self.templates.get() {
                 let OwnedTemplate { template, next } = owned.read();
                 self.templates.set(next);

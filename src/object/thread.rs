@@ -5,7 +5,7 @@ use core::mem::offset_of;
 use core::num::NonZero;
 use core::ptr::{NonNull, null_mut};
 use core::slice;
-use core::sync::atomic::{AtomicI32, AtomicPtr, AtomicU8, AtomicU32};
+use core::sync::atomic::{AtomicI32, AtomicPtr, AtomicU8};
 
 use super::{
     CallCounts, CallRecord, Collectable, Color, Environment, Frame, Gc, GrayLink, Header, Nursery,
@@ -135,8 +135,6 @@ pub struct Thread {
     pub dispatch: AtomicPtr<()>,
     /// The first value that the running call or return hook transfers, and how many.
     pub transfer: Cell<(u16, u16)>,
-    /// The line of the hook's `last_traced`, or zero if that is not known.
-    pub last_line: AtomicU32,
     stack_size: Cell<u32>,
     /// The table of globals, in dialects where each thread has its own.
     pub environment: Environment,
@@ -247,7 +245,6 @@ impl Thread {
                 last_traced: core::ptr::null::<Op>().into(),
             },
             transfer: (0, 0).into(),
-            last_line: 0.into(),
             dispatch: null_mut::<()>().into(),
             environment: Environment::new(None),
         })

@@ -12,7 +12,7 @@ use super::{Activation, Lua, Result};
 use crate::dialect::DIALECT;
 use crate::dialect::runtime::DebugRecordLayout;
 use crate::object::{
-    CallRecord, FrameFlags, Gc, NATIVE_SLOTS, Prototype, RawState, Slot, Status, Wanted,
+    CallRecord, FrameFlags, Gc, NATIVE_SLOTS, Op, Prototype, RawState, Slot, Status, Wanted,
 };
 
 /// `lua_Hook`.
@@ -52,8 +52,14 @@ impl HookRecord {
     const FRAME: usize = LAYOUT.frame / size_of::<c_int>();
 
     #[inline(always)]
-    fn new(event: HookEvent, line: Option<u32>, activation: Activation) -> Self {
-        let mut record = Self([MaybeUninit::uninit(); _]);
+    fn fill(
+        record: &mut MaybeUninit<Self>,
+        event: HookEvent,
+        line: Option<u32>,
+        activation: Activation,
+    ) -> &mut Self {
+        // SAFETY: none of its fields needs to be initialised.
+        let record = unsafe { record.assume_init_mut() };
         record.0[0].write(event as c_int);
         record.0[Self::LINE].write(line.map_or(-1, |line| line as c_int));
         for (half, shift) in record.0[Self::FRAME..].iter_mut().zip([0, 32]) {
@@ -83,7 +89,6 @@ impl Lua {
         let state = &self.thread.hook;
         state.function.store(hook.map_or(core::ptr::null_mut(), |hook| hook as *mut ()), Relaxed);
         state.period.store(period, Relaxed);
-        self.thread.last_line.store(0, Relaxed);
         let mask = hook.map_or(HookMask::empty(), |_| mask);
         self.thread.hook_mask.store(mask.bits(), Relaxed);
         self.choose_handlers(mask);
@@ -133,11 +138,12 @@ impl Lua {
 
         let is_lost = DIALECT.runtime.shows_tail_calls_as_levels && event == HookEvent::Tail;
         let index = if is_lost { 0 } else { thread.frame_index() as u32 };
-        let mut record = HookRecord::new(event, line, Activation::new(self, index));
+        let mut room = MaybeUninit::uninit();
+        let record = HookRecord::fill(&mut room, event, line, Activation::new(self, index));
         thread.calls.set_allows_hooks(false);
         thread.frame().set(FrameFlags::HOOKED);
         // SAFETY: the host gave us this function to call with a state and a `lua_Debug`.
-        unsafe { hook(self.as_raw(), &raw mut record) };
+        unsafe { hook(self.as_raw(), record) };
         thread.frame().clear(FrameFlags::HOOKED);
         thread.calls.set_allows_hooks(true);
         self.set_top_slot(thread.slot_at(top));
@@ -253,16 +259,20 @@ impl Lua {
             && caller.is_lua()
         {
             thread.hook.last_traced.set(caller.op().as_ptr());
-            thread.last_line.store(0, Relaxed);
         }
         Ok(Values { first: thread.slot_at(position), count })
     }
 
-    /// Runs the count and line hooks before the current instruction of the newest frame, which is
-    /// running `prototype`. `mask` is the thread's.
+    /// Runs the count and line hooks before `op`, the current one of the newest frame, which is running
+    /// `prototype`. `mask` is the thread's. The top is set.
     #[inline(always)]
-    pub(super) fn hook_instruction(self, prototype: Gc<Prototype>, mask: HookMask) -> Result<()> {
-        let (state, frame) = (&self.thread.hook, self.thread.frame());
+    pub(super) fn hook_instruction(
+        self,
+        prototype: Gc<Prototype>,
+        op: &Op,
+        mask: HookMask,
+    ) -> Result<()> {
+        let state = &self.thread.hook;
         let mut is_count_due = false;
         if mask.contains(HookMask::COUNT) {
             let countdown = state.countdown.get().wrapping_sub(1);
@@ -272,41 +282,21 @@ impl Lua {
         if !is_count_due && !mask.contains(HookMask::LINE) {
             return Ok(());
         }
-        let (op, pc) = (frame.op(), prototype.position_of(frame.op()));
-        if !prototype.code()[pc].takes_open_top() {
-            self.set_top_slot(frame.base().bytes_above(prototype.frame_bytes()));
-        }
         if is_count_due {
             self.run_instruction_hook(prototype, HookEvent::Count, None)?;
         }
         if mask.contains(HookMask::LINE) {
-            if let Some(line) = self.line_started_at(prototype, pc) {
-                self.run_instruction_hook(prototype, HookEvent::Line, line)?;
-                self.thread.last_line.store(line.unwrap_or(0), Relaxed);
+            // A line starts at a function's first instruction, after a backward jump, and after another.
+            let line = prototype.line_of_op(self.memory(), op);
+            let last = prototype.earlier_op(state.last_traced.get(), op);
+            if last.is_some_and(|last| prototype.line_of_op(self.memory(), last) == line) {
+                op.note_ops_on_same_line(prototype.count_on_same_line(op));
             } else {
-                // SAFETY: the frame anchors its prototype, which owns the ops.
-                unsafe { op.as_ref() }.note_ops_on_same_line(prototype.count_on_same_line(pc));
+                self.run_instruction_hook(prototype, HookEvent::Line, line)?;
             }
-        } else {
-            // The count hook may have asked for lines, as a debugger does to pause a script.
-            self.thread.last_line.store(0, Relaxed);
         }
-        state.last_traced.set(op.as_ptr());
+        // Also after a count hook, which may have asked for lines, as a debugger does to pause a script.
+        state.last_traced.set(op);
         if self.status() == Status::Yield { Err(self.suspend_hooked_frame()) } else { Ok(()) }
-    }
-
-    /// The line to report if the instruction at `pc` starts one: it is the first of its function, or
-    /// follows a backward jump or another line. A stripped function has no line to report.
-    #[inline(always)]
-    fn line_started_at(self, prototype: Gc<Prototype>, pc: usize) -> Option<Option<u32>> {
-        let last = prototype.find_position(self.thread.hook.last_traced.get());
-        let Some(last) = last.filter(|&last| last < pc) else { return Some(prototype.line(pc)) };
-        match (prototype.short_line_step(last, pc), self.thread.last_line.load(Relaxed)) {
-            (Some(0), _) => None,
-            (Some(step), line @ 1..) => Some(Some(line.wrapping_add_signed(step.into()))),
-            (Some(_), 0) => Some(prototype.line(pc)),
-            (None, 0) => Some(prototype.line(pc)).filter(|&line| line != prototype.line(last)),
-            (None, last_line) => Some(prototype.line(pc)).filter(|&line| line != Some(last_line)),
-        }
     }
 }

@@ -149,6 +149,12 @@ impl<'lock, T: Copy + Into<Value>> Unanchored<'lock, T> {
         self.store(self.lua.awake().top_slot().below(depth))
     }
 
+    /// As [`Unanchored::replace`] for the top value, unless that would need a call to wake the thread.
+    #[inline(always)]
+    pub fn try_replace_top(self) -> Option<T> {
+        (!self.lua.thread.is_sealed()).then(|| self.store(self.lua.top_slot().below(1)))
+    }
+
     /// Anchors it in a slot of a stack.
     #[inline(always)]
     pub(crate) fn store(self, slot: Slot) -> T {
@@ -313,6 +319,15 @@ impl<'lock> Unanchored<'lock, TableRef> {
     #[inline(always)]
     pub fn get_short_string(self, key: Gc<LuaString>) -> Unanchored<'lock> {
         self.beside(self.open().get_short_string(key))
+    }
+
+    /// As [`Unanchored::get_short_string`], if a search that makes no call can tell.
+    #[inline(always)]
+    pub fn probe(self, key: Gc<LuaString>) -> Option<Unanchored<'lock>> {
+        match self.open().nodes().probe_short_string(key) {
+            Some(node) => Some(self.beside(node.value())),
+            None => (!self.open().scatters_strings()).then(|| self.beside(Value::NIL)),
+        }
     }
 
     /// The value of `key`, if the array part has a slot for it.

@@ -201,6 +201,8 @@ impl Table {
             self.nodes().find_short_string(string).map(Place::Hash)
         } else if let Some(integer) = key.as_integer() {
             self.find_integer(integer)
+        } else if Key::by_identity(key.value()).is_some() {
+            self.nodes().find_by_identity(key).map(Place::Hash)
         } else {
             self.nodes().find(key).map(Place::Hash)
         }

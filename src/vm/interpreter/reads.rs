@@ -324,5 +324,11 @@ pub fn any<const IS_METHOD: bool>(machine: Machine<impl Then>) -> Exit {
     if IS_METHOD {
         machine.a().above(1).set(object);
     }
+    // SAFETY: the rule of this module.
+    if let Some((table, key)) = unsafe { object.open_table() }.zip(Key::by_identity(key))
+        && let Some(value) = table.nodes().find_by_identity(key).and_then(|it| it.value().present())
+    {
+        return machine.refreshed().give(value);
+    }
     machine.run(|machine| routines::get(machine.lua, object, key, machine.destination()))
 }

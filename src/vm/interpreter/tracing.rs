@@ -55,9 +55,7 @@ fn trace_only<const MASK: u8>(machine: Machine) -> Exit {
         return machine.divert(trace);
     }
     machine.save();
-    let outcome = machine.call_out(|machine| {
-        machine.lua.hook_instruction(machine.closure().prototype, HookMask::from_bits_retain(MASK))
-    });
+    let outcome = machine.call_out(|machine| run_hooks(machine, HookMask::from_bits_retain(MASK)));
     run_alone(lua, outcome)
 }
 
@@ -124,5 +122,20 @@ fn before_op(machine: Machine) -> Result<()> {
     } else if is_sequel(machine, Code::of(machine.op())) {
         return Ok(());
     }
-    lua.hook_instruction(machine.closure().prototype, lua.hook_mask())
+    run_hooks(machine, lua.hook_mask())
+}
+
+#[inline(always)]
+fn run_hooks(machine: Machine, mask: HookMask) -> Result<()> {
+    use Code::{CallOpen, ReturnWithEpilogue, SetOpenList, TailCallWithEpilogue};
+    let (op, prototype) = (machine.op(), machine.closure().prototype);
+    let takes_open_top = op.b.get() == 0
+        && matches!(
+            Code::of(op),
+            CallOpen | TailCallWithEpilogue | ReturnWithEpilogue | SetOpenList
+        );
+    if !takes_open_top {
+        machine.lua.set_top_slot(machine.base.bytes_above(prototype.frame_bytes()));
+    }
+    machine.lua.hook_instruction(prototype, op, mask)
 }

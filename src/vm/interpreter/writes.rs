@@ -311,5 +311,14 @@ fn rarer_key<O: Source, V: Source>(machine: Machine, table: Gc<Table>) -> Exit {
 pub fn any(machine: Machine<impl Then>) -> Exit {
     let ((object, key), value) = (machine.halves(), machine.value_at(machine.op().b.get()));
     let (object, key) = (machine.value_at(object), machine.value_at(key));
+    // SAFETY: the rule of this module.
+    if let Some((table, key)) = unsafe { object.open_table() }.zip(Key::by_identity(key))
+        && let Some(node) = table.nodes().find_by_identity(key)
+        && !node.value().is_nil()
+        && !may_break_invariant(table, value)
+    {
+        node.set_value(value);
+        return machine.refreshed().next();
+    }
     machine.run(|machine| routines::set(machine.lua, object, key, value))
 }
