@@ -61,6 +61,24 @@ function rows.weak_keys_dying() return weak("k", 100) end
 function rows.weak_values() return weak("v", 1) end
 function rows.weak_values_dying() return weak("v", 100) end
 
+-- Each key has a table as its value, and 10,000 of them die after each cycle.
+function rows.weak_keys_10000()
+  local objects, notes, doomed, dead = list(SIZE, box), setmetatable({}, { __mode = "k" }), 0, 0
+  for i, object in ipairs(objects) do notes[object] = box(i) end
+  local watch = {}
+  function watch.__gc()
+    doomed = 10000
+    host.userdata(1, watch)
+  end
+  host.userdata(1, watch)
+  return beside({ objects, notes }, function()
+    for _ = 1, math.min(doomed, PER_FRAME) do
+      doomed, dead = doomed - 1, dead + 1
+      objects[dead * 97 % SIZE + 1] = false
+    end
+  end)
+end
+
 function rows.new_strings() return beside({}, turnover(name)) end
 function rows.dropped_strings() return dropped(function() return list(SIZE, name) end) end
 
@@ -74,6 +92,25 @@ function rows.coroutines()
     resume()
     return resume
   end) })
+end
+
+-- Each has an open upvalue, and 300 are resumed in each frame.
+function rows.running_coroutines()
+  local turn = 0
+  local tasks = list(100000, function()
+    return coroutine.wrap(function()
+      local ticks = 0
+      local function tick() ticks = ticks + 1 end
+      while true do coroutine.yield(tick()) end
+    end)
+  end)
+  for _, resume in ipairs(tasks) do resume() end
+  return beside({ tasks }, function()
+    for _ = 1, 300 do
+      turn = turn % #tasks + 1
+      tasks[turn]()
+    end
+  end)
 end
 
 function rows.large_inside_large()

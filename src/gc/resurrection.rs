@@ -109,12 +109,12 @@ impl Heap {
     fn hides_the_dead(&self) -> bool {
         let (dead, pending, done) = (self.white.get(), GrayList::new(), GrayList::new());
         let mut walk = Walk { dead, key: None, pending, done, visits_left: MOST_VISITS };
-        let mut outcome = self.try_for_each_uncertain_entry(&mut |table, place, has_weak_value| {
+        let mut outcome = self.try_for_each_uncertain_entry(|table, place, has_weak_value| {
             self.walk_from_entry(&mut walk, table, place, has_weak_value)
         });
         if outcome.is_continue() && !walk.done.is_empty() && !KEEPS_WEAK_VALUES {
             let was_walked = |object: Object| object.color() == dead.other_white();
-            outcome = self.try_for_each_uncertain_entry(&mut |_, place, has_weak_value| {
+            outcome = self.try_for_each_uncertain_entry(|_, place, has_weak_value| {
                 let is_found = has_weak_value && place.get().as_object().is_some_and(was_walked);
                 if is_found { Break(()) } else { Continue(()) }
             });
@@ -126,7 +126,7 @@ impl Heap {
     /// Visits each entry that may have to go, and says whether its value is weak.
     fn try_for_each_uncertain_entry(
         &self,
-        visit: &mut dyn FnMut(Gc<Table>, Place, bool) -> ControlFlow<()>,
+        mut visit: impl FnMut(Gc<Table>, Place, bool) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         for doubt in self.each_doubt(Uncertainty::all()) {
             let has_weak_value = doubt.uncertainty.contains(Uncertainty::VALUE);
