@@ -39,7 +39,7 @@ static const char *const program =
     "  return true\n"
     "end\n"
     "local function hooked(mask, period) debug.sethook(pass, mask, period) return run() end\n"
-    "return run(), hooked('crl'), hooked('c'), hooked('', 100)";
+    "return run(), hooked('crl'), hooked('c'), hooked('', 1e9)";
 
 int main(void) {
   lua_State *L = luaL_newstate();

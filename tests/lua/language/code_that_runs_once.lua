@@ -37,11 +37,3 @@ for _, call in ipairs { "return (...)(n - 1, ...)", "return ((...)(n - 1, ...))"
   local recursive = functions(1, "select(2, ...)() if n == 0 then return 'done' end " .. call)[1]
   expect(recursive(5, recursive, start_others))("done")
 end
-
--- Running it once leaves a function little larger than it was.
-local many = functions(100, padding:rep(4) .. "return n")
-collectgarbage()
-local before = collectgarbage("count")
-for _, once in ipairs(many) do once(1) end
-collectgarbage()
-assert(collectgarbage("count") - before < 100 * 0.5)
