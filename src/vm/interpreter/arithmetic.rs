@@ -1,6 +1,6 @@
 //! Ops that compute.
 
-use super::machine::{Exit, Machine, Then};
+use super::machine::{Exit, Machine, Then, inlined};
 use super::metamethods::{call_for_result, handler_of};
 use crate::bytecode::{IS_LEGACY, Instruction};
 use crate::dialect::DIALECT;
@@ -275,7 +275,7 @@ pub fn length(machine: Machine<impl Then>) -> Exit {
     };
     match length {
         Some(length) => machine.give(length as i64),
-        None => machine.divert(search_for_length),
+        None => machine.divert(inlined!(search_for_length, machine)),
     }
 }
 

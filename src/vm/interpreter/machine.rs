@@ -77,6 +77,19 @@ define_out_of_line!(
     out_of_line_and_cold
 );
 
+/// A closure that calls `$function`, for code that several handlers continue with. Passed by name, it
+/// would be reached through a shim that they share. The compiler may call that shim rather than jump to
+/// it, and the native stack would then grow with every op.
+macro_rules! inlined {
+    ($function:expr, $($parameter:ident),+) => {
+        core::convert::identity(
+            #[inline(always)]
+            |$($parameter),+| $function($($parameter),+),
+        )
+    };
+}
+pub(super) use inlined;
+
 /// Hides from the compiler how `op` was computed. It would otherwise keep the old op and the
 /// distance in two more registers, rather than add them in place.
 #[inline(always)]

@@ -4,7 +4,7 @@
 //! handler to the next. That is sound because what they read goes straight to a register. A read that
 //! needs an allocation or a call starts afresh in the routine.
 
-use super::machine::{Exit, Machine, Then};
+use super::machine::{Exit, Machine, Then, inlined};
 use super::metamethods::{call_for_result, handler_of};
 use super::operands::{RegisterB, RegisterC, Source, StringKey, WideIndex};
 use crate::object::{Event, Gc, Key, LuaString, Node, Nodes, Table, Tag, Value, unlikely};
@@ -89,7 +89,7 @@ pub fn present_node(table: &Table, key: Gc<LuaString>) -> Option<&Node> {
 
 #[inline(always)]
 fn field_of_other_type<O: Source>(machine: Machine, object: Value) -> Exit {
-    of_other_type::<O, StringKey>(machine, object, field_of::<O>)
+    of_other_type::<O, StringKey>(machine, object, inlined!(field_of::<O>, machine, class))
 }
 
 /// Reads from `object`, the operand `O`, which is no table. If its `__index` is one, `read` goes on with that.

@@ -131,12 +131,7 @@ pub fn any(machine: Machine<impl Then>) -> Exit {
     if machine.lua.watches_returns() {
         by_routine(machine.alone())
     } else {
-        // Passed by name, it would be reached by a call in a build without link-time optimisation.
-        #[allow(clippy::redundant_closure)]
-        machine.divert(
-            #[inline(always)]
-            |machine| with_epilogue(machine),
-        )
+        machine.divert(with_epilogue)
     }
 }
 
