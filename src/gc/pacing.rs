@@ -303,9 +303,15 @@ impl Heap {
             occasion == Occasion::Debt && !matches!(PACING.basic_step, BasicStep::Only(_));
         let debt = if pays_off_debt { self.debt() } else { 0 };
         let owed = settings.work_bought_by(debt.next_multiple_of(PACING.bytes_per_purchase));
+        let short_pauses = match occasion {
+            _ if pays_off_debt => 0,
+            // The reference finishes the table for free, so a faster pace needs longer strides to keep up.
+            Occasion::Debt => settings.multiplier().div_ceil(PACING.default_multiplier as usize),
+            Occasion::Request => 1,
+        };
         Budget {
             work: signed(settings.basic_work().saturating_add(owed)),
-            longest_stride: if pays_off_debt { 0 } else { SHORT_PAUSE / PRICES.slot },
+            longest_stride: short_pauses.saturating_mul(SHORT_PAUSE / PRICES.slot),
             sweep_prices: SweepPrices {
                 paged: PRICES.swept_object,
                 loose: PRICES.swept_object,
