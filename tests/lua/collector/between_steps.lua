@@ -41,7 +41,10 @@ do
   end
   local function resume_all() for task in pairs(tasks) do coroutine.resume(task) end end
   for _ = 1, 4 do
-    repeat resume_all() until collectgarbage("step", 20)
+    -- Not the result of the step: the reference may end every cycle in a step of its own.
+    local has_cycled = false
+    finalized(function() has_cycled = true end)
+    repeat resume_all() collectgarbage("step", 20) until has_cycled
     owners = nil
   end
   expect(next(tasks))(nil)
