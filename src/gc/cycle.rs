@@ -168,7 +168,7 @@ impl Heap {
         self.finish_marking();
         self.start_sweeping();
         self.finish_sweep();
-        self.shrink_after_sweep(usize::MAX);
+        self.shrink_after_sweep(None);
         self.phase.set(Phase::Pause);
         self.schedule_cycle();
     }
@@ -190,7 +190,7 @@ impl Heap {
             self.memory.begin_sweep();
             self.memory.finish_sweep(&sweep);
             self.discount_freed_since(before);
-            self.shrink_after_sweep(usize::MAX);
+            self.shrink_after_sweep(None);
         } else {
             self.memory.sweep_young(&sweep);
             self.accounts.estimate.set(estimate);
@@ -267,24 +267,30 @@ impl Heap {
         let share = share.min(isize::MAX as usize) as isize;
         let mut rest = share - self.accounts.swept_ahead.get() as isize;
         let before = self.memory.in_use();
-        let is_complete = loop {
-            // What dead strings and the allocator cost shows only afterwards.
-            let (strings, held) = (self.strings().count(), self.memory.held());
-            let later = (rest - SWEEP_PIECE).max(0);
-            rest -= later;
-            let is_complete =
-                self.memory.continue_sweep(&self.whitening_sweep(), &mut rest, budget.sweep_prices);
-            let freed = held.saturating_sub(self.memory.held());
-            rest += later - self.surcharge_for_sweep(strings - self.strings().count(), freed);
-            if is_complete || later == 0 || rest <= 0 {
-                break is_complete;
-            }
-        };
+        let is_complete = self.sweep_in_pieces(&mut rest, budget);
         self.discount_freed_since(before);
         self.accounts.swept_ahead.set(rest.min(0).unsigned_abs());
         budget.work -= share - rest.max(0);
         if is_complete {
-            self.shrink_after_sweep((SHORT_PAUSE / 4).max(share.unsigned_abs() / 2) / PRICES.slot);
+            let effort = (SHORT_PAUSE / 4).max(share.unsigned_abs() / 2) / PRICES.slot;
+            self.shrink_after_sweep(Some(effort));
+        }
+    }
+
+    /// Sweeps until `work` is spent, and says whether the sweep is complete. What dead strings and the
+    /// allocator cost shows only afterwards, so it is charged after each piece.
+    fn sweep_in_pieces(&self, work: &mut isize, budget: &Budget) -> bool {
+        loop {
+            let (strings, held) = (self.strings().count(), self.memory.held());
+            let later = (*work - SWEEP_PIECE).max(0);
+            *work -= later;
+            let is_complete =
+                self.memory.continue_sweep(&self.whitening_sweep(), work, budget.sweep_prices);
+            let freed = held.saturating_sub(self.memory.held());
+            *work += later - self.surcharge_for_sweep(strings - self.strings().count(), freed);
+            if is_complete || later == 0 || *work <= 0 {
+                return is_complete;
+            }
         }
     }
 
@@ -295,14 +301,15 @@ impl Heap {
     }
 
     /// Ends a complete sweep, by shrinking the collector's own tables if they are mostly empty. If the
-    /// string table needs more than `effort` for that, the next step goes on with it.
-    fn shrink_after_sweep(&self, effort: usize) {
+    /// string table needs more than `most_effort` for that, the next step goes on with it.
+    fn shrink_after_sweep(&self, most_effort: Option<usize>) {
         if !self.is_emergency.get() {
             let before = self.memory.in_use();
+            let effort = most_effort.unwrap_or(usize::MAX);
             // A string takes at least 24 bytes.
             let is_done = self.strings().shrink(&self.memory, self.allowance() / 24, effort);
             if is_done {
-                self.shrink_finalizers(effort == usize::MAX);
+                self.shrink_finalizers(most_effort.is_none());
             }
             let estimate = self.accounts.estimate.get() + self.memory.in_use();
             self.accounts.estimate.set(estimate.saturating_sub(before));

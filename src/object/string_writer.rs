@@ -6,6 +6,7 @@ use core::ptr::NonNull;
 use core::slice;
 
 use super::copy_bytes;
+use crate::sys::file::File;
 
 /// Fills a room of fixed size from its start. What does not fit is dropped.
 ///
@@ -82,6 +83,17 @@ impl<'room> StringWriter<'room> {
         }
         // SAFETY: that many have been written.
         self.next = unsafe { self.next.add(count) };
+    }
+
+    /// Appends what `file` has, as far as it fits, and gives the number of bytes.
+    pub fn read(&mut self, file: File) -> usize {
+        // SAFETY: the free bytes are borrowed, and as many as the file counts have been written.
+        unsafe {
+            let free = slice::from_raw_parts_mut(self.next.cast().as_ptr(), self.free_bytes());
+            let count = file.read_uninit(free);
+            self.next = self.next.add(count);
+            count
+        }
     }
 
     /// Fills the rest of the room with `byte`.

@@ -1,6 +1,7 @@
 //! C's stdio. Hosts and modules share streams with Lua, so there is no buffer of our own.
 
 use core::ffi::{CStr, c_int};
+use core::mem::MaybeUninit;
 use core::ptr::{NonNull, null_mut};
 
 use super::bytes::find_byte;
@@ -109,6 +110,12 @@ impl File {
 
     /// Fills `out`, or as much of it as there is before the end or an error.
     pub fn read(self, out: &mut [u8]) -> usize {
+        // SAFETY: the stream is open, and `out` is writable for its length.
+        unsafe { libc::fread(out.as_mut_ptr().cast(), 1, out.len(), self.as_raw()) }
+    }
+
+    /// As [`File::read`], into memory that holds nothing yet. The bytes that it counts are initialised.
+    pub fn read_uninit(self, out: &mut [MaybeUninit<u8>]) -> usize {
         // SAFETY: the stream is open, and `out` is writable for its length.
         unsafe { libc::fread(out.as_mut_ptr().cast(), 1, out.len(), self.as_raw()) }
     }

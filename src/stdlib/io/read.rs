@@ -110,8 +110,7 @@ fn read_line(lua: Lua, file: File, keeps_end: bool) -> Result<Status> {
 fn read_block(lua: Lua, file: File, count: usize) -> Result<Status> {
     let (mut length, mut status) = (0, Ok(()));
     let block = lua.push_string_with(count, |out| {
-        out.pad(0);
-        length = file.read(out.written());
+        length = out.read(file);
         status = file.status();
     })?;
     if length == 0 {

@@ -2,7 +2,7 @@
 -- script changes them between the steps.
 -- no-stress: the heaps are large
 local check = require "check"
-local expect, finalized = check.expect, check.finalized
+local expect, finalized, count_of = check.expect, check.finalized, check.count
 
 if check.version >= 504 then collectgarbage("incremental") end
 
@@ -20,12 +20,6 @@ end
 
 local function box(value) return { value } end
 local function weak(mode) return setmetatable({}, { __mode = mode }) end
-
-local function count_of(table)
-  local count = 0
-  for _ in pairs(table) do count = count + 1 end
-  return count
-end
 
 -- Makes garbage, which also overwrites what was freed, and calls `work` until `cycles` have ended.
 local function play(cycles, work)

@@ -3,16 +3,10 @@
 -- no-stress: builds large heaps
 -- no-reference: it is quadratic on them
 local check = require "check"
-local expect = check.expect
+local expect, count = check.expect, check.count
 
 local LINKS, HALF = 100000, 50000
 local weak_keys = { __mode = "k" }
-
-local function count(entries)
-  local total = 0
-  for _ in pairs(entries) do total = total + 1 end
-  return total
-end
 
 -- Builds a chain in which each key is reached only through the entry before, and then lets it go.
 local function try_chain(table_count, wrap)

@@ -1,8 +1,6 @@
 -- What weak tables keep and lose, in each mode of the collector.
 local check = require "check"
-local expect, by_version, collect = check.expect, check.by_version, check.collect
-
-local function count(map) return #collect(pairs(map)) end
+local expect, by_version, count = check.expect, check.by_version, check.count
 
 check.in_each_collector_mode(function()
   local kept = {}

@@ -98,6 +98,13 @@ function check.collect(...)
   return values
 end
 
+--- The number of entries in a table.
+function check.count(entries)
+  local count = 0
+  for _ in pairs(entries) do count = count + 1 end
+  return count
+end
+
 --- An object that calls `finalizer` when it is collected.
 function check.finalized(finalizer)
   if not newproxy then return setmetatable({}, { __gc = finalizer }) end
