@@ -5,7 +5,7 @@
 
 use super::machine::{Exit, Machine, Then};
 use super::{native, returns};
-use crate::object::{CallRecord, Destination, Event, Slot, Value};
+use crate::object::{CallRecord, Destination, Event, Gc, Prototype, Slot, Value};
 use crate::vm::delivery::Successor;
 use crate::vm::routines::{self, Outcome};
 use crate::vm::{Lua, Result};
@@ -75,23 +75,22 @@ pub fn handler_of(machine: Machine<impl Then>, object: Value, event: Event) -> V
 /// Calls `a = handler(left, right)`.
 #[inline(always)]
 pub fn call_for_result(machine: Machine, handler: Value, left: Value, right: Value) -> Exit {
-    machine.divert_with(put_above_registers(machine, [handler, left, right]), call::<ForResult>)
+    call::<ForResult, _>(machine, [handler, left, right])
 }
 
 /// Calls `handler(object, key, value)`.
 #[inline(always)]
 pub fn call_for_assignment(machine: Machine, call_values: [Value; 4]) -> Exit {
-    machine.divert_with(put_above_registers(machine, call_values), call::<ForAssignment>)
+    call::<ForAssignment, _>(machine, call_values)
 }
 
 /// Tests by `handler(left, right)`.
 #[inline(always)]
 pub fn call_for_test(machine: Machine, call_values: [Value; 3], expected: bool) -> Exit {
-    let function = put_above_registers(machine, call_values);
     if expected {
-        machine.divert_with(function, call::<ForTest<true>>)
+        call::<ForTest<true>, _>(machine, call_values)
     } else {
-        machine.divert_with(function, call::<ForTest<false>>)
+        call::<ForTest<false>, _>(machine, call_values)
     }
 }
 
@@ -102,35 +101,43 @@ pub fn call_for_closing(machine: Machine, top: Slot) -> Exit {
     let (lua, thread) = (machine.lua, machine.lua.thread);
     let object = lua.take_slot_to_close(0).map_or(Value::NIL, Slot::get);
     thread.frame().lua().saved_top.set(thread.position_of(top));
-    let call_values = [handler_of(machine, object, Event::Close), object, Value::NIL];
-    machine.divert_with(put_above_registers(machine, call_values), call::<ForClosing>)
+    call::<ForClosing, _>(machine, [handler_of(machine, object, Event::Close), object, Value::NIL])
 }
 
-/// Gives the slot of the first value. The stack's spare slots make sure of the room.
+/// Puts a metamethod and its arguments above the registers, and calls it. The stack's spare slots make
+/// sure of the room.
 #[inline(always)]
-fn put_above_registers<const N: usize>(machine: Machine, values: [Value; N]) -> Slot {
-    let first = machine.base.bytes_above(machine.closure().prototype.frame_bytes());
-    (0..N).for_each(|index| first.above(index).set(values[index]));
-    first
-}
-
-#[inline(always)]
-fn call<P: Purpose>(machine: Machine, function: Slot) -> Exit {
-    let (lua, base) = (machine.lua, function.above(1));
-    if lua.watches_calls() || !lua.can_nest() {
-        return machine.divert_with(function, by_routine::<P>);
+fn call<P: Purpose, const N: usize>(machine: Machine, call_values: [Value; N]) -> Exit {
+    let function = machine.base.bytes_above(machine.closure().prototype.frame_bytes());
+    let prototype = call_values[0].as_lua_closure().map(|closure| closure.prototype);
+    (0..N).for_each(|index| function.above(index).set(call_values[index]));
+    match prototype {
+        Some(prototype) => machine.divert_with((function, prototype), call_lua_function::<P>),
+        None => machine.divert_with(function, call_c_function::<P>),
     }
-    let Some(closure) = function.get().as_lua_closure() else {
-        return machine.divert_with(function, call_c_function::<P>);
-    };
-    if lua.has_room(base, closure.prototype.frame_bytes()) {
-        machine.save();
-        if let Some(frame) = lua.thread.push_frame() {
-            lua.thread.calls.enter_nested_call();
-            frame.set_record(P::record(machine));
-            frame.start_lua_call(base, P::ARGUMENTS, closure.prototype);
-            return machine.enter(base, closure.prototype.entry());
-        }
+}
+
+#[inline(always)]
+fn needs_routine(lua: Lua) -> bool {
+    lua.watches_calls() || !lua.can_nest()
+}
+
+#[inline(always)]
+fn call_lua_function<P: Purpose>(
+    machine: Machine,
+    (function, prototype): (Slot, Gc<Prototype>),
+) -> Exit {
+    let (lua, base, record) = (machine.lua, function.above(1), P::record(machine));
+    let (caller, entry) = (lua.thread.frame(), prototype.entry());
+    if !needs_routine(lua)
+        && lua.has_room(base, prototype.frame_bytes())
+        && let Some(frame) = lua.thread.push_frame()
+    {
+        caller.set_op(machine.op().into());
+        lua.thread.calls.enter_nested_call();
+        frame.set_record(record);
+        frame.start_lua_call(base, P::ARGUMENTS, prototype);
+        return machine.enter(base, entry);
     }
     machine.divert_with(function, by_routine::<P>)
 }
@@ -140,7 +147,8 @@ fn call_c_function<P: Purpose>(machine: Machine, function: Slot) -> Exit {
     let (lua, record) = (machine.lua, P::record(machine));
     let callee = function.get().without_closure().as_light_c_function();
     let end = function.above(1 + P::ARGUMENTS);
-    let Some(callee) = callee.filter(|_| native::try_push_frame(machine, function, end, record))
+    let Some(callee) = callee
+        .filter(|_| !needs_routine(lua) && native::try_push_frame(machine, function, end, record))
     else {
         return machine.divert_with(function, by_routine::<P>);
     };

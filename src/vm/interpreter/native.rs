@@ -99,9 +99,10 @@ fn in_frame(machine: Machine, end: Slot, body: impl FnOnce(Lua) -> Result<usize>
 #[inline(always)]
 pub fn try_push_frame(machine: Machine, function: Slot, end: Slot, record: CallRecord) -> bool {
     let (lua, base) = (machine.lua, function.above(1));
-    machine.save();
+    let caller = lua.thread.frame();
     let frame =
         if lua.has_room(end, NATIVE_SLOTS * Slot::SIZE) { lua.thread.push_frame() } else { None };
+    caller.set_op(machine.op().into());
     let Some(frame) = frame else { return false };
     frame.start_native_call(base, end.count_from(base), record);
     lua.set_top_slot(end);

@@ -100,6 +100,12 @@ pub fn deliver_and_go_on(
     results: Values,
 ) -> Exit {
     let (lua, caller) = (machine.lua, machine.lua.thread.pop_frame());
+    // Metamethods mostly have one of these, and two tests cost less than the jump of a `match`.
+    if matches!(record.destination, Destination::Register | Destination::Nowhere) {
+        let next = Machine::at(lua, caller, lua.handlers());
+        let _ = lua.deliver(caller, record, function, results);
+        return next.next();
+    }
     match lua.deliver(caller, record, function, results) {
         Sequel::NextInstruction => machine.return_to(caller),
         Sequel::NativeCode => Exit::Done,
