@@ -44,8 +44,20 @@ pub fn with_epilogue(machine: Machine<impl Then>) -> Exit {
     if epilogue.closes() && lua.has_slots_to_close(machine.base) {
         return machine.divert(close_first);
     }
+    // Closing upvalues takes many registers, which the rest should not have to save.
+    if epilogue.closes() && lua.has_upvalues_to_close(machine.base) {
+        return machine.divert(|machine| {
+            machine.lua.close_upvalues(machine.base);
+            from_original_base(machine)
+        });
+    }
+    from_original_base(machine)
+}
+
+#[inline(always)]
+fn from_original_base(machine: Machine<impl Then>) -> Exit {
     let results = results(machine);
-    epilogue.run(lua, lua.thread.frame(), machine.base);
+    machine.epilogue().restore_base(machine.lua.thread.frame(), machine.base);
     many(machine, results)
 }
 
@@ -100,11 +112,17 @@ pub fn deliver_and_go_on(
     results: Values,
 ) -> Exit {
     let (lua, caller) = (machine.lua, machine.lua.thread.pop_frame());
-    // Metamethods mostly have one of these, and two tests cost less than the jump of a `match`.
+    // Most metamethods have one of these destinations, and a few tests cost less than the two computed
+    // jumps of the general case.
     if matches!(record.destination, Destination::Register | Destination::Nowhere) {
-        let next = Machine::at(lua, caller, lua.handlers());
+        let waiting = Machine::at(lua, caller, lua.handlers());
         let _ = lua.deliver(caller, record, function, results);
-        return next.next();
+        return waiting.next();
+    }
+    if record.destination == Destination::Again && !lua.is_hooked() {
+        let waiting = Machine::at(lua, caller, lua.handlers());
+        let _ = lua.deliver(caller, record, function, results);
+        return waiting.dispatch();
     }
     match lua.deliver(caller, record, function, results) {
         Sequel::NextInstruction => machine.return_to(caller),
@@ -112,7 +130,6 @@ pub fn deliver_and_go_on(
         Sequel::Jump { is_taken, has_yielded: false } => {
             Machine::reloaded(lua).pass(if is_taken { 1 } else { 2 })
         }
-        Sequel::SameInstruction { .. } if !lua.is_hooked() => Machine::reloaded(lua).dispatch(),
         sequel => follow(lua, sequel),
     }
 }

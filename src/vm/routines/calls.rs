@@ -33,6 +33,12 @@ impl Epilogue {
         if self.closes() {
             lua.close_upvalues(base);
         }
+        self.restore_base(frame, base)
+    }
+
+    /// The second part of [`Epilogue::run`]: undoes the move of a vararg function's parameters.
+    #[inline(always)]
+    pub fn restore_base(self, frame: &Frame, base: Slot) -> Slot {
         let copied = usize::from(self.0 >> 1);
         if copied == 0 {
             return base;
