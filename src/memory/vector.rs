@@ -23,10 +23,17 @@ impl<'m, T> Vector<'m, T> {
         Self { items: NonNull::dangling(), length: 0, capacity: 0, memory }
     }
 
+    #[inline(always)]
     pub fn with_capacity(memory: &'m Memory, capacity: usize) -> Result<Self, OutOfMemory> {
-        let mut vector = Self::new(memory);
-        vector.set_capacity(capacity)?;
-        Ok(vector)
+        #[inline(never)]
+        fn allocate(memory: &Memory, size: usize) -> Result<NonNull<u8>, OutOfMemory> {
+            memory.allocate_part(size)
+        }
+        let items = match capacity.checked_mul(size_of::<T>()).ok_or(OutOfMemory)? {
+            0 => NonNull::dangling(),
+            size => allocate(memory, size)?.cast(),
+        };
+        Ok(Self { items, length: 0, capacity, memory })
     }
 
     pub fn memory(&self) -> &'m Memory {

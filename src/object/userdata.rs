@@ -20,6 +20,8 @@ pub struct Userdata {
     size: usize,
 }
 
+assert_layout!(Userdata { metatable: 16 }, size: 32);
+
 /// The flag that says its bytes are a [`Scratch`].
 const SCRATCH: u32 = 1 << 8;
 /// The flag that says it is waiting to be finalized.

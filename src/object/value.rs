@@ -1,6 +1,8 @@
 //! Lua values: an eight-byte payload and a one-byte tag.
 
+use core::cell::Cell;
 use core::ffi::{CStr, c_int, c_void};
+use core::mem::offset_of;
 use core::ptr::{self, NonNull};
 
 use super::{
@@ -318,6 +320,15 @@ impl Value {
     #[inline(always)]
     pub fn as_userdata(self) -> Option<Gc<Userdata>> {
         self.downcast(self.tag == Tag::Userdata)
+    }
+
+    /// Where a table or a full userdata has its metatable. One test serves for both.
+    #[inline(always)]
+    pub fn metatable_field(&self) -> Option<&Cell<Option<Gc<Table>>>> {
+        const OFFSET: usize = offset_of!(Userdata, metatable);
+        let object = self.as_object().filter(|_| matches!(self.tag, Tag::Table | Tag::Userdata))?;
+        // SAFETY: the rooting rule, and the layout of `Table` is asserted to have the field there too.
+        Some(unsafe { object.as_raw().byte_add(OFFSET).cast().as_ref() })
     }
 
     #[inline(always)]

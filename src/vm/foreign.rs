@@ -46,11 +46,8 @@ impl Lua {
     fn count_c_results(self, count: c_int) -> Result<usize> {
         let present =
             self.top_slot().address() as isize - self.thread.frame().base().address() as isize;
-        if i64::from(count as u32) * Slot::SIZE as i64 <= present as i64 {
-            Ok(count as usize)
-        } else {
-            self.count_odd_c_results(count)
-        }
+        let is_usual = i64::from(count as u32) * Slot::SIZE as i64 <= present as i64;
+        Ok(if is_usual { count as u32 as usize } else { self.count_odd_c_results(count)? })
     }
 
     /// The reference reads below the frame if a function returns more values than it has, and modules

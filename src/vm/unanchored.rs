@@ -51,7 +51,7 @@ use super::{Lua, Returns};
 use crate::dialect::DIALECT;
 use crate::number::Number;
 use crate::object::{
-    ArrayView, Event, Gc, LuaString, Slot, Table, TableRef, Type, UnknownKey, Value,
+    ArrayView, Event, Gc, LuaString, Slot, Table, TableRef, Type, UnknownKey, Value, unlikely,
 };
 
 /// A value, a table or an array part that nothing is known to anchor. Nothing allocates or calls
@@ -236,14 +236,14 @@ impl<'lock> Unanchored<'lock> {
 
     #[inline(always)]
     pub fn metatable(self) -> Option<Unanchored<'lock, TableRef>> {
-        let metatable = if let Some(table) = self.as_table() {
-            table.open().metatable()
-        } else if let Some(userdata) = self.item.as_userdata() {
-            userdata.metatable.get()
-        } else {
-            self.lua.heap().roots.metatables[self.type_of() as usize].get()
+        let field = match self.item.metatable_field() {
+            Some(own) => own,
+            None => {
+                unlikely();
+                &self.lua.heap().roots.metatables[self.type_of() as usize]
+            }
         };
-        metatable.map(|metatable| self.beside(metatable.into()))
+        field.get().map(|metatable| self.beside(metatable.into()))
     }
 
     /// Pushes this function and its arguments, for which the spare slots have room.
