@@ -326,9 +326,12 @@ impl Value {
     #[inline(always)]
     pub fn metatable_field(&self) -> Option<&Cell<Option<Gc<Table>>>> {
         const OFFSET: usize = offset_of!(Userdata, metatable);
-        let object = self.as_object().filter(|_| matches!(self.tag, Tag::Table | Tag::Userdata))?;
-        // SAFETY: the rooting rule, and the layout of `Table` is asserted to have the field there too.
-        Some(unsafe { object.as_raw().byte_add(OFFSET).cast().as_ref() })
+        if !matches!(self.tag, Tag::Table | Tag::Userdata) {
+            return None;
+        }
+        // SAFETY: these tags are of objects, which live by the rooting rule. The layout of `Table` is
+        // asserted to have the field in the same place.
+        Some(unsafe { self.non_null::<u8>().byte_add(OFFSET).cast().as_ref() })
     }
 
     #[inline(always)]

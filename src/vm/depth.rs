@@ -18,7 +18,7 @@ impl Lua {
     /// Whether one more level is within the limit.
     #[inline(always)]
     pub(super) fn can_nest(self) -> bool {
-        self.depth() + 1 < DEEPEST_NESTING
+        self.depth() < DEEPEST_NESTING - 1
     }
 
     /// Follows the counting of a call.

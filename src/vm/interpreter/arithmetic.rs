@@ -1,7 +1,7 @@
 //! Ops that compute.
 
 use super::machine::{Exit, Machine, Then, inlined};
-use super::metamethods::{call_for_result, handler_of};
+use super::metamethods::{MetamethodCall, handler_of};
 use crate::bytecode::{IS_LEGACY, Instruction};
 use crate::dialect::DIALECT;
 use crate::number::{self, ArithmeticError, Number, Operator};
@@ -203,7 +203,7 @@ fn by_any_means(
     if left.as_table().is_some() || left.as_userdata().is_some() {
         let handler = handler_of(machine, left, operator.into());
         if !handler.is_nil() {
-            return call_for_result(machine, handler, left, right);
+            return MetamethodCall::new(machine, handler, left).with(right).for_result();
         }
     }
     machine.run(|machine| {

@@ -3,7 +3,7 @@
 use core::cmp::Ordering;
 
 use super::machine::{Exit, Machine, Then};
-use super::metamethods::{call_for_test, handler_of};
+use super::metamethods::{MetamethodCall, handler_of};
 use crate::dialect::DIALECT;
 use crate::object::{Event, Slot, Tag, Value};
 use crate::vm::{Comparison, routines};
@@ -134,7 +134,7 @@ fn by_shared_metatable(machine: Machine, (relation, expected): (Relation, bool))
     if metatables.is_some_and(|(first, second)| first.is_same_as(second))
         && let Some(handler) = handler_of(machine, left, event).present()
     {
-        return call_for_test(machine, [handler, left, right], expected);
+        return MetamethodCall::new(machine, handler, left).with(right).for_test(expected);
     }
     registers_by_routine(machine, relation, expected)
 }

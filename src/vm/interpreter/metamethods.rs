@@ -1,11 +1,11 @@
 //! Calls of metamethods from the middle of an op.
 //!
 //! Hosts bind the properties and operators of their objects this way, so it is as short as a call
-//! instruction. The op has found the metamethod, and put it and its arguments above the registers.
+//! instruction.
 
 use super::machine::{Exit, Machine, Then};
 use super::{native, returns};
-use crate::object::{CallRecord, Destination, Event, Gc, Prototype, Slot, Value};
+use crate::object::{CFunction, CallRecord, Destination, Event, Gc, Prototype, Slot, Value};
 use crate::vm::delivery::Successor;
 use crate::vm::routines::{self, Outcome};
 use crate::vm::{Lua, Result};
@@ -72,25 +72,61 @@ pub fn handler_of(machine: Machine<impl Then>, object: Value, event: Event) -> V
     unsafe { lua.inspect(object).metamethod_or_nil(event).assume_anchored() }
 }
 
-/// Calls `a = handler(left, right)`.
-#[inline(always)]
-pub fn call_for_result(machine: Machine, handler: Value, left: Value, right: Value) -> Exit {
-    call::<ForResult, _>(machine, [handler, left, right])
+/// A metamethod and its arguments, above the registers. The stack's spare slots make sure of the room.
+/// Each value is stored as soon as it is known, so that the op need not save registers.
+#[must_use]
+pub struct MetamethodCall {
+    machine: Machine,
+    handler: Value,
+    function: Slot,
+    arguments: usize,
 }
 
-/// Calls `handler(object, key, value)`.
-#[inline(always)]
-pub fn call_for_assignment(machine: Machine, call_values: [Value; 4]) -> Exit {
-    call::<ForAssignment, _>(machine, call_values)
-}
+impl MetamethodCall {
+    #[inline(always)]
+    pub fn new(machine: Machine, handler: Value, first_argument: Value) -> Self {
+        let function = machine.base.bytes_above(machine.closure().prototype.frame_bytes());
+        function.set(handler);
+        Self { machine, handler, function, arguments: 0 }.with(first_argument)
+    }
 
-/// Tests by `handler(left, right)`.
-#[inline(always)]
-pub fn call_for_test(machine: Machine, call_values: [Value; 3], expected: bool) -> Exit {
-    if expected {
-        call::<ForTest<true>, _>(machine, call_values)
-    } else {
-        call::<ForTest<false>, _>(machine, call_values)
+    #[inline(always)]
+    pub fn with(self, argument: Value) -> Self {
+        self.function.above(1 + self.arguments).set(argument);
+        Self { arguments: self.arguments + 1, ..self }
+    }
+
+    /// The result goes to the register `a`.
+    #[inline(always)]
+    pub fn for_result(self) -> Exit {
+        self.start::<ForResult>()
+    }
+
+    #[inline(always)]
+    pub fn for_assignment(self) -> Exit {
+        self.start::<ForAssignment>()
+    }
+
+    /// The op takes its jump if the truth of the result is `expected`.
+    #[inline(always)]
+    pub fn for_test(self, expected: bool) -> Exit {
+        if expected { self.start::<ForTest<true>>() } else { self.start::<ForTest<false>>() }
+    }
+
+    #[inline(always)]
+    fn start<P: Purpose>(self) -> Exit {
+        let Self { machine, handler, function, arguments } = self;
+        debug_assert_eq!(arguments, P::ARGUMENTS);
+        if machine.lua.watches_calls() || !machine.lua.can_nest() {
+            return machine.divert_with(function, by_routine::<P>);
+        }
+        if let Some(closure) = handler.as_lua_closure() {
+            return machine.divert_with((function, closure.prototype), call_lua_function::<P>);
+        }
+        match handler.without_closure().as_light_c_function() {
+            Some(callee) => machine.divert_with((function, callee), call_c_function::<P>),
+            None => machine.divert_with(function, by_routine::<P>),
+        }
     }
 }
 
@@ -101,25 +137,8 @@ pub fn call_for_closing(machine: Machine, top: Slot) -> Exit {
     let (lua, thread) = (machine.lua, machine.lua.thread);
     let object = lua.take_slot_to_close(0).map_or(Value::NIL, Slot::get);
     thread.frame().lua().saved_top.set(thread.position_of(top));
-    call::<ForClosing, _>(machine, [handler_of(machine, object, Event::Close), object, Value::NIL])
-}
-
-/// Puts a metamethod and its arguments above the registers, and calls it. The stack's spare slots make
-/// sure of the room.
-#[inline(always)]
-fn call<P: Purpose, const N: usize>(machine: Machine, call_values: [Value; N]) -> Exit {
-    let function = machine.base.bytes_above(machine.closure().prototype.frame_bytes());
-    let prototype = call_values[0].as_lua_closure().map(|closure| closure.prototype);
-    (0..N).for_each(|index| function.above(index).set(call_values[index]));
-    match prototype {
-        Some(prototype) => machine.divert_with((function, prototype), call_lua_function::<P>),
-        None => machine.divert_with(function, call_c_function::<P>),
-    }
-}
-
-#[inline(always)]
-fn needs_routine(lua: Lua) -> bool {
-    lua.watches_calls() || !lua.can_nest()
+    let handler = handler_of(machine, object, Event::Close);
+    MetamethodCall::new(machine, handler, object).with(Value::NIL).start::<ForClosing>()
 }
 
 #[inline(always)]
@@ -129,8 +148,7 @@ fn call_lua_function<P: Purpose>(
 ) -> Exit {
     let (lua, base, record) = (machine.lua, function.above(1), P::record(machine));
     let (caller, entry) = (lua.thread.frame(), prototype.entry());
-    if !needs_routine(lua)
-        && lua.has_room(base, prototype.frame_bytes())
+    if lua.has_room(base, prototype.frame_bytes())
         && let Some(frame) = lua.thread.push_frame()
     {
         caller.set_op(machine.op().into());
@@ -143,15 +161,11 @@ fn call_lua_function<P: Purpose>(
 }
 
 #[inline(always)]
-fn call_c_function<P: Purpose>(machine: Machine, function: Slot) -> Exit {
-    let (lua, record) = (machine.lua, P::record(machine));
-    let callee = function.get().without_closure().as_light_c_function();
-    let end = function.above(1 + P::ARGUMENTS);
-    let Some(callee) = callee
-        .filter(|_| !needs_routine(lua) && native::try_push_frame(machine, function, end, record))
-    else {
+fn call_c_function<P: Purpose>(machine: Machine, (function, callee): (Slot, CFunction)) -> Exit {
+    let (lua, record, end) = (machine.lua, P::record(machine), function.above(1 + P::ARGUMENTS));
+    if !native::try_push_frame(machine, function, end, record) {
         return machine.divert_with(function, by_routine::<P>);
-    };
+    }
     lua.thread.calls.enter_nested_call();
     let Ok(count) = lua.invoke_c_function(callee) else { return Exit::Error };
     if lua.has_work_before_native_return() {

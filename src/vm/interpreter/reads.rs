@@ -5,7 +5,7 @@
 //! needs an allocation or a call starts afresh in the routine.
 
 use super::machine::{Exit, Machine, Then, inlined};
-use super::metamethods::{call_for_result, handler_of};
+use super::metamethods::{MetamethodCall, handler_of};
 use super::operands::{RegisterB, RegisterC, Source, StringKey, WideIndex};
 use crate::object::{Event, Gc, Key, LuaString, Node, Nodes, Table, Tag, Value, unlikely};
 use crate::vm::indexing::LONGEST_CHAIN;
@@ -113,7 +113,7 @@ fn of_other_type<O: Source, K: Source>(
 #[inline(always)]
 fn call_handler<O: Source, K: Source>(machine: Machine, handler: Value, holder: Value) -> Exit {
     if handler.is_function() {
-        call_for_result(machine, handler, holder, K::value(machine))
+        MetamethodCall::new(machine, handler, holder).with(K::value(machine)).for_result()
     } else {
         by_routine::<O, K>(machine)
     }

@@ -3,7 +3,7 @@
 use super::machine::{Exit, Machine, Then};
 use super::metamethods::call_for_closing;
 use super::protected;
-use crate::object::{CallRecord, Destination, Slot};
+use crate::object::{CallRecord, Destination, Slot, optimization_barrier};
 use crate::vm::delivery::{Sequel, Successor, Values};
 use crate::vm::{Lua, Result, routines};
 
@@ -14,7 +14,13 @@ pub fn nothing(machine: Machine<impl Then>) -> Exit {
     if record.destination == Destination::Call && record.operand == 0 {
         return to_call_instruction(machine, record, machine.base.below(1), results);
     }
-    machine.divert_with(results, to_any_caller)
+    machine.divert(
+        #[inline(always)]
+        |machine| {
+            let results = Values { first: machine.base, count: 0 };
+            to_likely_caller(machine, [Destination::Nowhere, Destination::Again], results)
+        },
+    )
 }
 
 #[inline(always)]
@@ -26,7 +32,10 @@ pub fn one(machine: Machine<impl Then>) -> Exit {
     }
     machine.divert(
         #[inline(always)]
-        |machine| to_any_caller(machine, Values { first: machine.a(), count: 1 }),
+        |machine| {
+            let results = Values { first: machine.a(), count: 1 };
+            to_likely_caller(machine, [Destination::Register], results)
+        },
     )
 }
 
@@ -93,6 +102,26 @@ pub fn to_call_instruction(
     machine.return_to(caller)
 }
 
+/// As [`to_any_caller`]. The destinations that metamethods usually have are tested one by one, which
+/// costs less than the two computed jumps of the general case.
+#[inline(always)]
+fn to_likely_caller<const N: usize>(
+    machine: Machine,
+    likely: [Destination; N],
+    results: Values,
+) -> Exit {
+    let frame = machine.lua.thread.frame();
+    let record = frame.record();
+    for destination in likely {
+        if record.destination == destination {
+            let record = CallRecord { destination, ..record };
+            return deliver_and_go_on(machine, record, frame.function(), results);
+        }
+    }
+    optimization_barrier();
+    to_any_caller(machine, results)
+}
+
 #[inline(always)]
 fn to_any_caller(machine: Machine, results: Values) -> Exit {
     let frame = machine.lua.thread.frame();
@@ -112,24 +141,13 @@ pub fn deliver_and_go_on(
     results: Values,
 ) -> Exit {
     let (lua, caller) = (machine.lua, machine.lua.thread.pop_frame());
-    // Most metamethods have one of these destinations, and a few tests cost less than the two computed
-    // jumps of the general case.
-    if matches!(record.destination, Destination::Register | Destination::Nowhere) {
-        let waiting = Machine::at(lua, caller, lua.handlers());
-        let _ = lua.deliver(caller, record, function, results);
-        return waiting.next();
-    }
-    if record.destination == Destination::Again && !lua.is_hooked() {
-        let waiting = Machine::at(lua, caller, lua.handlers());
-        let _ = lua.deliver(caller, record, function, results);
-        return waiting.dispatch();
-    }
     match lua.deliver(caller, record, function, results) {
         Sequel::NextInstruction => machine.return_to(caller),
         Sequel::NativeCode => Exit::Done,
         Sequel::Jump { is_taken, has_yielded: false } => {
             Machine::reloaded(lua).pass(if is_taken { 1 } else { 2 })
         }
+        Sequel::SameInstruction { .. } if !lua.is_hooked() => Machine::reloaded(lua).dispatch(),
         sequel => follow(lua, sequel),
     }
 }

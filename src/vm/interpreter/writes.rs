@@ -8,7 +8,7 @@
 //! where the op has its object (`O`), its key (`K`) and its value (`V`).
 
 use super::machine::{Exit, Machine, Then};
-use super::metamethods::{call_for_assignment, handler_of};
+use super::metamethods::{MetamethodCall, handler_of};
 use super::operands::{IndexB, RegisterB, Source, StringKey};
 use super::reads::{present_node, remember_node, remembered_node};
 use crate::dialect::{DIALECT, Lua52, before};
@@ -32,10 +32,8 @@ fn by_handler<O: Source, K: Source, V: Source>(machine: Machine<impl Then>) -> E
             let object = O::value(machine);
             let handler = handler_of(machine, object, Event::NewIndex);
             if handler.is_function() {
-                return call_for_assignment(
-                    machine,
-                    [handler, object, K::value(machine), V::value(machine)],
-                );
+                let call = MetamethodCall::new(machine, handler, object).with(K::value(machine));
+                return call.with(V::value(machine)).for_assignment();
             }
             // SAFETY: the rule of this module.
             match unsafe { handler.open_table() } {
