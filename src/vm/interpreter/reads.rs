@@ -112,8 +112,17 @@ fn of_other_type<O: Source, K: Source>(
 /// Calls `handler`, the `__index` of `holder`, if it is a function.
 #[inline(always)]
 fn call_handler<O: Source, K: Source>(machine: Machine, handler: Value, holder: Value) -> Exit {
-    if handler.is_function() {
+    #[inline(always)]
+    fn call<K: Source>(machine: Machine, handler: Value, holder: Value) -> Exit {
         MetamethodCall::new(machine, handler, holder).with(K::value(machine)).for_result()
+    }
+    // The first test spares the commonest kind all others.
+    if handler.as_lua_closure().is_some() {
+        return call::<K>(machine, handler, holder);
+    }
+    crate::object::optimization_barrier();
+    if handler.is_function() {
+        call::<K>(machine, handler, holder)
     } else {
         by_routine::<O, K>(machine)
     }

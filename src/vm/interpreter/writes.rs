@@ -11,7 +11,7 @@ use super::machine::{Exit, Machine, Then};
 use super::metamethods::{MetamethodCall, handler_of};
 use super::operands::{IndexB, RegisterB, Source, StringKey};
 use super::reads::{present_node, remember_node, remembered_node};
-use crate::dialect::{DIALECT, Lua52, before};
+use crate::dialect::{DIALECT, Lua52, before, since};
 use crate::gc::may_break_invariant;
 use crate::object::{Element, Event, Gc, Key, Node, Place, Table, Value, unlikely};
 use crate::vm::{Lua, Result, routines};
@@ -131,6 +131,9 @@ fn field_elsewhere<O: Source, V: Source>(machine: Machine, table: Gc<Table>) -> 
         Some(node) => {
             remember_node(machine, table.nodes(), node);
             store_in_node::<O, StringKey, V>(machine, table, node)
+        }
+        None if since(Lua52) && !takes_new_keys(table) && !table.scatters_strings() => {
+            by_handler::<O, StringKey, V>(machine)
         }
         None => machine.divert_with(table, |machine, table| {
             add::<O, StringKey, V>(machine, table, Key::string(machine.key()))
