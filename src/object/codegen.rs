@@ -1,5 +1,7 @@
 //! Hints to the Rust compiler and to the processor. None of them changes what the code does.
 
+use super::{Collectable, Gc};
+
 /// Lays out the path that calls this away from the others.
 #[cold]
 #[inline(always)]
@@ -12,6 +14,23 @@ pub fn unlikely() {}
 pub fn optimization_barrier() {
     // SAFETY: there is no instruction.
     unsafe { core::arch::asm!("", options(nomem, nostack, preserves_flags)) };
+}
+
+/// Gives `actual`, which is slow to load and often equals `guess`. While the processor predicts that
+/// it does, the code that follows works with the guess and does not wait for the load.
+#[inline(always)]
+pub fn guessing<T: Collectable>(actual: Gc<T>, guess: Gc<T>) -> Gc<T> {
+    let mut address = actual.as_raw().addr().get();
+    // SAFETY: there is no instruction. It only keeps the compiler from seeing that both ways agree.
+    unsafe {
+        core::arch::asm!("/* {} */", inout(reg) address, options(nomem, nostack, preserves_flags));
+    }
+    if address == guess.as_raw().addr().get() {
+        guess
+    } else {
+        optimization_barrier();
+        actual
+    }
 }
 
 /// Starts to bring what lies at `address` into the cache. It may be any address.

@@ -7,7 +7,10 @@
 use super::machine::{Exit, Machine, Then, inlined};
 use super::metamethods::{MetamethodCall, handler_of};
 use super::operands::{RegisterB, RegisterC, Source, StringKey, WideIndex};
-use crate::object::{Event, Gc, Key, LuaString, Node, Nodes, Table, Tag, Value, unlikely};
+use crate::object::{
+    Event, Gc, Key, LuaString, Node, Nodes, Table, Tag, Value, guessing, optimization_barrier,
+    unlikely,
+};
 use crate::vm::indexing::LONGEST_CHAIN;
 use crate::vm::routines;
 
@@ -120,7 +123,7 @@ fn call_handler<O: Source, K: Source>(machine: Machine, handler: Value, holder: 
     if handler.as_lua_closure().is_some() {
         return call::<K>(machine, handler, holder);
     }
-    crate::object::optimization_barrier();
+    optimization_barrier();
     if handler.is_function() {
         call::<K>(machine, handler, holder)
     } else {
@@ -150,12 +153,14 @@ fn inherited<O: Source, K: Source>(
                 call_handler::<O, K>(machine, field.value(), holder.into())
             });
         };
+        // Most classes are their own `__index`.
+        let class = guessing(class, metatable);
         match find(&class) {
             Some(value) => return machine.give(value),
             None if class.scatters_strings() => break,
             None => holder = class,
         }
-        crate::object::optimization_barrier();
+        optimization_barrier();
     }
     by_routine::<O, K>(machine)
 }
