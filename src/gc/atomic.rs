@@ -33,10 +33,12 @@ impl Heap {
             LAST_ATTEMPT.. => isize::MAX,
             made => (SHORT_PAUSE << made.saturating_sub(USUAL_ATTEMPTS)) as isize,
         };
-        let work = budget.work.max(allowance);
+        let share = if self.resurrection.get().is_some() { budget.for_resurrection } else { 0 };
+        let work = budget.work.max(allowance).max(share);
         let rest = self.propagate(work);
         // An attempt may end in the atomic step, which should have its pause to itself.
-        let is_finished = rest > work / 2 && self.attempt(rest) && self.take_atomic_step(true);
+        let may_pause = self.cost_of_resurrection() > budget.for_resurrection;
+        let is_finished = rest > work / 2 && self.attempt(rest) && self.take_atomic_step(may_pause);
         let spared = if is_finished { accounts.spared_work.get() } else { 0 };
         self.charge_for_atomic_step(budget, accounts.marking_work.get() - before + spared);
         is_finished

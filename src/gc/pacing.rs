@@ -76,6 +76,9 @@ pub(super) struct Budget {
     /// If the work runs out inside a large table, the step goes on with this many of its values. The
     /// reference finishes the table, and a host that counts steps relies on most of that.
     pub longest_stride: usize,
+    /// The work that a resurrection may take, if that is more than a short pause. The reference does it all
+    /// in its atomic step, so under a host that takes a few long steps it must not need many of them.
+    pub for_resurrection: isize,
     pub sweep_prices: SweepPrices,
     pub sweep_batch: usize,
     pub finalizes_while_sweeping: bool,
@@ -292,6 +295,7 @@ impl Heap {
             return Budget {
                 work: signed(values.saturating_mul(PRICES.slot)),
                 longest_stride: 0,
+                for_resurrection: 0,
                 sweep_prices: OWN_SWEEP_PRICES,
                 sweep_batch: 1,
                 finalizes_while_sweeping: true,
@@ -309,8 +313,11 @@ impl Heap {
             Occasion::Debt => settings.multiplier().div_ceil(PACING.default_multiplier as usize),
             Occasion::Request => 1,
         };
+        let work = settings.basic_work().saturating_add(owed);
         Budget {
-            work: signed(settings.basic_work().saturating_add(owed)),
+            work: signed(work),
+            // That takes about as long as a sweep with the same budget.
+            for_resurrection: signed((work / PRICES.swept_object).saturating_mul(4 * PRICES.node)),
             longest_stride: short_pauses.saturating_mul(SHORT_PAUSE / PRICES.slot),
             sweep_prices: SweepPrices {
                 paged: PRICES.swept_object,

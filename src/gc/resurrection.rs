@@ -96,6 +96,11 @@ impl Heap {
         is_wanted && !self.has_due_finalizers() && !self.tickets.are_held() && self.hides_the_dead()
     }
 
+    /// About the most work that a resurrection can take: each listed object is flagged, marked and scanned.
+    pub(super) fn cost_of_resurrection(&self) -> isize {
+        (self.finalizers.count() * 3 * PRICES.node) as isize
+    }
+
     /// Follows the clearing of the weak values.
     pub(super) fn start_resurrection(&self) {
         let (search, listed) = (self.finalizers.start_search(), self.finalizers.count());
