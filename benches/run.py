@@ -25,7 +25,7 @@ from driver.results import Results
 from driver.workloads import Workload
 
 ABIS = ("5.4", "5.3", "5.1")
-SPEED_GROUPS = ("lua", "capi", "extra", "tools", "hosts")
+SPEED_GROUPS = ("lua", "capi", "extra", "classic", "integers", "tools", "hosts")
 READINGS = ("pauses", "memory", "sizes")
 READING_RUNS = 2  # unless -n is given
 
@@ -46,6 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--cases", type=Path, default=BENCHES / "lua", metavar="DIR", help="Lua programs to run")
     add("--peer", action="append", default=[], metavar="COMMAND", help="another Lua to time")
     add("--baseline", type=Path, metavar="LIBDIR", help="a build to use in place of the system's")
+    add("--interpreter", action="store_true", help="compare with the candidate's own interpreter")
     add("--instructions", action="store_true", help="count instructions in place of time")
     add("--timeout", type=positive, metavar="SECONDS", help="per run (default: 60; counting: 1200)")
     add("--json", type=Path, metavar="FILE", help="also write the results to FILE")
@@ -74,6 +75,8 @@ def catalogue(harness: Harness, cases: Path) -> list[Workload]:
         *workloads.programs("lua", cases),
         *workloads.capi(harness),
         *workloads.programs("extra", BENCHES / "extra"),
+        *workloads.programs("classic", BENCHES / "classic"),
+        *(workloads.programs("integers", BENCHES / "integers") if harness.abi != "5.1" else []),
         *(Workload("tools", tool.name) for tool in tools.TOOLS),
         *hosts.speed(harness),
     ]
@@ -135,7 +138,9 @@ def benchmark(options: argparse.Namespace, build_dir: Path) -> Results:
     baseline = harness.system
     if options.baseline:
         baseline = library("baseline", options.baseline, options.abi)
-    if candidate.path.samefile(baseline.path):
+    if options.interpreter:
+        baseline = Library("interpreter", candidate.path, is_interpreted=True)
+    elif candidate.path.samefile(baseline.path):
         note = f"note: the candidate is the {baseline.name} library; this measures noise"
         print(note, file=sys.stderr)
     chosen = workloads.select(catalogue(harness, options.cases), options.only)

@@ -32,6 +32,7 @@ class Library:
 
     name: str
     path: Path
+    is_interpreted: bool = False  # it runs with its compiler turned off
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,8 @@ class Harness:
     ) -> Sample:
         """Runs one of the C programs."""
         env = environment(None if library is self.system else library.path.parent)
+        if library.is_interpreted:
+            env["PERIGEE_JIT"] = "0"
         sample, stderr = self._launch(command, env, timeout or self.timeout)
         loaded = loaded_library(stderr)
         if not loaded.samefile(library.path):

@@ -35,11 +35,13 @@ end
 return {
   no_hook = hooked(arithmetic, "none"),
   count_hook_1000 = hooked(arithmetic, "count", 1000),
+  count_hook_10000 = hooked(arithmetic, "count", 10000),
   count_hook_100000 = hooked(arithmetic, "count", 100000),
   call_hook = hooked(arithmetic, "call"),
   line_hook = hooked(arithmetic, "line"),
   line_hook_long_lines = hooked(long_lines, "line"),
   no_hook_calls = hooked(calls, "none"),
   count_hook_1000_calls = hooked(calls, "count", 1000),
+  count_hook_10000_calls = hooked(calls, "count", 10000),
   call_hook_calls = hooked(calls, "call"),
 }
