@@ -48,12 +48,12 @@ function(perigee_add_libraries abi language archive)
   set(weak_object "${PROJECT_BINARY_DIR}/${name}-static.o")
   add_custom_command(OUTPUT "${object}" "${weak_object}"
     COMMAND "${CMAKE_LINKER}" -r --force-group-allocation --strip-debug -u lua_newstate
-      -o "${object}" ${gate} "${archive}"
+      -T "${PROJECT_SOURCE_DIR}/cmake/seldom.ld" -o "${object}" ${gate} "${archive}"
     COMMAND "${CMAKE_OBJCOPY}" -R .llvmbc -R .llvmcmd --localize-hidden --wildcard
       --keep-global-symbol=lua* --keep-global-symbol=perigee_* "${object}"
     COMMAND "${CMAKE_OBJCOPY}" --wildcard --weaken-symbol=luaL_openlibs --weaken-symbol=luaopen_*
       "${object}" "${weak_object}"
-    DEPENDS "${archive}" ${gate}
+    DEPENDS "${archive}" ${gate} cmake/seldom.ld
     VERBATIM)
   add_custom_target(${name}-objects DEPENDS "${object}" "${weak_object}")
   add_dependencies(${name}-objects lua${abi}-archive perigee-exceptions)

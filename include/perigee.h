@@ -34,6 +34,13 @@ void perigee_set_memory_limit(lua_State *L, size_t bytes);
 void perigee_allow_binary_chunks(lua_State *L, int allow);
 
 /*
+ With 0, the state drops its native code and only interprets. With any other value it compiles
+ again, unless PERIGEE_JIT=0 is in the environment, the build has no compiler, or the system
+ refuses.
+ */
+void perigee_set_jit(lua_State *L, int on);
+
+/*
  Lets a state with the host's own allocator carve small blocks from pages of about 8 KB, which is
  faster. The allocator then sees those pages, and no longer each object. It lasts for the life of the
  state, through lua_setallocf too. PERIGEE_PAGES=0 in the environment overrules it.

@@ -31,6 +31,8 @@ mod chunk;
 
 mod compiler;
 
+mod backend;
+
 mod object;
 
 mod gc;

@@ -15,8 +15,8 @@ use std::{env, fs, io};
 use libtest_mimic::{Arguments, Trial};
 use support::library::{self, Library};
 use support::{
-    Outcome, abi, compiler, directive, files_below, headers, names_this_abi, project, read, run,
-    scratch, under_test,
+    Outcome, abi, compiler, directive, files_below, headers, jit_settings, names_this_abi, project,
+    read, run, scratch, under_test,
 };
 use tempfile::TempDir;
 
@@ -128,33 +128,38 @@ impl Shared {
 
 fn run_case(case: &Case, library: &Library, shared: &Shared) -> Outcome {
     let work = scratch();
-    let [program, directory, proof] = ["case", "cwd", "proof"].map(|name| work.path().join(name));
-    fs::create_dir(&directory).expect("a writable scratch directory");
-    let mut command = if has_extension(&case.source, "lua") {
-        let mut command = under_test(shared.lua_host(library)?);
-        command.arg(project("tests/contract/support/check.lua")).arg(&case.source);
-        command
+    let (program, scripts) = if has_extension(&case.source, "lua") {
+        let scripts = vec![project("tests/contract/support/check.lua"), case.source.clone()];
+        (shared.lua_host(library)?, scripts)
     } else {
+        let program = work.path().join("case");
         case.build_program(library, &program)?;
-        under_test(program)
+        (program, vec![])
     };
-    if let Some(module) = &case.module {
-        run(case.compile(&directory.join(module)).args(["-DMODULE", "-shared", "-fPIC"]))?;
-    }
     if let Some(locale) = &case.locale {
         shared.build_locale(locale)?;
     }
-    let environment: [(&str, OsString); _] = [
-        ("PATH", env::var_os("PATH").unwrap_or_default()),
-        ("TZ", case.time_zone.clone().into()),
-        ("LOCPATH", shared.directory.path().into()),
-        ("LD_LIBRARY_PATH", library.directory.clone().into()),
-        ("CONTRACT_PROOF", proof.clone().into()),
-    ];
-    command.current_dir(directory).env_clear().envs(environment);
-    // SAFETY: `set_limits` only makes system calls, which a child may do before `exec`.
-    run(unsafe { command.pre_exec(set_limits) })?;
-    check_proof(&proof, &library.directory.join(case.soname()))
+    for settings in jit_settings() {
+        let own = scratch();
+        let [directory, proof] = ["cwd", "proof"].map(|name| own.path().join(name));
+        fs::create_dir(&directory).expect("a writable scratch directory");
+        if let Some(module) = &case.module {
+            run(case.compile(&directory.join(module)).args(["-DMODULE", "-shared", "-fPIC"]))?;
+        }
+        let environment: [(&str, OsString); _] = [
+            ("PATH", env::var_os("PATH").unwrap_or_default()),
+            ("TZ", case.time_zone.clone().into()),
+            ("LOCPATH", shared.directory.path().into()),
+            ("LD_LIBRARY_PATH", library.directory.clone().into()),
+            ("CONTRACT_PROOF", proof.clone().into()),
+        ];
+        let mut command = under_test(&program);
+        command.args(&scripts).current_dir(directory).env_clear().envs(environment).envs(settings);
+        // SAFETY: `set_limits` only makes system calls, which a child may do before `exec`.
+        run(unsafe { command.pre_exec(set_limits) })?;
+        check_proof(&proof, &library.directory.join(case.soname()))?;
+    }
+    Ok(())
 }
 
 fn set_limits() -> io::Result<()> {

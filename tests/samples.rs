@@ -7,7 +7,9 @@ use std::process::{Command, ExitCode};
 
 use libtest_mimic::{Arguments, Trial};
 use support::library::{self, Library};
-use support::{Outcome, compile, names_this_abi, project, read, run, scratch, under_test};
+use support::{
+    Outcome, compile, jit_settings, names_this_abi, project, read, run, scratch, under_test,
+};
 
 const EVERY_ABI: &str = "5.4 5.3 5.1";
 
@@ -53,10 +55,16 @@ fn check(name: &str, recipe: Recipe, library: &Library) -> Outcome {
     let (sources, build) = (project("c-tests").join(name), scratch());
     let program = build.path().join(name);
     recipe(library, &sources, &program)?;
-    let printed =
-        run(under_test(program).current_dir(&sources).env("LUA_CPATH", build.path().join("?.so")))?;
     let expected = read(&sources.join("expected.txt"));
-    if printed == expected { Ok(()) } else { Err(format!("got\n{printed}\nand not\n{expected}")) }
+    for settings in jit_settings() {
+        let mut command = under_test(&program);
+        command.current_dir(&sources).env("LUA_CPATH", build.path().join("?.so"));
+        let printed = run(command.envs(settings))?;
+        if printed != expected {
+            return Err(format!("{command:?} printed\n{printed}\nand not\n{expected}"));
+        }
+    }
+    Ok(())
 }
 
 fn main() -> ExitCode {

@@ -9,7 +9,9 @@ use std::sync::LazyLock;
 use libtest_mimic::{Arguments, Trial};
 use lua::door::functions_with_shortcuts;
 use support::library::{self, STRICT};
-use support::{Outcome, directive, files_below, names_this_abi, project, read, run, under_test};
+use support::{
+    Outcome, directive, files_below, jit_settings, names_this_abi, project, read, run, under_test,
+};
 
 /// A script runner on the library that collects at every allocation.
 static STRICT_RUNNER: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -27,13 +29,16 @@ fn shortcuts() -> String {
     expressions.collect::<Vec<_>>().join(" ")
 }
 
-fn run_script(interpreter: &Path, arguments: &[PathBuf], hostility: Option<&str>) -> Outcome {
+fn run_once(interpreter: &Path, arguments: &[PathBuf], variables: Vec<(&str, String)>) -> Outcome {
     let directory = support::scratch();
     let mut command = under_test(interpreter);
     command.env("LUA_PATH", project("tests/lua/support/?.lua;;"));
-    command.env("PERIGEE_TEST_SHORTCUTS", shortcuts());
-    command.envs(hostility.map(|mode| ("PERIGEE_HOSTILE", mode)));
+    command.env("PERIGEE_TEST_SHORTCUTS", shortcuts()).envs(variables);
     run(command.args(arguments).current_dir(&directory)).map(drop)
+}
+
+fn run_script(interpreter: &Path, arguments: &[PathBuf]) -> Outcome {
+    jit_settings().into_iter().try_for_each(|settings| run_once(interpreter, arguments, settings))
 }
 
 /// Each mode of the collector, with the script that turns it on.
@@ -62,19 +67,23 @@ fn main() -> std::process::ExitCode {
             for (variant, launcher) in strict_variants() {
                 let arguments: Vec<_> = launcher.into_iter().chain([script.clone()]).collect();
                 trials.push(Trial::test(format!("{variant}/{}", name.display()), move || {
-                    Ok(run_script(&STRICT_RUNNER, &arguments, None)?)
+                    Ok(run_script(&STRICT_RUNNER, &arguments)?)
                 }));
             }
             for mode in HOSTILE_MODES {
                 let arguments = [project("tests/lua/support/tolerant.lua"), script.clone()];
                 trials.push(Trial::test(format!("hostile-{mode}/{}", name.display()), move || {
-                    Ok(run_script(&STRICT_RUNNER, &arguments, Some(mode))?)
+                    Ok(run_once(
+                        &STRICT_RUNNER,
+                        &arguments,
+                        vec![("PERIGEE_HOSTILE", mode.into())],
+                    )?)
                 }));
             }
         }
         let interpreter = supplied.clone();
         let trial = Trial::test(format!("plain/{}", name.display()), move || {
-            Ok(run_script(&interpreter.unwrap_or_else(ours), &[script], None)?)
+            Ok(run_script(&interpreter.unwrap_or_else(ours), &[script])?)
         });
         trials.push(trial.with_ignored_flag(is_ignored));
     }

@@ -147,7 +147,7 @@ impl Lua {
     pub fn frame_line(self, id: FrameId) -> Option<u32> {
         let frame = self.frame(id)?;
         let prototype = frame.closure()?.prototype;
-        prototype.line(prototype.position_of(frame.op()))
+        prototype.line(prototype.position_of(frame.original_op()))
     }
 
     /// Option `n`: the name by which the function was called.

@@ -1,10 +1,12 @@
 //! The library functions that the interpreter knows. These bodies serve where it cannot help: under
 //! hooks, for unusual arguments, and for callers that are not Lua functions.
 
-use super::{Arguments, Builtin, Continuation, Lua, Result, Returns, Type, Value, Wanted};
+use super::{
+    Arguments, Builtin, Continuation, Intrinsic, Lua, Result, Returns, Type, Value, Wanted,
+};
 use crate::builtin;
 use crate::dialect::{Lua52, Lua53, since};
-use crate::vm::{Intrinsic, finish_protected_call};
+use crate::vm::finish_protected_call;
 
 /// `pcall(f, ...)`
 pub static PCALL: Builtin = builtin!(pcall).known_as(Intrinsic::ProtectedCall);

@@ -35,8 +35,8 @@ pub use crate::object::{
 };
 pub use crate::vm::{
     Activation, Arguments, ArrayPart, Body, Builtin, CallName, Comparison, Continuation, Define,
-    Error, Hook, HookEvent, HookMask, HookRecord, Lua, Result, Results, Returns, Shortcut,
-    Suspension, Unanchored, WarningFunction,
+    Error, Hook, HookEvent, HookMask, HookRecord, Intrinsic, Lua, Result, Results, Returns,
+    Shortcut, Suspension, Unanchored, WarningFunction,
 };
 
 #[allow(unused_imports, reason = "no export of 5.1 takes a continuation")]

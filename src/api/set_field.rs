@@ -48,7 +48,7 @@ impl Lua {
         // SAFETY: nothing that is read from it is kept.
         let open = unsafe { table.open() };
         match open.nodes().find_short_string(key) {
-            Some(node) if !node.value().is_nil() => {
+            Some(node) if node.has_plain_value() => {
                 node.set_value(value);
                 self.heap().table_barrier(open, key.into(), value);
                 Ok(())
@@ -57,7 +57,7 @@ impl Lua {
         }
     }
 
-    /// Assigns a field that is nil now, where `__newindex` may apply or the table may have to grow.
+    /// Assigns a field that is watched, or nil now, where `__newindex` may apply or the table may have to grow.
     #[inline(never)]
     fn set_vacant_field(
         self,

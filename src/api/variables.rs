@@ -43,8 +43,9 @@ impl Lua {
         let frame = self.frame(id)?;
         if n < 0 {
             let prototype = frame.closure()?.prototype;
-            let are_set_aside =
-                prototype.is_vararg() && prototype.has_started_at(frame.op()) && since(Lua52);
+            let are_set_aside = prototype.is_vararg()
+                && prototype.has_started_at(frame.original_op())
+                && since(Lua52);
             let distance = frame
                 .lua()
                 .arguments
@@ -79,6 +80,7 @@ impl Lua {
     pub fn set_local(self, frame: FrameId, n: i32, value: Value) -> Option<Label> {
         let (name, slot) = self.awake().find_local(frame, n)?;
         slot.set(value);
+        self.report_store_in_frame(frame.0 as usize, slot);
         Some(name)
     }
 
@@ -105,6 +107,7 @@ impl Lua {
         Some(match find_upvalue(function, n)? {
             Variable::Shared(upvalue, name) => {
                 upvalue.slot().set(value);
+                self.report_store_in(upvalue);
                 self.heap().barrier(upvalue, value);
                 name
             }
@@ -134,6 +137,7 @@ impl Lua {
             && let Some(place) = closure.upvalues().get((n as usize).wrapping_sub(1))
         {
             place.set(Some(upvalue));
+            self.report_change(closure.erase());
             self.heap().upvalue_barrier(closure, upvalue);
         }
     }

@@ -34,6 +34,14 @@ pub extern "C" fn perigee_allow_binary_chunks(L: State, allow: c_int) {
     enter!(L.ours()).allow_binary_chunks(allow != 0);
 }
 
+/// With 0, the state drops its native code and only interprets. With any other value it compiles
+/// again, unless PERIGEE_JIT=0 is in the environment, the build has no compiler, or the system
+/// refuses.
+#[unsafe(no_mangle)]
+pub extern "C" fn perigee_set_jit(L: State, on: c_int) {
+    enter!(L.ours()).set_compiler(on != 0);
+}
+
 /// Lets a state with the host's own allocator carve small blocks from pages of about 8 KB, which is
 /// faster. The allocator then sees those pages, and no longer each object. It lasts for the life of the
 /// state, through lua_setallocf too. PERIGEE_PAGES=0 in the environment overrules it.

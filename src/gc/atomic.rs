@@ -5,7 +5,7 @@
 //! another attempt follows. The atomic step proper is then left with what has died.
 
 use super::pacing::{Budget, SHORT_PAUSE};
-use super::{Heap, Phase};
+use super::{Heap, Phase, Verdict};
 use crate::dialect::DIALECT;
 
 /// A script that changes more than the collector can follow gets a longer pause with each attempt, and
@@ -82,6 +82,7 @@ impl Heap {
         self.mark_orphaned_variables();
         self.mark_ephemerons();
 
+        self.report(Verdict::Unreached);
         let pauses = may_pause && self.may_resurrect_in_steps();
         // An object leaves weak values before it is resurrected, and weak keys only once it is freed.
         // A dialect that finalizes userdata once needs only the later pass, which drops every
@@ -105,6 +106,7 @@ impl Heap {
             self.clear_weak_values();
         }
         self.clear_weak_keys();
+        self.report(Verdict::Dead);
         self.forget_weak_tables();
         for recent in &self.recent_strings {
             recent.set(recent.get().filter(|string| !string.color().is_white()));

@@ -28,14 +28,16 @@ impl TableRef {
         element.map(|element| table.set_element(index as i64 + 1, element, value)).is_some()
     }
 
-    /// Sets the metatable, if that needs no barrier and is known to bring no finalizer.
+    /// Sets the metatable, if that needs no barrier and no report, and is known to bring no finalizer.
     #[inline(always)]
     pub fn try_set_metatable(self, metatable: Self) -> bool {
         // SAFETY: only a flag is read.
         let (table, metatable) = unsafe { (self.open(), metatable.open()) };
         let has_no_finalizer =
             DIALECT.runtime.finalizes_userdata_once || metatable.is_known_to_lack(Event::Finalize);
-        let is_simple = has_no_finalizer && !may_break_invariant(table, metatable.into());
+        let is_simple = has_no_finalizer
+            && !table.is_watched()
+            && !may_break_invariant(table, metatable.into());
         if is_simple {
             table.set_metatable(Some(metatable));
         }

@@ -22,13 +22,26 @@ impl Heap {
     pub fn step(&self, occasion: Occasion) -> Step {
         self.is_busy.set(true);
         let step = match self.settings.mode.get() {
-            Mode::Incremental => self.step_incrementally(occasion),
+            Mode::Incremental => self.step_incrementally(occasion, true).expect("it may finish"),
             Mode::Generational => {
                 Step { has_ended_cycle: self.step_by_generations(occasion), finalizers: usize::MAX }
             }
         };
         self.is_busy.set(false);
         step
+    }
+
+    /// Takes the step that is due for a thread whose stack does not show all that it uses, or says that it
+    /// cannot. Such a step does not end marking, and so frees nothing that was reachable before it. Nor
+    /// does it move the stack of a thread that is in a call.
+    pub fn try_step_without_roots(&self) -> bool {
+        if self.settings.mode.get() == Mode::Generational || self.has_due_finalizers() {
+            return false;
+        }
+        self.is_busy.set(true);
+        let step = self.step_incrementally(Occasion::Debt, false);
+        self.is_busy.set(false);
+        step.is_some()
     }
 
     /// Makes due all that a cycle has found dead so far, so that it need not survive a full collection.
@@ -94,7 +107,8 @@ impl Heap {
         previous
     }
 
-    fn step_incrementally(&self, occasion: Occasion) -> Step {
+    /// Gives nothing if it has come to the end of marking, and is not one that `may_finish` it.
+    fn step_incrementally(&self, occasion: Occasion, may_finish: bool) -> Option<Step> {
         let (debt, mut budget) = (self.debt(), self.plan_step(occasion));
         let whole_budget = budget.work;
         // Even a step with no budget must get somewhere.
@@ -109,6 +123,9 @@ impl Heap {
                 budget.work -= self.hasten_strides(budget.longest_stride) as isize;
             }
             let is_ready = self.is_finishing() || self.is_marking_drained() && has_time(&budget);
+            if is_ready && !may_finish {
+                return None;
+            }
             let doubts = self.weak.doubts.len();
             if is_ready && self.try_to_finish_marking(&mut budget) {
                 self.charge_for_doubts(&mut budget, doubts);
@@ -127,7 +144,7 @@ impl Heap {
             0
         };
         self.schedule_step(debt, budget.work.min(0).unsigned_abs());
-        Step { finalizers, has_ended_cycle: self.end_cycle_if_finalized(false) }
+        Some(Step { finalizers, has_ended_cycle: self.end_cycle_if_finalized(false) })
     }
 
     /// Ends the cycle if it has nothing left to wait for, and says whether it did.

@@ -124,7 +124,7 @@ impl Heap {
             Fork::Crashed => {
                 let frame = thread.frames().iter().rev().find_map(|frame| {
                     let prototype = frame.closure()?.prototype;
-                    prototype.source.zip(prototype.line(prototype.position_of(frame.op())))
+                    prototype.source.zip(prototype.line(prototype.position_of(frame.original_op())))
                 });
                 frame
                     .inspect(|&(source, line)| sys::abort_with(("crashed at ", source, ":", line)));

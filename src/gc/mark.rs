@@ -150,6 +150,7 @@ impl Heap {
             .chain(&roots.type_names)
             .for_each(|name| self.mark(name.get()));
         self.mark_due_objects(0);
+        self.mark_held_by_observer();
     }
 
     /// Marks until `budget` is spent or nothing is left to do, and gives what remains of it. Even with

@@ -21,6 +21,7 @@ mod ephemerons;
 mod finalizers;
 mod hostility;
 mod mark;
+mod observer;
 mod pacing;
 mod references;
 mod resurrection;
@@ -37,6 +38,7 @@ use core::ptr::NonNull;
 pub use barrier::may_break_invariant;
 use finalizers::Finalizers;
 use mark::GrayList;
+pub use observer::{Observer, Verdict};
 use pacing::Accounts;
 pub use pacing::{Mode, Occasion, Settings};
 use resurrection::Resurrection;
@@ -112,9 +114,13 @@ pub struct Heap {
     pub settings: Settings,
     accounts: Accounts,
     epoch: Cell<Epoch>,
+    observer: Cell<Option<NonNull<dyn Observer>>>,
 }
 
 impl Heap {
+    /// The offset of the colour of new objects, for generated code.
+    pub const WHITE: usize = core::mem::offset_of!(Self, white);
+
     /// A heap that cannot be used until it is started.
     pub fn new(memory: Memory) -> Self {
         Self {
@@ -146,6 +152,7 @@ impl Heap {
             settings: Settings::new(),
             accounts: Accounts::default(),
             epoch: Cell::default(),
+            observer: None.into(),
         }
     }
 

@@ -76,6 +76,10 @@ impl Memory {
     }
 
     #[inline]
+    pub fn limit(&self) -> usize {
+        self.limit.bytes.get()
+    }
+
     pub(super) fn room(&self) -> usize {
         self.limit.bytes.get().saturating_sub(self.in_use())
     }

@@ -34,6 +34,13 @@ impl PartHeader {
         }
     }
 
+    /// The header as it lies in memory.
+    pub fn to_word(&self) -> u64 {
+        let [first, owner, place] =
+            [self.first_byte.into(), self.owner_byte.get().into(), self.place].map(u64::from);
+        first | owner << 8 | place << 16 | u64::from(self.owner_word.get()) << 32
+    }
+
     pub(super) fn paged(first_byte: u8, offset: usize) -> Self {
         Self {
             first_byte,

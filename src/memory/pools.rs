@@ -6,6 +6,7 @@
 //! small.
 
 use core::cell::Cell;
+use core::mem::offset_of;
 use core::ptr::{NonNull, null_mut};
 
 use super::Memory;
@@ -307,5 +308,19 @@ impl Memory {
             // SAFETY: it was requested with this size, and no page is left to need it.
             unsafe { self.release(stock.cast(), size_of::<Stock>()) };
         }
+    }
+}
+
+/// What generated code needs to do as [`Memory::take_lent`] does, for an object.
+impl Memory {
+    /// Offsets in bytes.
+    pub const CREDIT: usize = offset_of!(Self, credit);
+    pub const NEXT_FREE_BLOCK: usize = offset_of!(FreeBlock, next);
+
+    /// The offset of the list that serves objects of `size` bytes, and the size of its blocks.
+    pub fn lent_list(size: usize) -> (usize, usize) {
+        let class = class_of(size);
+        assert!(class < CLASSES);
+        (offset_of!(Self, objects.lent) + class * size_of::<FreeList>(), block_size_of(class))
     }
 }

@@ -92,7 +92,18 @@ impl<'m, T> Vector<'m, T> {
         Some(unsafe { self.items.add(self.length).read() })
     }
 
-    #[inline]
+    /// Gives back the room that it does not use, if there is memory for that.
+    pub fn trim(&mut self) {
+        let _ = self.set_capacity(self.length);
+    }
+
+    /// Removes the item at `index`, and puts the last in its place.
+    pub fn swap_remove(&mut self, index: usize) -> T {
+        let last = self.length - 1;
+        self.swap(index, last);
+        self.pop().expect("it has that item")
+    }
+
     pub fn truncate(&mut self, length: usize) {
         if let Some(tail) = self.get_mut(length..).map(ptr::from_mut) {
             self.length = length;

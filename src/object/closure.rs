@@ -17,12 +17,14 @@ use crate::memory::OutOfMemory;
 #[repr(C)]
 pub struct Upvalue {
     header: Header,
+    /// Compiled code takes its value for a constant, and must hear of a store.
+    pub is_watched: Cell<bool>,
     location: Cell<Slot>,
     /// The value once closed. Until then, the address of the next open upvalue.
     inside: Storage,
 }
 
-assert_layout!(Upvalue { location: 8, inside: 16 }, size: 32);
+assert_layout!(Upvalue { is_watched: 2, location: 8, inside: 16 }, size: 32);
 
 // SAFETY: it is `repr(C)`, starts with a header, and only this file uses the tag.
 unsafe impl Collectable for Upvalue {
@@ -161,6 +163,7 @@ impl Nursery<'_> {
     pub fn open_upvalue(self, slot: Slot) -> Result<Gc<Upvalue>, OutOfMemory> {
         self.make(Tag::Upvalue, 0, |header, _| Upvalue {
             header,
+            is_watched: false.into(),
             location: slot.into(),
             inside: Storage::new(Value::NIL),
         })

@@ -217,6 +217,14 @@ impl Frame {
         unsafe { NonNull::new_unchecked(self.lua().op.get().cast_mut()) }
     }
 
+    /// As [`Frame::op`], but never an op of a [`Site`](super::Site).
+    #[inline]
+    pub fn original_op(&self) -> NonNull<Op> {
+        // SAFETY: a site lives as long as the prototype that was compiled, which this frame or an older
+        // one anchors.
+        unsafe { Op::original(self.op()) }
+    }
+
     #[inline(always)]
     pub fn set_op(&self, op: NonNull<Op>) {
         self.lua().op.set(op.as_ptr());

@@ -178,3 +178,14 @@ impl Nursery<'_> {
         Ok(Gc(object))
     }
 }
+
+/// What an object is, for those who hold one weakly and may find that it is of any type.
+impl Object {
+    pub fn as_prototype(self) -> Option<Gc<super::Prototype>> {
+        self.downcast()
+    }
+
+    pub fn as_upvalue(self) -> Option<Gc<super::Upvalue>> {
+        self.downcast()
+    }
+}

@@ -24,6 +24,7 @@ mod event;
 mod frame;
 mod hash;
 mod header;
+pub mod offsets;
 mod op;
 mod prototype;
 mod slot;
@@ -45,7 +46,7 @@ pub use codegen::{guessing, optimization_barrier, prefetch, unlikely};
 pub use event::{Event, EventNames};
 pub use frame::{Concatenation, ContinuationKind, Frame};
 pub use header::{Collectable, Color, Gc, GrayLink, Header, Nursery, Object};
-pub use op::Op;
+pub use op::{Op, Site};
 pub use prototype::{Capture, LocalVariable, Prototype};
 pub use slot::{Register, Slot, Storage};
 pub use status::Status;
@@ -53,9 +54,13 @@ pub use string::{LONGEST_SHORT_STRING, Label, LuaString, copy_bytes};
 pub use string_table::StringTable;
 pub use string_writer::StringWriter;
 pub use table::{
-    ArrayView, Element, Key, Node, Nodes, Place, Table, TableRef, Template, UnknownKey,
+    ArrayView, Blueprint, Element, Image, Key, Node, Nodes, Place, Table, TableRef, Template,
+    UnknownKey,
 };
-pub use thread::{HiddenFrame, HostHandler, MOST_SLOTS, NATIVE_SLOTS, Report, SPARE_SLOTS, Thread};
+pub use thread::{
+    HiddenFrame, HostHandler, INLINED_FRAMES, INLINED_SLOTS, MOST_SLOTS, NATIVE_SLOTS, Report,
+    SPARE_SLOTS, Thread,
+};
 pub use ticket::Ticket;
 pub use userdata::Userdata;
 pub use value::{CFunction, RawState, Tag, Type, Value};

@@ -48,6 +48,8 @@ enum Section {
 
 const SECTIONS: usize = Section::LineDeltas as usize + 1;
 
+const KEEPS_OPS: u8 = u8::MAX;
+
 struct OwnedTemplate {
     template: Template,
     next: Option<NonNull<OwnedTemplate>>,
@@ -63,10 +65,10 @@ pub struct Prototype {
     frame_bytes: u16,
     /// See [`Function::nil_registers`].
     pub nil_registers: u8,
-    /// How many calls have started at the stand-in.
+    /// How many calls it has had on probation, or [`KEEPS_OPS`].
     pub early_calls: Cell<u8>,
     pub gray_link: GrayLink,
-    /// Where a call starts: a shared stand-in, until the ops are there for good.
+    /// Where a call starts: at the first op, at a shared stand-in, or at a portal to compiled code.
     entry: Cell<NonNull<Op>>,
     /// The op of the prologue if there is one, and then an op for each instruction.
     ops: Cell<Option<NonNull<Op>>>,
@@ -76,6 +78,10 @@ pub struct Prototype {
     templates: Cell<Option<NonNull<OwnedTemplate>>>,
     /// Takes room only in a dialect that reuses closures.
     pub last_closure: [Cell<Option<Weak<LuaClosure>>>; DIALECT.runtime.reuses_closures as usize],
+    /// How many more calls and turns of loops the compiler waits for, before it looks at the function.
+    pub patience: Cell<i32>,
+    /// The number of its profile there, or zero.
+    pub profile: Cell<u32>,
     pub first_line: u32,
     pub last_line: u32,
     /// Where each section starts in the tail, and where the last ends.
@@ -152,6 +158,8 @@ impl Nursery<'_> {
                 source,
                 templates: None.into(),
                 last_closure: [const { Cell::new(None) }; _],
+                patience: 0.into(),
+                profile: 0.into(),
                 first_line: function.first_line,
                 last_line: function.last_line,
                 bounds,
@@ -325,11 +333,31 @@ impl Gc<Prototype> {
     /// Lets calls start at the ops, which exist and will never be dropped.
     #[inline]
     pub fn keep_ops(self) {
+        self.early_calls.set(KEEPS_OPS);
         self.entry.update(|entry| self.ops.get().unwrap_or(entry));
     }
 
+    /// Lets calls start at `entry`, once it keeps its ops.
+    ///
+    /// # Safety
+    /// That op leads to its first, and lives as long as it does.
+    pub unsafe fn set_entry(self, entry: NonNull<Op>) {
+        debug_assert!(self.keeps_ops());
+        self.entry.set(entry);
+    }
+
+    /// The ops of its instructions, if it keeps them.
+    #[inline]
+    pub fn kept_ops(&self) -> &[Op] {
+        let first = self.ops.get().filter(|_| self.keeps_ops());
+        // SAFETY: the rooting rule; `translate` made them, and they are never dropped.
+        first.map_or(&[], |first| unsafe {
+            slice::from_raw_parts(first.add(self.has_prologue().into()).as_ptr(), self.code().len())
+        })
+    }
+
     pub fn keeps_ops(self) -> bool {
-        self.ops.get() == Some(self.entry())
+        self.early_calls.get() == KEEPS_OPS
     }
 
     pub fn has_op(self, op: NonNull<Op>) -> bool {

@@ -23,6 +23,11 @@ pub const NATIVE_SLOTS: usize = 20;
 /// Slots past the end of a stack, for a metamethod and its arguments or an error message.
 pub const SPARE_SLOTS: usize = 8;
 
+/// How many slots and frames compiled code may use beyond those of its own function. It asks for them
+/// when it starts, and a thread that shrinks keeps them.
+pub const INLINED_SLOTS: usize = 128;
+pub const INLINED_FRAMES: usize = 10;
+
 const FIRST_SLOTS: usize = 28;
 const FIRST_FRAMES: usize = 4;
 
@@ -442,7 +447,7 @@ impl Thread {
         // With no memory for a smaller part, the larger one still serves.
         let frames = self.frame_index() + 1;
         if self.frame_capacity() > (4 * frames).max(8 * FIRST_FRAMES) {
-            let _ = self.resize_frames(memory, (2 * frames).max(FIRST_FRAMES));
+            let _ = self.resize_frames(memory, frames + frames.max(INLINED_FRAMES + 1));
         }
         let is_roomy =
             |used: usize| self.stack_size() > (3 * used).clamp(8 * FIRST_SLOTS, MOST_SLOTS);
@@ -455,7 +460,7 @@ impl Thread {
                 .count_from(self.stack())
                 .max(MOST_SLOTS.min(1 << self.kept_slots_log2.get()));
             if used <= MOST_SLOTS && is_roomy(used) {
-                let _ = self.resize_stack(memory, (2 * used).clamp(FIRST_SLOTS, MOST_SLOTS));
+                let _ = self.resize_stack(memory, (used + used.max(INLINED_SLOTS)).min(MOST_SLOTS));
             }
         }
     }

@@ -77,7 +77,7 @@ impl Tag {
 
     /// What `lua_Alloc` is told that a new object is. Zero stands for "something else".
     #[inline]
-    pub(super) fn allocation_code(self) -> u8 {
+    pub fn allocation_code(self) -> u8 {
         if DIALECT.runtime.tells_allocator_the_type { self.type_of() as u8 } else { 0 }
     }
 }

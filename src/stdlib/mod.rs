@@ -39,13 +39,3 @@ fn push_private_table<T>(mut lua: Lua, name: &str, owner: &'static T) -> Result<
     let table = lua.push_table(0, 0)?;
     lua.raw_set(registry, key, table.into()).map(|()| (table, false))
 }
-
-/// A position in a string of `length` bytes, counted from 1, where negative ones count from the
-/// end. Anything before the start is 0.
-#[inline]
-fn absolute_position(position: i64, length: usize) -> usize {
-    match usize::try_from(position) {
-        Ok(position) => position,
-        Err(_) => (length + 1).saturating_sub(position.unsigned_abs() as usize),
-    }
-}

@@ -159,7 +159,7 @@ pub fn string_length(arguments: Arguments) -> Option<Value> {
 /// Argument `index` as a position in a string of `length`, which counts from the end if negative.
 #[inline(always)]
 fn position(arguments: Arguments, index: usize, default: i64, length: usize) -> Option<usize> {
-    Some(super::absolute_position(
+    Some(crate::text::absolute_position(
         arguments.at(index).map_or(Some(default), Value::as_index)?,
         length,
     ))

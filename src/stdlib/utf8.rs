@@ -2,13 +2,13 @@
 
 #![forbid(unsafe_code)]
 
-use super::absolute_position;
 use super::contents::{Fields, fields, push_library};
 use crate::api::{Buffer, Builtin, Lua, Result, Returns, TableRef, Value};
 use crate::builtin;
 use crate::dialect::library::LIBRARY;
 use crate::dialect::{Lua54, since};
 use crate::text::Character;
+use crate::text::absolute_position;
 
 pub(super) static FIELDS: Fields = fields![
     "char" => Function(&builtin!(char)),

@@ -6,6 +6,7 @@ pub mod errno;
 pub mod file;
 pub mod fork;
 pub mod gate;
+pub mod generated;
 pub mod jump;
 pub mod locale;
 pub mod math;

@@ -6,7 +6,11 @@
 
 #![forbid(unsafe_code)]
 
+mod positions;
+
 use core::ffi::CStr;
+
+pub use positions::{absolute_position, between_positions};
 
 /// Something that can be written as bytes. Writing it twice gives the same bytes.
 pub trait Message {
@@ -85,6 +89,17 @@ impl Decimal {
     #[inline]
     pub fn as_bytes(&self) -> &[u8] {
         &self.digits[self.start..]
+    }
+}
+
+/// A number in base 16, with at least two digits.
+pub struct Hexadecimal(pub u64);
+
+impl Message for Hexadecimal {
+    fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        for place in (0..=(self.0 | 0x10).ilog2() / 4).rev() {
+            out(&[b"0123456789abcdef"[(self.0 >> (4 * place) & 15) as usize]]);
+        }
     }
 }
 

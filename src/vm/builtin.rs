@@ -9,11 +9,12 @@
 use core::ffi::c_int;
 use core::ops::Range;
 
+use super::delivery::Values;
 use super::interpreter::native::{BuiltinHandler, call_builtin_in_frame, try_shortcut};
 use super::interpreter::protected::{pcall_shortcut, xpcall_shortcut};
 use super::{Lua, Result, Returns, Unanchored};
 use crate::dialect::DIALECT;
-use crate::object::{CFunction, Gc, LuaString, RawState, Slot, Tag, Value};
+use crate::object::{CFunction, Gc, LuaString, RawState, Slot, Tag, Value, Wanted};
 
 pub type Body = fn(Lua) -> Result<Returns>;
 
@@ -31,18 +32,23 @@ unsafe extern "C" fn entry<D: Define>(state: *mut RawState) -> c_int {
     unsafe { Builtin::run_for_c(state, D::BODY) }
 }
 
+/// A shortcut for compiled code. It takes the slot of the function, the end of the arguments and the code of
+/// what is [`Wanted`]. It gives 1 once it has delivered the results, or 0 if it declines.
+pub(super) type CallableShortcut = extern "C" fn(Lua, Slot, Slot, i32) -> usize;
+
 pub struct Builtin {
     /// What a call instruction jumps to.
     pub(super) handler: BuiltinHandler,
     pub(super) intrinsic: Option<Intrinsic>,
-    has_shortcut: bool,
+    pub(super) shortcut: Option<CallableShortcut>,
     releases_resource: bool,
     body: Body,
     entry: CFunction,
 }
 
-/// A library function that the interpreter knows, and runs without calling its body if it can.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// A library function that the interpreter or the compiler knows, and runs without calling its body if it
+/// can.
+#[derive(Clone, Copy)]
 pub enum Intrinsic {
     /// `next`, as the iterator of a generic loop.
     Next,
@@ -50,6 +56,32 @@ pub enum Intrinsic {
     NextElement,
     ProtectedCall,
     ProtectedCallWithHandler,
+    Assert,
+    Type,
+    Select,
+    GetMetatable,
+    SetMetatable,
+    /// `pairs` or `ipairs`, with the iterator that it gives where that needs no closure.
+    Pairs(&'static Builtin),
+    Absolute,
+    Floor,
+    Ceiling,
+    Minimum,
+    Maximum,
+    SquareRoot,
+    /// Any other function from a float to a float.
+    OfFloat(extern "C" fn(f64) -> f64),
+    StringLength,
+    Byte,
+    /// `string.sub`
+    Substring,
+    /// `string.char`
+    Character,
+    RawGet,
+    /// `table.insert`
+    Insert,
+    /// Its shortcut changes no table.
+    ReadOnly,
 }
 
 impl Builtin {
@@ -57,7 +89,7 @@ impl Builtin {
         Self {
             handler: call_builtin_in_frame,
             intrinsic: None,
-            has_shortcut: false,
+            shortcut: None,
             releases_resource: false,
             body: D::BODY,
             entry: entry::<D>,
@@ -65,12 +97,26 @@ impl Builtin {
     }
 
     pub const fn with_shortcut<S: Shortcut>(self) -> Self {
-        Self { handler: try_shortcut::<S>, has_shortcut: true, ..self }
+        extern "C" fn attempt<S: Shortcut>(
+            lua: Lua,
+            function: Slot,
+            end: Slot,
+            wanted: i32,
+        ) -> usize {
+            let Some(results) = S::attempt(Arguments { lua, first: function.above(1), end }) else {
+                return 0;
+            };
+            let wanted = Wanted::from_code(wanted);
+            let count = results.store_wanted(function, wanted.count_or_max());
+            lua.adjust_results(Values { first: function, count }, wanted);
+            1
+        }
+        Self { handler: try_shortcut::<S>, shortcut: Some(attempt::<S>), ..self }
     }
 
     /// Whether it was made [`Builtin::with_shortcut`], for the test that compares the two ways.
     pub fn has_shortcut(&self) -> bool {
-        self.has_shortcut
+        self.shortcut.is_some()
     }
 
     /// Declares that it is a finalizer that gives something back to the system, which even the
@@ -84,7 +130,7 @@ impl Builtin {
         let handler = match intrinsic {
             Intrinsic::ProtectedCall => pcall_shortcut,
             Intrinsic::ProtectedCallWithHandler => xpcall_shortcut,
-            Intrinsic::Next | Intrinsic::NextElement => self.handler,
+            _ => self.handler,
         };
         Self { handler, intrinsic: Some(intrinsic), ..self }
     }

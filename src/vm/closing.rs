@@ -85,7 +85,7 @@ impl Lua {
         let Some(prototype) = frame.prototype() else {
             return Label::Fixed(native_temporary);
         };
-        let name = prototype.local_name(index, prototype.position_of(frame.op()));
+        let name = prototype.local_name(index, prototype.position_of(frame.original_op()));
         name.map_or(Label::Fixed(temporary), |&name| Label::String(name))
     }
 

@@ -54,6 +54,24 @@ impl Lua {
         Ok(())
     }
 
+    /// Precedes an allocation by compiled code, which is at no safe point. Says whether it can go on
+    /// without one.
+    #[inline]
+    pub(super) fn try_collect_in_passing(self) -> bool {
+        let heap = self.heap();
+        if heap.memory.credit() >= 0 {
+            return true;
+        }
+        if self.is_held_off() {
+            heap.postpone_step();
+        } else if self.shared().is_collector_stopped.get() {
+            heap.skip_step();
+        } else {
+            return self.with_collector(Heap::try_step_without_roots);
+        }
+        true
+    }
+
     /// Runs the collector with this thread as a root, since a host need not anchor the one that it uses.
     pub(crate) fn with_collector<T>(self, work: impl FnOnce(&Heap) -> T) -> T {
         let root = &self.heap().roots.collecting_thread;

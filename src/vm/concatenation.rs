@@ -5,6 +5,7 @@ use core::ptr::NonNull;
 
 use super::{Culprit, Lua, Result};
 use crate::dialect::DIALECT;
+use crate::memory::OutOfMemory;
 use crate::number::{Number, Text};
 use crate::object::{Event, Gc, LuaString, Slot, Type, Value, Wanted, copy_bytes};
 use crate::text::Decimal;
@@ -50,24 +51,38 @@ impl Lua {
     /// must be off the native stack by the time a metamethod or a message handler runs.
     #[inline(never)]
     pub(super) fn join(self, first: Slot, end: Slot) -> Result<Option<Gc<LuaString>>> {
+        match self.join_short(first, end) {
+            Some(joined) => self.allocated(joined).map(Some),
+            None => self.join_long(first, end),
+        }
+    }
+
+    /// As [`Lua::join`], if the values are short pieces of text. It raises no error.
+    #[inline(always)]
+    pub(super) fn join_short(
+        self,
+        first: Slot,
+        end: Slot,
+    ) -> Option<core::result::Result<Gc<LuaString>, OutOfMemory>> {
         let (mut room, mut length) = ([MaybeUninit::<u8>::uninit(); ROOM], 0);
         for slot in first.until(end) {
-            let fits = with_text(slot.get(), |piece| {
+            with_text(slot.get(), |piece| {
                 let target = room.get_mut(length..length + piece.len());
                 let target = target.filter(|_| piece.len() <= LONGEST_PIECE)?;
                 // SAFETY: the target is as long as the piece, and is not part of any string.
                 unsafe { copy_bytes(piece, NonNull::from(target).cast()) };
                 length += piece.len();
                 Some(())
-            });
-            match fits {
-                Some(Some(())) => {}
-                Some(None) => return self.join_long(first, end),
-                None => return Ok(None),
-            }
+            })??;
         }
         // SAFETY: that many bytes were written.
-        self.allocated(self.heap().string(unsafe { room[..length].assume_init_ref() })).map(Some)
+        Some(self.heap().string(unsafe { room[..length].assume_init_ref() }))
+    }
+
+    /// Whether each value is a piece that [`Lua::join_short`] takes.
+    pub(super) fn are_short_pieces(first: Slot, end: Slot) -> bool {
+        let is_short = |value: Value| value.as_bytes().is_none_or(|it| it.len() <= LONGEST_PIECE);
+        first.until(end).map(Slot::get).all(|value| is_text(value) && is_short(value))
     }
 
     #[inline(never)]

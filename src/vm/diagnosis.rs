@@ -54,7 +54,7 @@ impl Message for CallName<'_> {
 
 fn current_instruction(frame: &Frame) -> Option<(&Gc<Prototype>, usize)> {
     let prototype = frame.prototype()?;
-    Some((prototype, prototype.position_of(frame.op())))
+    Some((prototype, prototype.position_of(frame.original_op())))
 }
 
 /// The name of operand `index` of the instruction at `pc`, counting from zero.

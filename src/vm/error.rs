@@ -19,7 +19,7 @@ impl Position {
         let prototype = frame.closure()?.prototype;
         Some(Self {
             source: prototype.source,
-            line: prototype.line(prototype.position_of(frame.op())),
+            line: prototype.line(prototype.position_of(frame.original_op())),
         })
     }
 }

@@ -258,7 +258,7 @@ impl Lua {
         if let [.., caller, _] = thread.frames()
             && caller.is_lua()
         {
-            thread.hook.last_traced.set(caller.op().as_ptr());
+            thread.hook.last_traced.set(caller.original_op().as_ptr());
         }
         Ok(Values { first: thread.slot_at(position), count })
     }

@@ -215,6 +215,9 @@ impl Lua {
                 self.add_entry(table, key, value)
             }
             Some(place) => {
+                if open.is_watched() || matches!(place, Place::Hash(node) if node.is_watched()) {
+                    self.report_store(open, key, value);
+                }
                 open.set_at(key, place, value);
                 open.absent_events.set(0);
                 self.heap().table_barrier(open, key.value(), value);
@@ -253,6 +256,9 @@ impl Lua {
         if !value.is_nil() || DIALECT.tables.nil_takes_a_place {
             // SAFETY: nothing is read from it.
             let table = unsafe { table.open() };
+            if table.is_watched() {
+                self.report_store(table, key, value);
+            }
             self.allocated(table.insert(self.memory(), key, value))?;
             self.heap().insertion_barrier(table, key.value(), value);
         }
@@ -267,6 +273,9 @@ impl Lua {
         let (table, metatable) =
             unsafe { (value.open_table(), metatable.map(|table| table.open())) };
         let object = if let Some(table) = table {
+            if table.is_watched() && table.metatable() != metatable {
+                self.report_change(table.erase());
+            }
             table.set_metatable(metatable);
             table.erase()
         } else if let Some(userdata) = value.as_userdata() {

@@ -29,6 +29,7 @@ mod hooks;
 mod indexing;
 mod interpreter;
 mod interrupt;
+mod jit;
 mod link;
 mod operators;
 mod protection;

@@ -137,7 +137,8 @@ impl Lua {
             self.pop_to(self.thread.slot_at(level));
         }
         self.set_top_slot(self.thread.slot_at(level + 1));
-        if self.thread.stack_size() > MOST_SLOTS {
+        // An emergency collection moves no stack, so one that has used up the memory must shrink here.
+        if self.thread.stack_size() > MOST_SLOTS || status == Status::Memory {
             self.thread.shrink(self.memory());
         }
     }

@@ -7,6 +7,7 @@ use core::ptr::{NonNull, null_mut};
 
 use super::interpreter::{Dispatch, Probation};
 use super::interrupt::Interrupt;
+use super::jit::Switch;
 use super::{HookMask, Lua, Result, Unanchored};
 use crate::dialect::{DIALECT, Lua52, since};
 use crate::gc::Heap;
@@ -43,6 +44,7 @@ pub struct Shared {
     /// The lowest and the highest address among the C entry points of builtins, as far as is known.
     pub entry_span: Cell<(usize, usize)>,
     pub(super) probation: Probation,
+    pub(super) compiler: Switch,
     main_thread: MaybeUninit<Thread>,
 }
 
@@ -71,6 +73,7 @@ impl Lua {
                 warning: None.into(),
                 entry_span: (0, usize::MAX).into(),
                 probation: Probation::new(),
+                compiler: Switch::from_environment(),
                 main_thread: MaybeUninit::uninit(),
             });
             Self::start(shared).inspect_err(|_| free_state(shared)).ok()
@@ -175,6 +178,7 @@ unsafe fn free_state(shared: NonNull<Shared>) {
         let heap = &shared.as_ref().heap;
         shared.as_ref().probation.free(&heap.memory);
         heap.free_all();
+        shared.as_ref().compiler.free();
         debug_assert_eq!(heap.memory.in_use(), size_of::<Shared>());
         heap.memory.allocator().call(shared.as_ptr().cast(), size_of::<Shared>(), 0);
     }

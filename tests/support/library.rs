@@ -21,9 +21,10 @@ pub static PLAIN: LazyLock<Library> = LazyLock::new(|| match env::var_os("PERIGE
     None => Library::build("hosted", ""),
 });
 
-/// The library that collects at every allocation, checks each API call, and uses the portable gate.
+/// The library that collects at every allocation, checks each API call and each graph of the compiler, and
+/// uses the portable gate.
 pub static STRICT: LazyLock<Library> =
-    LazyLock::new(|| Library::build("hosted-strict", "gc-stress checked portable-gate"));
+    LazyLock::new(|| Library::build("hosted-strict", "gc-stress checked jit-check portable-gate"));
 
 /// Whether the tests were pointed at a library that is already built, which has no strict twin.
 pub fn is_supplied() -> bool {

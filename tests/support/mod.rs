@@ -94,6 +94,22 @@ pub fn under_test(program: impl AsRef<Path>) -> Command {
     command
 }
 
+/// The variables that set the native-code compiler, for each run of a case: as users have it, and then
+/// eager. The strict library is also disturbed at random in that run. A `PERIGEE_JIT` of the caller's own
+/// makes the only run.
+pub fn jit_settings() -> Vec<Vec<(&'static str, String)>> {
+    let inherited = |name| Some((name, env::var(name).ok()?));
+    let with_share = |mut own: Vec<_>| {
+        own.extend(inherited("PERIGEE_JIT_SHARE"));
+        own
+    };
+    let seed = inherited("PERIGEE_JIT_SEED").unwrap_or(("PERIGEE_JIT_SEED", "1".into()));
+    match inherited("PERIGEE_JIT") {
+        Some(mode) => vec![with_share(vec![mode])],
+        None => vec![vec![], with_share(vec![("PERIGEE_JIT", "eager".into()), seed])],
+    }
+}
+
 /// The C or the C++ compiler, with our headers on its path.
 pub fn compiler(is_cpp: bool) -> Command {
     let host = env!("PERIGEE_TARGET");

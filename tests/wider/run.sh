@@ -31,6 +31,7 @@ cases_built_for_debian() {
 # Our tests expect what Debian's Lua does, and our headers and exports are Debian's.
 check_reference() {
   local additions
+  local -x PERIGEE_JIT=1 # The reference needs no second run.
   for abi in "${abis[@]}"; do
     cargo_test "$abi" --test headers -- --ignored
     PERIGEE_TEST_REFERENCE=1 PERIGEE_TEST_LUA=lua$abi cargo_test "$abi" --test scripts
@@ -38,7 +39,7 @@ check_reference() {
     PERIGEE_TEST_LIBDIR=$system cases_built_for_debian "$abi" /api/
     for flavour in "" -c++; do
       # Debian's 5.4.4 predates lua_closethread, and C++ gave its 5.1 a private lua_ident.
-      additions='@PERIGEE_[12]$\|^lua_closethread@'
+      additions='@PERIGEE_[123]$\|^lua_closethread@'
       [ "$abi$flavour" != 5.1-c++ ] || additions+='\|^lua_ident@'
       diff <(exported "$system/liblua$abi$flavour.so.0" | grep '^lua') \
         <(exported "$prefix/lib/liblua$abi$flavour.so.0" | grep -v "$additions") ||
@@ -84,10 +85,12 @@ check_hosts() {
     tests/hosts/run.sh "$prefix/lib" "$abi" | tee "$outside/hosts"
     grep -q ' 0 skipped$' "$outside/hosts" || fail "some hosts were skipped"
   done
+  PERIGEE_JIT=eager tests/hosts/run.sh "$prefix/lib" "${abis[0]}"
 }
 
 check_memory() {
   local valgrind='valgrind -q --error-exitcode=99 --leak-check=full'
+  local -x PERIGEE_JIT=eager
   for abi in "${abis[@]}"; do
     PERIGEE_PAGES=0 PERIGEE_TEST_RUNNER=$valgrind PERIGEE_TEST_LIBDIR=$prefix/lib \
       cargo_test "$abi" --test samples -- --include-ignored
@@ -104,6 +107,7 @@ check_memory() {
 # The C tests and the language tests of the first ABI, under qemu, on the oldest Rust we support.
 check_aarch64() {
   local abi=${abis[0]} target=aarch64-unknown-linux-gnu build=$work/aarch64 rust=$work/rust
+  local -x PERIGEE_JIT=1 # There is no compiler to run a second time with.
   [ -d "$rust/lib/rustlib/$target" ] ||
     quietly micromamba create -y -p "$rust" -c conda-forge --no-deps \
       rust=1.94.0 "rust-std-$target=1.94.0" "rust-std-$(rustc --print host-tuple)=1.94.0"

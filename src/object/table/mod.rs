@@ -6,6 +6,7 @@
 //! barrier applied.
 
 mod array;
+mod blueprint;
 mod border;
 mod census;
 mod handle;
@@ -24,6 +25,7 @@ use core::cell::Cell;
 use core::ptr::NonNull;
 
 pub use array::{ArrayView, Element};
+pub use blueprint::{Blueprint, Image};
 pub use handle::TableRef;
 pub use key::Key;
 pub use node::Node;
@@ -44,7 +46,7 @@ pub struct Table {
     /// One bit for each of the first events, set once this table is known not to handle it. Any
     /// store that makes a string key present clears them.
     pub absent_events: Cell<u8>,
-    /// The size in words of the parts that were made inside this block, and three flags.
+    /// The size in words of the parts that were made inside this block, and flags.
     block: Cell<u8>,
     /// A border that [`Table::length`] found in the array part earlier, or else a ticket.
     border_hint: Cell<u32>,
@@ -57,18 +59,21 @@ pub struct Table {
 }
 
 assert_layout!(
-    Table { absent_events: 2, metatable: 16, array: 24, nodes: 32, array_size: 40, node_mask: 44 },
+    Table { absent_events: 2, block: 3, border_hint: 4, metatable: 16, array: 24, nodes: 32, array_size: 40, node_mask: 44 },
     size: 48
 );
 
 /// The bit of `block` that says the table is listed for finalization.
-const FINALIZABLE: u8 = 0x80;
+const FINALIZABLE: u8 = if DIALECT.runtime.finalizes_userdata_once { 0 } else { 0x80 };
 
 /// The bit of `block` that says no value in the array part follows a nil.
-const GAPLESS: u8 = 0x40;
+pub(super) const GAPLESS: u8 = 0x40;
 
 /// The bit of `block` that says the homes of strings depend on the secret of the hash part.
-const SCATTERS_STRINGS: u8 = 0x20;
+pub(super) const SCATTERS_STRINGS: u8 = if DIALECT.tables.has_fixed_string_hash { 0x80 } else { 0 };
+const _: () = assert!(FINALIZABLE != SCATTERS_STRINGS, "no dialect has both");
+/// The bit of `block` that says compiled code relies on the metatable, or on a key that is absent.
+pub(super) const WATCHED: u8 = 0x20;
 
 /// The bits of `block` that are not flags.
 const WORDS: u8 = 0x1f;
@@ -135,8 +140,23 @@ impl Table {
         self.absent_events.get() & event.absence_bit() != 0
     }
 
+    /// Whether a new string key or another metatable must be reported.
+    #[inline(always)]
+    pub fn is_watched(&self) -> bool {
+        self.has_flag(WATCHED)
+    }
+
+    #[inline(always)]
+    fn has_flag(&self, flag: u8) -> bool {
+        self.block.get() & flag != 0
+    }
+
+    pub fn set_watched(&self, is_watched: bool) {
+        self.set_flag(WATCHED, is_watched);
+    }
+
     pub fn is_finalizable(&self) -> bool {
-        self.block.get() & FINALIZABLE != 0
+        self.has_flag(FINALIZABLE)
     }
 
     pub fn set_finalizable(&self, is_listed: bool) {
@@ -152,7 +172,7 @@ impl Table {
     /// asking it would keep two more registers busy during the probe.
     #[inline(always)]
     pub fn scatters_strings(&self) -> bool {
-        DIALECT.tables.has_fixed_string_hash && self.block.get() & SCATTERS_STRINGS != 0
+        self.has_flag(SCATTERS_STRINGS)
     }
 
     /// The bits of its [`Ticket`](super::Ticket), or zero.

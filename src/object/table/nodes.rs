@@ -313,7 +313,7 @@ impl<'table> Nodes<'table> {
             Self::link(previous, Some(vacant));
         }
         vacant.set_key(node.key());
-        vacant.set_value(node.value());
+        vacant.take_over_value(node);
         vacant.ordinal.set(node.ordinal.replace(0));
         Self::link(vacant, self.next(node));
         Self::link(node, None);

@@ -69,8 +69,10 @@ impl Refill<'_> {
         let mut old_nodes = self.old_nodes.as_slice().iter();
         let is_backwards = before(Lua54);
         while let Some(node) = if is_backwards { old_nodes.next_back() } else { old_nodes.next() } {
-            if let Some(value) = node.value().present() {
-                place(array, nodes, node.key(), value)?;
+            if node.has_plain_value() {
+                place(array, nodes, node.key(), node.value())?;
+            } else if node.is_watched() {
+                nodes.insert(node.key())?.take_over_value(node);
             }
         }
         self.extra.map_or(Ok(()), |(key, value)| place(array, nodes, key, value))

@@ -6,7 +6,7 @@ use super::refill::{Refill, place};
 use super::{ArrayView, Key, Node, Nodes, SCATTERS_STRINGS, Table};
 use crate::dialect::DIALECT;
 use crate::memory::{LARGEST_PAGED, Memory, OutOfMemory, PartHeader};
-use crate::object::{Gc, Nursery, Tag, Value};
+use crate::object::{Gc, Header, Nursery, Tag, Value};
 
 pub(super) const LARGEST_ARRAY_LOG: usize = 31;
 
@@ -58,18 +58,7 @@ impl Nursery<'_> {
     /// An empty table with `words` of room for embedded parts.
     #[inline(always)]
     pub(super) fn table_with_room(self, words: usize) -> Result<Gc<Table>, OutOfMemory> {
-        self.make(Tag::Table, words * 8, |header, _| Table {
-            header,
-            absent_events: 0.into(),
-            block: (words as u8).into(),
-            border_hint: 0.into(),
-            gray_link: None.into(),
-            metatable: None.into(),
-            array: NonNull::dangling().into(),
-            nodes: Nodes::none().first.into(),
-            array_size: 0.into(),
-            node_mask: 0.into(),
-        })
+        self.make(Tag::Table, words * 8, |header, _| Table::bare(header, words))
     }
 
     #[inline(always)]
@@ -165,6 +154,23 @@ fn new_array(memory: &Memory, size: usize) -> Result<ArrayView, OutOfMemory> {
 impl Table {
     /// The longest array part that is made inside its table's block.
     pub const LONGEST_SHORT_LIST: usize = 16;
+
+    /// The fields of a table that has no parts, and `words` of room for them.
+    #[inline(always)]
+    pub(super) fn bare(header: Header, words: usize) -> Self {
+        Self {
+            header,
+            absent_events: 0.into(),
+            block: (words as u8).into(),
+            border_hint: 0.into(),
+            gray_link: None.into(),
+            metatable: None.into(),
+            array: NonNull::dangling().into(),
+            nodes: Nodes::none().first.into(),
+            array_size: 0.into(),
+            node_mask: 0.into(),
+        }
+    }
 
     #[inline(always)]
     fn set_array(&self, array: ArrayView) {

@@ -15,7 +15,7 @@ use crate::object::{Gc, LuaString, Nursery, Value, optimization_barrier};
 
 /// A hash part that has keys and no values. A constructor copies it, and then finds each key in
 /// place. The keys are constants of the prototype that owns the template, which keeps them alive.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Template {
     first: NonNull<Node>,
     mask: u32,
@@ -54,6 +54,18 @@ impl Template {
     fn nodes(&self) -> Nodes<'_> {
         // SAFETY: a template is used only until it is freed.
         unsafe { Nodes::new(self.first, self.mask) }
+    }
+
+    pub fn capacity(self) -> usize {
+        self.mask as usize + 1
+    }
+
+    /// Overwrites `nodes`, which are as many as its own.
+    pub(super) fn copy_to(self, nodes: Nodes) {
+        assert!(nodes.capacity() == self.capacity());
+        // SAFETY: both parts have that many nodes, whose links are relative.
+        unsafe { nodes.first.copy_from_nonoverlapping(self.first, self.capacity()) };
+        nodes.untried().set(self.nodes().untried().get());
     }
 
     /// The template as one word. With its number of nodes, that is enough to get it back.
@@ -132,9 +144,7 @@ impl Nursery<'_> {
     pub fn record(self, template: Template, array_size: usize) -> Result<Gc<Table>, OutOfMemory> {
         let count = template.nodes().capacity();
         let table = self.table_with_parts(array_size, count)?;
-        // SAFETY: both parts have `count` nodes, whose links are relative.
-        unsafe { table.nodes().first.copy_from_nonoverlapping(template.first, count) };
-        table.nodes().untried().set(template.nodes().untried().get());
+        template.copy_to(table.nodes());
         Ok(table)
     }
 }

@@ -10,8 +10,8 @@ mod load;
 use super::contents::{Field, Fields, Push, fields, set_fields};
 use super::{shortcuts, table};
 use crate::api::{
-    Builtin, Continuation, Event, IPAIRS_STEP, Lua, NEXT, PCALL, Result, Returns, Type, Unanchored,
-    Value, Wanted, XPCALL,
+    Builtin, Continuation, Event, IPAIRS_STEP, Intrinsic, Lua, NEXT, PCALL, Result, Returns, Type,
+    Unanchored, Value, Wanted, XPCALL,
 };
 use crate::builtin;
 use crate::dialect::library::LIBRARY;
@@ -21,13 +21,13 @@ use crate::text::until_zero;
 
 pub(super) static FIELDS: Fields = fields![
     "_G" => Data(|lua, globals| lua.give(globals).map(drop)),
-    "assert" => Function(&builtin!(assert, shortcuts::assert)),
+    "assert" => Function(&builtin!(assert, shortcuts::assert).known_as(Intrinsic::Assert)),
     "collectgarbage" => Function(&builtin!(collector::collectgarbage)),
     "dofile" => Function(&builtin!(load::dofile)),
     "error" => Function(&builtin!(error)),
     "gcinfo" if before(Lua52) => Function(&builtin!(collector::gcinfo)),
     "getfenv" if before(Lua52) => Function(&builtin!(environment::getfenv)),
-    "getmetatable" => Function(&builtin!(getmetatable, shortcuts::getmetatable)),
+    "getmetatable" => Function(&builtin!(getmetatable, shortcuts::getmetatable).known_as(Intrinsic::GetMetatable)),
     "loadfile" => Function(&builtin!(load::loadfile)),
     "load" => Function(&builtin!(load::load)),
     "loadstring" if before(Lua53) =>
@@ -35,29 +35,33 @@ pub(super) static FIELDS: Fields = fields![
     "next" => Function(&NEXT),
     "pcall" => Function(&PCALL),
     "print" => Function(&builtin!(print)),
-    "rawequal" => Function(&builtin!(rawequal, shortcuts::rawequal)),
-    "rawget" => Function(&builtin!(rawget, shortcuts::rawget)),
+    "rawequal" => Function(&builtin!(rawequal, shortcuts::rawequal).known_as(Intrinsic::ReadOnly)),
+    "rawget" => Function(&builtin!(rawget, shortcuts::rawget).known_as(Intrinsic::RawGet)),
     "rawlen" if since(Lua52) => Function(&builtin!(rawlen)),
     "rawset" => Function(&builtin!(rawset)),
-    "select" => Function(&builtin!(select, shortcuts::select)),
+    "select" => Function(&builtin!(select, shortcuts::select).known_as(Intrinsic::Select)),
     "setfenv" if before(Lua52) => Function(&builtin!(environment::setfenv)),
-    "setmetatable" => Function(&builtin!(setmetatable, shortcuts::setmetatable)),
-    "tonumber" => Function(&builtin!(convert::tonumber, shortcuts::tonumber)),
+    "setmetatable" => Function(&builtin!(setmetatable, shortcuts::setmetatable).known_as(Intrinsic::SetMetatable)),
+    "tonumber" => Function(&builtin!(convert::tonumber, shortcuts::tonumber).known_as(Intrinsic::ReadOnly)),
     "tostring" => Function(&builtin!(convert::tostring)),
-    "type" => Function(&builtin!(type_name, shortcuts::type_name)),
+    "type" => Function(&builtin!(type_name, shortcuts::type_name).known_as(Intrinsic::Type)),
     "unpack" if before(Lua53) => Function(&table::UNPACK),
     "warn" if since(Lua54) => Function(&builtin!(warn)),
     "xpcall" => Function(&XPCALL),
     "_VERSION" => Data(|lua, _| lua.push_message(DIALECT.name).map(drop)),
-    "ipairs" => with_iterator(&builtin!(ipairs, shortcuts::ipairs), |lua, _| {
+    "ipairs" => with_iterator(&IPAIRS, |lua, _| {
         lua.push_builtin_closure(&IPAIRS_STEP, 0)
     }),
-    "pairs" => with_iterator(&builtin!(pairs, shortcuts::pairs), |lua, _| {
+    "pairs" => with_iterator(&PAIRS, |lua, _| {
         lua.push_builtin_closure(&NEXT, 0)
     }),
     "newproxy" if before(Lua52) =>
         Closure(&builtin!(environment::newproxy), environment::push_proxy_metatables),
 ];
+
+static IPAIRS: Builtin =
+    builtin!(ipairs, shortcuts::ipairs).known_as(Intrinsic::Pairs(&IPAIRS_STEP));
+static PAIRS: Builtin = builtin!(pairs, shortcuts::pairs).known_as(Intrinsic::Pairs(&NEXT));
 
 pub(super) static ITERATORS: Fields = fields!["ipairs" => Function(&IPAIRS_STEP),];
 

@@ -6,21 +6,35 @@ use core::f64::consts::PI;
 
 use super::contents::{Fields, fields, push_library};
 use super::shortcuts;
-use crate::api::{Builtin, Lua, Result, Returns, Value};
+use crate::api::{Builtin, Intrinsic, Lua, Result, Returns, Value};
 use crate::builtin;
 use crate::dialect::{DIALECT, Lua52, Lua53, Lua55, before, since};
 use crate::number::{self, Number};
 use crate::sys::math;
 
-/// A function from one float to another, and optionally its shortcut.
+/// A function from one float to another. One that is known as an intrinsic has a shortcut too.
 macro_rules! float_function {
     ($function:expr) => {
         Function(&builtin!(|lua| unary(lua, |x| $function(x))))
     };
     ($function:expr, with_shortcut) => {
-        Function(&builtin!(|lua| unary(lua, |x| $function(x)), |call| {
-            shortcuts::unary(call, |x| $function(x))
-        }))
+        float_function!(
+            $function,
+            Intrinsic::OfFloat({
+                extern "C" fn apply(x: f64) -> f64 {
+                    $function(x)
+                }
+                apply
+            })
+        )
+    };
+    ($function:expr, $intrinsic:expr) => {
+        Function(
+            &builtin!(|lua| unary(lua, |x| $function(x)), |call| {
+                shortcuts::unary(call, |x| $function(x))
+            })
+            .known_as($intrinsic),
+        )
     };
 }
 
@@ -28,24 +42,24 @@ static ATAN: Builtin = builtin!(atan);
 
 // The functions that end before 5.5 are deprecated in 5.3 and 5.4, and Debian's options keep them.
 pub(super) static FIELDS: Fields = fields![
-    "abs" => Function(&builtin!(abs, shortcuts::abs)),
+    "abs" => Function(&builtin!(abs, shortcuts::abs).known_as(Intrinsic::Absolute)),
     "acos" => float_function!(math::acos),
     "asin" => float_function!(math::asin),
     "atan2" if before(Lua55) => Function(if since(Lua53) { &ATAN } else { &builtin!(atan2) }),
     "atan" => Function(&ATAN),
-    "ceil" => Function(&builtin!(ceil, shortcuts::round::<true>)),
+    "ceil" => Function(&builtin!(ceil, shortcuts::round::<true>).known_as(Intrinsic::Ceiling)),
     "cosh" if before(Lua55) => float_function!(math::cosh),
     "cos" => float_function!(math::cos, with_shortcut),
     "deg" => float_function!(degrees),
     "exp" => float_function!(math::exp, with_shortcut),
-    "floor" => Function(&builtin!(floor, shortcuts::round::<false>)),
+    "floor" => Function(&builtin!(floor, shortcuts::round::<false>).known_as(Intrinsic::Floor)),
     "fmod" => Function(&builtin!(fmod)),
     "frexp" => Function(&builtin!(frexp)),
     "ldexp" => Function(&builtin!(ldexp)),
     "log10" if before(Lua55) => float_function!(math::log10),
     "log" => Function(&builtin!(log)),
-    "max" => Function(&builtin!(extreme::<true>, shortcuts::extreme::<true>)),
-    "min" => Function(&builtin!(extreme::<false>, shortcuts::extreme::<false>)),
+    "max" => Function(&builtin!(extreme::<true>, shortcuts::extreme::<true>).known_as(Intrinsic::Maximum)),
+    "min" => Function(&builtin!(extreme::<false>, shortcuts::extreme::<false>).known_as(Intrinsic::Minimum)),
     "modf" => Function(&builtin!(modf)),
     "pow" if before(Lua55) => Function(&builtin!(pow)),
     "rad" => float_function!(radians),
@@ -53,7 +67,7 @@ pub(super) static FIELDS: Fields = fields![
     "randomseed" => random::RANDOMSEED,
     "sinh" if before(Lua55) => float_function!(math::sinh),
     "sin" => float_function!(math::sin, with_shortcut),
-    "sqrt" => float_function!(math::sqrt, with_shortcut),
+    "sqrt" => float_function!(math::sqrt, Intrinsic::SquareRoot),
     "tanh" if before(Lua55) => float_function!(math::tanh),
     "tan" => float_function!(math::tan),
     "tointeger" if since(Lua53) => Function(&builtin!(tointeger)),

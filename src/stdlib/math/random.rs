@@ -6,7 +6,7 @@
 
 use core::cell::Cell;
 
-use crate::api::{Gc, Lua, Result, Returns, TableRef, Userdata};
+use crate::api::{Arguments, Gc, Intrinsic, Lua, Result, Returns, TableRef, Userdata, Value};
 use crate::builtin;
 use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, before, since};
 use crate::number;
@@ -14,9 +14,12 @@ use crate::stdlib::contents::Field;
 use crate::sys::{self, math};
 
 pub const RANDOM: Field = if since(Lua54) {
-    Field::Closure(&builtin!(random), push_new_generator)
+    Field::Closure(
+        &builtin!(random, quick_random).known_as(Intrinsic::ReadOnly),
+        push_new_generator,
+    )
 } else {
-    Field::Function(&builtin!(c_random))
+    Field::Function(&builtin!(c_random, quick_c_random).known_as(Intrinsic::ReadOnly))
 };
 
 /// It must be listed after [`RANDOM`], whose generator it shares.
@@ -48,9 +51,13 @@ impl Generator {
     /// Pushes the generator that is the running function's upvalue.
     #[inline]
     fn push(mut lua: Lua) -> Result<Self> {
-        let block = lua.own_upvalue(1).push().as_userdata();
-        let block = block.filter(|block| block.size() == size_of::<Words>());
-        block.map(Self).ok_or_else(|| lua.error("the random generator has been replaced"))
+        let generator = Self::of(lua.own_upvalue(1).push());
+        generator.ok_or_else(|| lua.error("the random generator has been replaced"))
+    }
+
+    #[inline(always)]
+    fn of(value: Value) -> Option<Self> {
+        value.as_userdata().filter(|block| block.size() == size_of::<Words>()).map(Self)
     }
 
     #[inline(always)]
@@ -65,7 +72,7 @@ impl Generator {
         (0..16).for_each(|_| _ = self.next());
     }
 
-    #[inline]
+    #[inline(always)]
     fn next(&self) -> u64 {
         let [a, b, c, d] = self.words().get();
         let (c, d) = (c ^ a, d ^ b);
@@ -75,7 +82,7 @@ impl Generator {
 
     /// A uniform choice from 0 to `most`. It uses the low part of `bits`, and draws new bits for as
     /// long as that is too great.
-    #[inline]
+    #[inline(always)]
     fn up_to(&self, most: u64, mut bits: u64) -> u64 {
         let mask = u64::MAX.unbounded_shr(most.leading_zeros());
         while bits & mask > most {
@@ -107,13 +114,42 @@ fn random(lua: Lua) -> Result<Returns> {
     let generator = Generator::push(lua)?;
     let bits = generator.next();
     match bounds(lua, count)? {
-        None => lua.give((bits >> 11) as f64 / (1u64 << 53) as f64),
+        None => lua.give(fraction_of(bits)),
         Some((_, 0)) if count == 1 => lua.give(bits as i64),
         Some((low, high)) => {
             lua.check_argument(low <= high, 1, "interval is empty")?;
             lua.give(low.wrapping_add_unsigned(generator.up_to(high.abs_diff(low), bits)))
         }
     }
+}
+
+#[inline(always)]
+fn fraction_of(bits: u64) -> f64 {
+    (bits >> 11) as f64 / (1u64 << 53) as f64
+}
+
+/// As [`bounds`] for a shortcut, which takes only an interval that has 32-bit integers at its ends.
+#[inline(always)]
+fn usual_bounds(arguments: Arguments) -> Option<Option<(i64, i64)>> {
+    let bound = |index| Some(i64::from(i32::try_from(arguments.get(index).as_index()?).ok()?));
+    let (low, high) = match arguments.count() {
+        0 => return Some(None),
+        1 => (1, bound(0)?),
+        2 => (bound(0)?, bound(1)?),
+        _ => return None,
+    };
+    (low <= high).then_some(Some((low, high)))
+}
+
+#[inline(always)]
+fn quick_random(arguments: Arguments) -> Option<Value> {
+    let (bounds, generator) =
+        (usual_bounds(arguments)?, Generator::of(arguments.first_upvalue()?)?);
+    let bits = generator.next();
+    Some(match bounds {
+        None => fraction_of(bits).into(),
+        Some((low, high)) => (low + generator.up_to(high.abs_diff(low), bits) as i64).into(),
+    })
 }
 
 /// `math.randomseed([x [, y]])`
@@ -127,23 +163,46 @@ fn randomseed(lua: Lua) -> Result<Returns> {
     Ok(Returns(2))
 }
 
-/// `math.random([m [, n]])`, on the generator that the process shares.
-fn c_random(lua: Lua) -> Result<Returns> {
+#[inline(always)]
+fn c_fraction() -> f64 {
     const GREATEST: i64 = i32::MAX as i64;
     // Versions before 5.3 scale the bits a little differently.
-    let fraction = if before(Lua53) {
+    if before(Lua53) {
         (math::random() % GREATEST) as f64 / GREATEST as f64
     } else {
         math::random() as f64 / (GREATEST + 1) as f64
-    };
-    let Some((low, high)) = bounds(lua, lua.top())? else { return lua.give(fraction) };
-    if !DIALECT.has_integers {
-        lua.check_argument(low <= high, lua.top(), "interval is empty")?;
-        return lua.give(number::floor(fraction * (high.abs_diff(low) as f64 + 1.0)) + low as f64);
     }
-    lua.check_argument(low <= high, 1, "interval is empty")?;
-    let span = high.checked_sub(low).ok_or_else(|| lua.argument_error(1, "interval too large"))?;
-    lua.give(low.wrapping_add((fraction * (span as f64 + 1.0)) as i64))
+}
+
+/// The choice that `fraction` makes from `low` to `high`.
+#[inline(always)]
+fn scaled(fraction: f64, low: i64, high: i64) -> Value {
+    let offset = fraction * (high.abs_diff(low) as f64 + 1.0);
+    if DIALECT.has_integers {
+        low.wrapping_add(offset as i64).into()
+    } else {
+        (number::floor(offset) + low as f64).into()
+    }
+}
+
+/// `math.random([m [, n]])`, on the generator that the process shares.
+fn c_random(lua: Lua) -> Result<Returns> {
+    let fraction = c_fraction();
+    let Some((low, high)) = bounds(lua, lua.top())? else { return lua.give(fraction) };
+    let culprit = if DIALECT.has_integers { 1 } else { lua.top() };
+    lua.check_argument(low <= high, culprit, "interval is empty")?;
+    lua.check_argument(
+        !DIALECT.has_integers || high.checked_sub(low).is_some(),
+        1,
+        "interval too large",
+    )?;
+    lua.give(scaled(fraction, low, high))
+}
+
+#[inline(always)]
+fn quick_c_random(arguments: Arguments) -> Option<Value> {
+    let (bounds, fraction) = (usual_bounds(arguments)?, c_fraction());
+    Some(bounds.map_or(fraction.into(), |(low, high)| scaled(fraction, low, high)))
 }
 
 /// `math.randomseed(x)`, on the generator that the process shares.

@@ -13,31 +13,32 @@ mod search;
 use core::ops::ControlFlow;
 
 use super::contents::{Fields, fields, push_library, set_fields};
-use super::{absolute_position, shortcuts};
-use crate::api::{Buffer, Lua, Result, Returns, Type};
+use super::shortcuts;
+use crate::api::{Buffer, Intrinsic, Lua, Result, Returns, Type};
 use crate::builtin;
 use crate::dialect::{Lua52, Lua53, before, since};
 use crate::sys::locale::CaseMap;
+use crate::text::between_positions;
 
 pub(super) use arithmetic::METAMETHODS;
 
 pub(super) static FIELDS: Fields = fields![
-    "byte" => Function(&builtin!(byte, shortcuts::byte)),
-    "char" => Function(&builtin!(char, shortcuts::char)),
+    "byte" => Function(&builtin!(byte, shortcuts::byte).known_as(Intrinsic::Byte)),
+    "char" => Function(&builtin!(char, shortcuts::char).known_as(Intrinsic::Character)),
     "dump" => Function(&builtin!(dump)),
     "find" => Function(&builtin!(search::find)),
     "format" => Function(&builtin!(format::format)),
     "gfind" if before(Lua52) => Alias("gmatch"),
     "gmatch" => Function(&builtin!(search::gmatch)),
     "gsub" => Function(&builtin!(replace::gsub)),
-    "len" => Function(&builtin!(len, shortcuts::string_length)),
+    "len" => Function(&builtin!(len, shortcuts::string_length).known_as(Intrinsic::StringLength)),
     "lower" => Function(&builtin!(lower)),
     "match" => Function(&builtin!(search::first_match)),
     "pack" if since(Lua53) => Function(&builtin!(pack::pack)),
     "packsize" if since(Lua53) => Function(&builtin!(pack::packsize)),
     "rep" => Function(&builtin!(rep)),
     "reverse" => Function(&builtin!(reverse)),
-    "sub" => Function(&builtin!(sub, shortcuts::sub)),
+    "sub" => Function(&builtin!(sub, shortcuts::sub).known_as(Intrinsic::Substring)),
     "unpack" if since(Lua53) => Function(&builtin!(pack::unpack)),
     "upper" => Function(&builtin!(upper)),
 ];
@@ -56,14 +57,6 @@ pub fn open(lua: Lua) -> Result<Returns> {
     Ok(Returns(1))
 }
 
-/// The bytes from position `first` to position `last`, clipped to the string.
-#[inline]
-fn slice(text: &[u8], first: i64, last: i64) -> &[u8] {
-    let start = absolute_position(first, text.len()).saturating_sub(1);
-    let end = absolute_position(last, text.len()).min(text.len());
-    text.get(start..end).unwrap_or_default()
-}
-
 /// `string.len(s)`
 fn len(lua: Lua) -> Result<Returns> {
     lua.give(lua.check_bytes(1)?.len() as i64)
@@ -72,14 +65,14 @@ fn len(lua: Lua) -> Result<Returns> {
 /// `string.sub(s, i [, j])`
 fn sub(lua: Lua) -> Result<Returns> {
     let text = lua.check_bytes(1)?;
-    lua.give_bytes(slice(text, lua.check_integer(2)?, lua.opt_integer(3, -1)?))
+    lua.give_bytes(between_positions(text, lua.check_integer(2)?, lua.opt_integer(3, -1)?))
 }
 
 /// `string.byte(s [, i [, j]])`
 fn byte(lua: Lua) -> Result<Returns> {
     let text = lua.check_bytes(1)?;
     let first = lua.opt_integer(2, 1)?;
-    let bytes = slice(text, first, lua.opt_integer(3, first)?);
+    let bytes = between_positions(text, first, lua.opt_integer(3, first)?);
     if bytes.len() > 1 {
         lua.check_stack(bytes.len(), "string slice too long")?;
     }

@@ -4,8 +4,8 @@ use super::MAX_SIZE;
 use super::pack_format::{Encoding, Format, FormatError, Item, Word};
 use crate::api::{Buffer, Lua, Result, Returns, Value};
 use crate::dialect::{Lua54, before, since};
-use crate::stdlib::absolute_position;
 use crate::sys::bytes::find_byte;
+use crate::text::absolute_position;
 use crate::text::until_zero;
 
 fn check_format(lua: &Lua) -> Result<Format<'_>> {

@@ -6,8 +6,8 @@ use crate::api::{Builtin, Error, Lua, Result, Returns};
 use crate::builtin;
 use crate::dialect::{Lua52, Lua53, Lua54, before, since};
 use crate::pattern::{self, Capture, Matcher, PatternError};
-use crate::stdlib::absolute_position;
 use crate::sys::bytes;
+use crate::text::absolute_position;
 
 static GMATCH_STEP: Builtin = builtin!(gmatch_step);
 

@@ -12,7 +12,7 @@ use sequence::{Access, Sequence};
 
 use super::contents::{Fields, fields, push_library};
 use super::shortcuts;
-use crate::api::{Buffer, Builtin, Lua, Result, Returns, Unanchored, Value};
+use crate::api::{Buffer, Builtin, Intrinsic, Lua, Result, Returns, Unanchored, Value};
 use crate::builtin;
 use crate::dialect::{Lua52, Lua53, Lua54, before, since};
 use crate::number::Text;
@@ -25,7 +25,7 @@ pub(super) static FIELDS: Fields = fields![
     "foreachi" if before(Lua52) => Function(&builtin!(legacy::foreachi)),
     "getn" if before(Lua52) => Function(&builtin!(legacy::getn)),
     "maxn" if before(Lua53) => Function(&builtin!(legacy::maxn)),
-    "insert" => Function(&builtin!(insert, shortcuts::append)),
+    "insert" => Function(&builtin!(insert, shortcuts::append).known_as(Intrinsic::Insert)),
     "move" if since(Lua53) => Function(&builtin!(move_elements)),
     "pack" if since(Lua52) => Function(&builtin!(pack)),
     "remove" => Function(&builtin!(remove, shortcuts::remove_last)),

@@ -14,13 +14,35 @@ use super::operands::{
     UpvalueB,
 };
 use super::tables::{Forms, Step};
-use super::{calls, construction, loads, loops, reads, returns, translate, varargs, writes};
+use super::{
+    calls, compiled, construction, loads, loops, reads, returns, translate, varargs, writes,
+};
 use crate::number::Operator;
-use crate::object::Op;
+use crate::object::{Op, Site};
 use crate::vm::delivery::Values;
 use crate::vm::routines::Epilogue;
 
+const _: () = assert!(
+    Code::Portal as u8 == Site::PORTAL
+        && Code::CountingPortal as u8 == Site::COUNTING_PORTAL
+        && Code::Closed as u8 == Site::CLOSED
+);
+
 impl Code {
+    /// For either form of an op that jumps back: the plain one, and the one that counts turns.
+    #[inline(always)]
+    pub fn counting_forms(self) -> Option<[Self; 2]> {
+        const FORMS: [[Code; 2]; 6] = [
+            [Code::JumpBack, Code::CountingJumpBack],
+            [Code::CloseAndJump, Code::CountingCloseAndJump],
+            [Code::ForLoop, Code::CountingForLoop],
+            [Code::StepLoop, Code::CountingStepLoop],
+            [Code::IteratorCall, Code::CountingIteratorCall],
+            [Code::IteratorCallAny, Code::CountingIteratorCallAny],
+        ];
+        FORMS.into_iter().find(|forms| forms[0] == self || forms[1] == self)
+    }
+
     #[inline(always)]
     pub fn of(op: &Op) -> Self {
         // SAFETY: only a `Code` is ever stored there.
@@ -66,6 +88,16 @@ macro_rules! instruction_set {
             $(Forms::pair::<steps::$first, steps::$second>(SINGLES),)*
         ];
 
+        impl Code {
+            /// The code of the first op of a pair. Any other is itself.
+            pub fn unfused(self) -> Self {
+                match self {
+                    $(Self::$pair => Self::$first,)*
+                    single => single,
+                }
+            }
+        }
+
         /// The op that runs the ops with these codes, if the first falls through to the second.
         pub fn fuse(first: Code, second: Code) -> Option<Code> {
             $(if (first, second) == (Code::$first, Code::$second) {
@@ -77,6 +109,16 @@ macro_rules! instruction_set {
 }
 
 instruction_set! { |machine|
+    /// The ops of a [`Site`], in the order of its codes.
+    Portal traced Closed: compiled::enter(machine);
+    CountingPortal traced Closed: compiled::enter(machine);
+    Closed: compiled::leave_site(machine);
+    /// Starts a function whose calls the compiler counts.
+    CountCall traced SkipCount: compiled::count_call(machine);
+    SkipCount: compiled::start(machine);
+    /// Takes the place of an op that the compiler observes, or at which its code can be entered.
+    Displaced traced DisplacedAny: compiled::run_displaced(machine);
+    DisplacedAny: compiled::run_displaced_alone(machine);
     /// Starts a function that is on probation, and makes its ops if it has none.
     Translate: machine.call_out_and_resume(translate::start_function);
     Nothing: machine.next();
@@ -305,6 +347,14 @@ instruction_set! { |machine|
     IteratorCallAny: loops::call_any_iterator(machine);
     /// Goes round again if `a`, the first result of an iterator, is not nil.
     IteratorLoop: loops::repeat_if_present(machine);
+
+    /// The ops that jump back, while the compiler counts turns.
+    CountingJumpBack traced JumpBack: compiled::count_turn::<steps::JumpBack>(machine);
+    CountingCloseAndJump traced CloseAndJump: compiled::count_turn::<steps::CloseAndJump>(machine);
+    CountingForLoop traced ForLoop: compiled::count_turn::<steps::ForLoop>(machine);
+    CountingStepLoop traced StepLoop: compiled::count_turn::<steps::StepLoop>(machine);
+    CountingIteratorCall traced IteratorCallAny: compiled::count_turn::<steps::IteratorCall>(machine);
+    CountingIteratorCallAny traced IteratorCallAny: compiled::count_turn::<steps::IteratorCallAny>(machine);
 
     // The commonest pairs in a body of Lua libraries and programs.
     @pairs

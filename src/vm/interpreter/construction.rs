@@ -7,7 +7,9 @@ use super::machine::{Exit, Machine, Then};
 use super::template_keys::certain_keys;
 use crate::bytecode::{Instruction, Opcode};
 use crate::memory::{Memory, OutOfMemory};
-use crate::object::{Color, Concatenation, Gc, Nursery, Op, Prototype, Register, Table, Template};
+use crate::object::{
+    Blueprint, Color, Concatenation, Gc, Nursery, Op, Prototype, Register, Table, Template,
+};
 use crate::vm::Result;
 use crate::vm::routines::{self, Outcome};
 
@@ -102,8 +104,8 @@ fn learn_from_growth(op: &Op, memory: &Memory, table: Gc<Table>) {
         let has_grown = memory.growth_watch.replace(table.as_raw().addr().get(), maker);
         lead = if has_grown { lead + 1 } else { lead.saturating_sub(1) };
     }
-    if lead < CONVINCING_LEAD {
-        op.c.set(u16::from_le_bytes([turn.wrapping_add(1), lead]));
+    if lead < CONVINCING_LEAD || Code::of(op) == Code::Displaced {
+        op.c.set(u16::from_le_bytes([turn.wrapping_add(1), lead.min(CONVINCING_LEAD)]));
     } else {
         op.c.set(0);
         op.code.set(Code::NewRecord as u8);
@@ -150,14 +152,35 @@ fn adopt_template(machine: Machine, array_size: u16, entries: u16) -> Result<()>
     op.wide.set(template.into_word());
     op.b.set(entries);
     op.c.set(array_size);
-    op.code.set(match (array_size, entries) {
-        (0, 1) => Code::NewRecordOf1,
-        (0, 2) => Code::NewRecordOf2,
-        (0, 4) => Code::NewRecordOf4,
-        (0, 8) => Code::NewRecordOf8,
-        _ => Code::NewRecord,
-    } as u8);
+    lua.set_code(
+        prototype,
+        op,
+        match (array_size, entries) {
+            (0, 1) => Code::NewRecordOf1,
+            (0, 2) => Code::NewRecordOf2,
+            (0, 4) => Code::NewRecordOf4,
+            (0, 8) => Code::NewRecordOf8,
+            _ => Code::NewRecord,
+        },
+    );
     Ok(())
+}
+
+/// What the constructor `op`, whose code is `code`, makes at present.
+pub fn blueprint_of(op: &Op, code: Code) -> Blueprint {
+    let (wide, b, c) = (op.wide.get(), u32::from(op.b.get()), u32::from(op.c.get()));
+    // SAFETY: for these codes, `adopt_template` stored the template and its size.
+    let template = || Some(unsafe { Template::from_word(wide, b as usize) });
+    let (template, array, entries) = match code {
+        Code::NewList => (None, b, 0),
+        Code::NewTable => (None, wide as u32, (wide >> 32) as u32),
+        Code::NewRecordOf1 | Code::NewRecordOf2 | Code::NewRecordOf4 | Code::NewRecordOf8 => {
+            (template(), 0, b)
+        }
+        Code::NewRecord => (template(), c, b),
+        _ => (None, 0, 0),
+    };
+    Blueprint { template, array, entries, keeps_nodes_apart: code == Code::NewRecord }
 }
 
 #[inline(always)]

@@ -19,7 +19,7 @@ const fn entry(handlers: &'static Handlers) -> Entry {
 
 /// What the hook of a thread needs to see.
 #[derive(Clone, Copy)]
-enum Watch {
+enum Interest {
     Nothing,
     Calls,
     Count,
@@ -27,10 +27,10 @@ enum Watch {
     Steps,
 }
 
-/// The table for each [`Watch`].
+/// The table for each [`Interest`].
 static TABLES: [&Handlers; 4] = [&FAST, &CALLS, &COUNTING, &STEPPING];
 
-impl From<HookMask> for Watch {
+impl From<HookMask> for Interest {
     fn from(mask: HookMask) -> Self {
         if mask.is_empty() {
             Self::Nothing
@@ -55,8 +55,8 @@ impl Dispatch {
         Self(TABLES.map(entry))
     }
 
-    fn address_for(&self, watch: Watch) -> *mut () {
-        ptr::from_ref(&self.0[watch as usize]).cast_mut().cast()
+    fn address_for(&self, interest: Interest) -> *mut () {
+        ptr::from_ref(&self.0[interest as usize]).cast_mut().cast()
     }
 
     /// Sends the next op of every thread to the tracer. The first entry changes last, so if any stays

@@ -22,7 +22,7 @@ pub fn nils(machine: Machine<impl Then>) -> Exit {
 pub fn set_upvalue(machine: Machine<impl Then>) -> Exit {
     let (upvalue, value) = (machine.upvalue(machine.b_count()), machine.a().get());
     upvalue.slot().set(value);
-    if may_break_invariant(upvalue, value) {
+    if upvalue.is_watched.get() || may_break_invariant(upvalue, value) {
         machine.divert(upvalue_barrier)
     } else {
         machine.next()
@@ -32,6 +32,7 @@ pub fn set_upvalue(machine: Machine<impl Then>) -> Exit {
 #[inline(always)]
 fn upvalue_barrier(machine: Machine) -> Exit {
     let upvalue = machine.upvalue(machine.b_count());
+    machine.lua.report_store_in(upvalue);
     machine.lua.heap().barrier_for_upvalue(machine.lua.thread, upvalue, machine.a().get());
     machine.next()
 }

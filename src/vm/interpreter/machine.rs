@@ -8,14 +8,16 @@
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
-use super::tables::{Handlers, TRACING};
+use super::tables::{Handler, Handlers, TRACING};
 use crate::object::{Frame, FrameFlags, Op, Slot, Value, unlikely};
 use crate::vm::routines::Outcome;
 use crate::vm::{Lua, Result};
 
-/// Why the handlers stopped.
+/// Why the handlers stopped. A narrower type would be extended for C, and generated code could then not be
+/// entered or left by a jump.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[must_use]
+#[repr(u32)]
 pub enum Exit {
     /// A frame returned to native code.
     Done,
@@ -129,7 +131,11 @@ impl Machine {
     /// Runs the handler that `table` has for the op.
     #[inline(always)]
     pub fn run_from(self, table: &'static Handlers) -> Exit {
-        let handler = table.of(self.op());
+        self.run_handler(table.of(self.op()))
+    }
+
+    #[inline(always)]
+    pub fn run_handler(self, handler: Handler) -> Exit {
         // Each way out of a handler keeps a jump of its own, so that the processor can predict it.
         crate::object::optimization_barrier();
         handler(self.lua, self.base, self.op, self.handlers)
@@ -151,6 +157,12 @@ impl<T: Then> Machine<T> {
     pub fn op(&self) -> &Op {
         // SAFETY: the frame anchors its prototype, which owns the ops.
         unsafe { self.op.as_ref() }
+    }
+
+    /// Whether it dispatches through `table`, and the thread wants that too.
+    #[inline(always)]
+    pub fn runs_with(self, table: &Handlers) -> bool {
+        core::ptr::eq(self.handlers, table) && core::ptr::eq(self.lua.handlers(), table)
     }
 
     /// Records the op in the frame, as is needed before anything can fail or call.

@@ -17,6 +17,7 @@ mod arithmetic;
 mod calls;
 mod codes;
 mod comparisons;
+mod compiled;
 mod construction;
 mod dispatch;
 mod loads;
@@ -38,10 +39,13 @@ mod writes;
 
 use core::ptr::NonNull;
 
-use codes::Code;
+pub use codes::Code;
+pub use compiled::{Watch, counting_entry};
+pub use construction::blueprint_of;
 pub use dispatch::Dispatch;
 use machine::{Exit, Machine};
 pub use probation::Probation;
+pub use translate::choose_codes;
 
 use super::{Error, Lua, Result};
 use crate::object::Op;

@@ -5,7 +5,7 @@
 //! few more functions have started, the ops are dropped unless that frame is still running them.
 //!
 //! Invariant: a function with a [`Trial`] has no other frame than the one noted there. One that gets a
-//! second frame, or whose trial a collection has ended, keeps its ops.
+//! second frame, has a hot loop, or whose trial a collection has ended, keeps its ops.
 
 use core::cell::Cell;
 
@@ -35,7 +35,7 @@ impl Trial {
     fn finished(self, now: Epoch) -> Option<Gc<Prototype>> {
         let prototype = self.prototype.get(now).filter(|prototype| !prototype.keeps_ops())?;
         let frame = self.thread.frames().get(self.frame).filter(|frame| frame.is_lua());
-        frame.is_none_or(|frame| !prototype.has_op(frame.op())).then_some(prototype)
+        frame.is_none_or(|frame| !prototype.has_op(frame.original_op())).then_some(prototype)
     }
 }
 
@@ -71,7 +71,7 @@ impl Lua {
             probation.untried_ops.set(rest as u16);
             return None;
         }
-        if prototype.early_calls.get() >= CALLS_TO_PASS {
+        if prototype.early_calls.get() >= if self.compiles_eagerly() { 2 } else { CALLS_TO_PASS } {
             return None;
         }
         if prototype.first_op().is_none() {

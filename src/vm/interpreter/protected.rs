@@ -10,7 +10,7 @@ use super::native::call_builtin_in_frame;
 use super::returns;
 use super::tables::Handlers;
 use crate::dialect::{Lua52, before};
-use crate::object::{CallRecord, Destination, Op, Slot, Status};
+use crate::object::{CallRecord, Destination, Frame, Op, Slot, Status};
 use crate::vm::delivery::Values;
 use crate::vm::{Continuation, Lua, Result, Returns};
 
@@ -56,21 +56,30 @@ fn push_both_frames<const HAS_HANDLER: bool>(machine: Machine, end: Slot) -> Exi
     let function = first.get();
     first.set(callee.get());
     callee.set(function);
-    own.start_native_frame(first, 2, machine.record());
-    let handler = if HAS_HANDLER { thread.position_of(first) } else { 0 };
-    lua.start_protecting(
-        own,
-        callee,
-        handler,
-        Continuation::builtin(finish_protected_call, HAS_HANDLER.into()),
-    );
-    thread.calls.enter_nested_call();
+    start_protected_call(lua, own, first, machine.record(), HAS_HANDLER);
 
     frame.set_record(CallRecord::new(Destination::Protected, 0));
     // The `xpcall` of 5.1 passes no arguments.
     let count = if HAS_HANDLER && before(Lua52) { 0 } else { end.count_from(base) };
     frame.start_lua_call(base, count, prototype);
     machine.enter(base, prototype.entry())
+}
+
+/// Makes `own` the frame of a protected call that was called with `record`. Its arguments start at `first`,
+/// with any handler before the function.
+#[inline(always)]
+pub fn start_protected_call(
+    lua: Lua,
+    own: &Frame,
+    first: Slot,
+    record: CallRecord,
+    has_handler: bool,
+) {
+    own.start_native_frame(first, 2, record);
+    let handler = if has_handler { lua.thread.position_of(first) } else { 0 };
+    let continuation = Continuation::builtin(finish_protected_call, has_handler.into());
+    lua.start_protecting(own, first.above(has_handler.into()), handler, continuation);
+    lua.thread.calls.enter_nested_call();
 }
 
 /// Returns from the function and from the protected call around it.

@@ -25,7 +25,12 @@ pub struct Handlers([Handler; CODES]);
 impl Handlers {
     #[inline(always)]
     pub fn of(&self, op: &Op) -> Handler {
-        self.0[Code::of(op) as usize]
+        self.for_code(Code::of(op))
+    }
+
+    #[inline(always)]
+    pub fn for_code(&self, code: Code) -> Handler {
+        self.0[code as usize]
     }
 }
 
@@ -77,7 +82,20 @@ fn handler<S: Step, T: Then>(
     op: NonNull<Op>,
     handlers: &'static Handlers,
 ) -> Exit {
+    lua.count_interpreted_op();
     S::run(Machine::<T>::new(lua, base, op, handlers))
+}
+
+/// It differs from [`handler`] in its name, by which `cmake/seldom.ld` finds it.
+#[inline(never)]
+fn counted_handler<S: Step, T: Then>(
+    lua: Lua,
+    base: Slot,
+    op: NonNull<Op>,
+    handlers: &'static Handlers,
+) -> Exit {
+    lua.count_interpreted_op();
+    Counted::<S>::run(Machine::<T>::new(lua, base, op, handlers))
 }
 
 /// The handlers of one code.
@@ -96,7 +114,7 @@ impl Forms {
     pub const fn single<S: Step, Reporting: Step>() -> Self {
         Self {
             fast: handler::<S, Alone>,
-            counted: handler::<Counted<S>, Alone>,
+            counted: counted_handler::<S, Alone>,
             plain: handler::<Reporting, Alone>,
             skips_reports: S::CODE as u8 != Reporting::CODE as u8,
         }
@@ -107,16 +125,25 @@ impl Forms {
         let (first, second) = (singles[First::CODE as usize], singles[Second::CODE as usize]);
         Self {
             fast: handler::<First, Fused<Second>>,
-            counted: handler::<Counted<First>, Fused<Counted<Second>>>,
+            counted: counted_handler::<First, Fused<Counted<Second>>>,
             plain: first.plain,
             skips_reports: first.skips_reports || second.skips_reports,
         }
     }
 }
 
-/// The ops that come before a function's first instruction, and so are neither counted nor traced.
-const PROLOGUES: [Code; 4] =
-    [Code::Translate, Code::ClearRegisters, Code::VarargPrepare, Code::VarargPrepareAny];
+/// The ops that come before a function's first instruction or only lead to another op, and so are
+/// neither counted nor traced.
+const PROLOGUES: [Code; 8] = [
+    Code::Portal,
+    Code::CountingPortal,
+    Code::Closed,
+    Code::CountCall,
+    Code::Translate,
+    Code::ClearRegisters,
+    Code::VarargPrepare,
+    Code::VarargPrepareAny,
+];
 
 /// A table of what the first expression gives for the forms of each code, and the second for those
 /// of the prologues.

@@ -4,6 +4,7 @@
 //! [`step`] do the bookkeeping for those that are sure to raise no event.
 
 use super::codes::Code;
+use super::compiled::code_behind;
 use super::machine::{Exit, Machine, Then};
 use super::tables::PLAIN;
 use crate::object::FrameFlags;
@@ -13,9 +14,10 @@ use crate::vm::{HookMask, Lua, Result};
 #[inline(always)]
 fn is_sequel(machine: Machine<impl Then>, code: Code) -> bool {
     use Code::*;
-    match code {
+    match code_behind(machine, code) {
         Nothing => true,
-        Jump | JumpBack | CloseAndJump | ReturnWithEpilogue => machine.op().is_sequel(),
+        Jump | JumpBack | CloseAndJump | CountingJumpBack | CountingCloseAndJump
+        | ReturnWithEpilogue => machine.op().is_sequel(),
         // If the iterator has yielded, which resets the count of nested calls, hooks see the jump as
         // an instruction of its own.
         IteratorLoop => machine.lua.thread.calls.nested_calls() > 0,
@@ -131,7 +133,7 @@ fn run_hooks(machine: Machine, mask: HookMask) -> Result<()> {
     let (op, prototype) = (machine.op(), machine.closure().prototype);
     let takes_open_top = op.b.get() == 0
         && matches!(
-            Code::of(op),
+            code_behind(machine, Code::of(op)),
             CallOpen | TailCallWithEpilogue | ReturnWithEpilogue | SetOpenList
         );
     if !takes_open_top {

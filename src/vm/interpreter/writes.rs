@@ -2,7 +2,7 @@
 //!
 //! A key that has a value is simply overwritten. So is one that has a place but no value, in a table
 //! with no `__newindex`: that is how constructors fill in their templates. Only nil in a reserved node
-//! needs more.
+//! needs more, and a store that compiled code must hear of.
 //!
 //! The handlers use `open_table`, and keep nothing that they read from one. Their type parameters say
 //! where the op has its object (`O`), its key (`K`) and its value (`V`).
@@ -10,7 +10,7 @@
 use super::machine::{Exit, Machine, Then};
 use super::metamethods::{MetamethodCall, handler_of};
 use super::operands::{IndexB, RegisterB, Source, StringKey};
-use super::reads::{present_node, remember_node, remembered_node};
+use super::reads::{remember_node, remembered_node};
 use crate::dialect::{DIALECT, Lua52, before, since};
 use crate::gc::may_break_invariant;
 use crate::object::{Element, Event, Gc, Key, Node, Place, Table, Value, unlikely};
@@ -48,7 +48,8 @@ fn by_handler<O: Source, K: Source, V: Source>(machine: Machine<impl Then>) -> E
 #[inline(always)]
 fn overwrite_in<O: Source, K: Source, V: Source>(machine: Machine, target: Gc<Table>) -> Exit {
     let (key, value) = (K::value(machine), V::value(machine));
-    if let Some(node) = key.as_short_string().and_then(|key| present_node(&target, key)) {
+    let node = key.as_short_string().and_then(|key| target.nodes().probe_short_string(key));
+    if let Some(node) = node.filter(|node| node.has_plain_value()) {
         node.set_value(value);
     } else if let Some(index) = key.as_index()
         && let Some(element) = target.element(index).filter(|element| !element.get().is_nil())
@@ -99,7 +100,10 @@ fn store_in_node<O: Source, K: Source, V: Source>(
     table: Gc<Table>,
     node: &Node,
 ) -> Exit {
-    if node.value().is_nil() {
+    if !node.has_plain_value() {
+        if node.is_watched() || table.is_watched() {
+            return by_routine::<O, K, V>(machine);
+        }
         if !takes_new_keys(table) {
             return by_handler::<O, K, V>(machine);
         }
@@ -315,7 +319,7 @@ pub fn any(machine: Machine<impl Then>) -> Exit {
     // SAFETY: the rule of this module.
     if let Some((table, key)) = unsafe { object.open_table() }.zip(Key::by_identity(key))
         && let Some(node) = table.nodes().find_by_identity(key)
-        && !node.value().is_nil()
+        && node.has_plain_value()
         && !may_break_invariant(table, value)
     {
         node.set_value(value);

@@ -44,7 +44,21 @@ pub fn new_closure(
     prototype: Gc<Prototype>,
     parent: Gc<LuaClosure>,
 ) -> Result<Outcome> {
-    let base = lua.thread.frame().base();
+    let is_new =
+        lua.allocated(make_closure(lua, to, prototype, parent, lua.thread.frame().base()))?;
+    if is_new { lua.collect_after_creating(to) } else { Ok(()) }.map(|()| Outcome::DONE)
+}
+
+/// As [`new_closure`], for a `parent` whose registers start at `base`, and with no safe point. Says whether
+/// the closure is a new one.
+#[inline(always)]
+pub fn make_closure(
+    lua: Lua,
+    to: Slot,
+    prototype: Gc<Prototype>,
+    parent: Gc<LuaClosure>,
+    base: Slot,
+) -> core::result::Result<bool, OutOfMemory> {
     let register = |capture: &Capture| base.above(capture.index.into());
     // SAFETY: the verifier has checked that the captures of a child are within its parent's upvalues.
     let inherited = |capture: &Capture| unsafe { parent.upvalue_unchecked(capture.index.into()) };
@@ -58,15 +72,14 @@ pub fn new_closure(
     };
     if let Some(closure) = reusable_closure(lua, prototype, is_captured) {
         to.set(closure);
-        return Ok(Outcome::DONE);
+        return Ok(false);
     }
-    let closure =
-        lua.allocated(lua.heap().nursery().lua_closure(prototype, parent.environment.get()))?;
+    let closure = lua.heap().nursery().lua_closure(prototype, parent.environment.get())?;
     to.set(closure);
     for (capture, upvalue) in prototype.captures().iter().zip(closure.upvalues()) {
         upvalue.set(Some(if capture.in_stack {
             // No script may get hold of a closure that lacks an upvalue.
-            lua.allocated(lua.capture(register(capture)).inspect_err(|_| to.clear()))?
+            lua.capture(register(capture)).inspect_err(|_| to.clear())?
         } else {
             inherited(capture)
         }));
@@ -74,7 +87,7 @@ pub fn new_closure(
     if let Some(last) = prototype.last_closure.first() {
         last.set(Some(Weak::new(closure, lua.heap().epoch())));
     }
-    lua.collect_after_creating(to).map(|()| Outcome::DONE)
+    Ok(true)
 }
 
 /// The last closure of `prototype`, if the dialect keeps it and a new one would have its upvalues.

@@ -22,7 +22,7 @@ pub use access::{get, set};
 pub use calls::{Epilogue, call, mark_tail_call, return_values, tail_call};
 pub use closing::{close, mark_to_close};
 pub use concatenation::{concatenate, continue_concatenation};
-pub use creation::{new_closure, new_table, set_list};
+pub use creation::{make_closure, new_closure, new_table, set_list};
 pub use operators::{arithmetic, length, test};
 
 use super::call::Begun;
@@ -47,7 +47,7 @@ impl Outcome {
 
 impl<T> Outcome<T> {
     #[inline(always)]
-    fn map<U>(self, change: impl FnOnce(T) -> U) -> Outcome<U> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Outcome<U> {
         match self {
             Self::Done(answer) => Outcome::Done(change(answer)),
             Self::Called => Outcome::Called,

@@ -391,10 +391,12 @@ static void try_additions(lua_State *L) {
   void (*set_memory_limit)(lua_State *, size_t) = dlsym(RTLD_DEFAULT, "perigee_set_memory_limit");
   void (*allow_binary_chunks)(lua_State *, int) = dlsym(RTLD_DEFAULT, "perigee_allow_binary_chunks");
   void (*use_pages)(lua_State *) = dlsym(RTLD_DEFAULT, "perigee_use_pages");
+  void (*set_jit)(lua_State *, int) = dlsym(RTLD_DEFAULT, "perigee_set_jit");
   ROW(perigee_interrupt, "---", 0, , interrupt(L))
   ROW(perigee_clear_interrupt, "---", 0, , clear_interrupt(L))
   ROW(perigee_set_memory_limit, "---", 0, , set_memory_limit(L, 1), set_memory_limit(L, 0))
   ROW(perigee_allow_binary_chunks, "---", 0, , allow_binary_chunks(L, 0))
+  ROW(perigee_set_jit, "---", 0, , set_jit(L, 0), set_jit(L, 1))
   ROW(perigee_use_pages, "---", 0, , use_pages(L))
 }
 

@@ -34,5 +34,12 @@ int main() {
   check_throws("table.sort({1, 2}, throw_native)", "native");
   check_throws("return ('x'):gsub('.', setmetatable({}, {__index = throw_native}))", "native");
   check_throws("error('unprotected', 0)", "unprotected");
+  // These loops are hot by then, so the exception passes through native code where there is a compiler.
+  check_throws("local actions = {[20000] = throw_native} for i = 1, 20000 do (actions[i] or os.clock)() end", "native");
+  check_throws(
+      "local object = setmetatable({}, {__index = throw_native}) "
+      "local function get(it) return it.x end "
+      "for i = 1, 20000 do get(i < 20000 and {x = i} or object) end",
+      "native");
   return finish();
 }

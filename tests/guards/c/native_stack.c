@@ -1,6 +1,8 @@
 /* Instructions jump to one another. If the compiler made a call of any such jump, the native stack
    would grow as a loop runs, so a C function must find itself at the same depth in every turn.
    contract-abi: 5.4 5.3 5.1 */
+#include <perigee.h>
+
 #include "check.h"
 
 static int native_depth(lua_State *L) {
@@ -39,13 +41,31 @@ static const char *const program =
     "  return true\n"
     "end\n"
     "local function hooked(mask, period) debug.sethook(pass, mask, period) return run() end\n"
-    "return run(), hooked('crl'), hooked('c'), hooked('', 1e9)";
+    "if not is_compiled then return run(), hooked('crl'), hooked('c'), hooked('', 1e9) end\n"
+    /* Compiled code has a frame of its own, so a few depths occur. No more may appear as it goes in and out. */
+    "local depths, count = {}, 0\n"
+    "for i = 1, 600 do\n"
+    "  turn(i, 2) turn(0.5, i)\n"
+    "  if i == 400 then debug.sethook(pass, '', 500) end\n"
+    "  local depth = native_depth()\n"
+    "  depths[depth], count = true, count + (depths[depth] and 0 or 1)\n"
+    "end\n"
+    "return count <= 4";
 
-int main(void) {
+static void check(int is_compiled, const char *expected) {
   lua_State *L = luaL_newstate();
   luaL_openlibs(L);
+  perigee_set_jit(L, is_compiled);
   lua_register(L, "native_depth", native_depth);
-  CHECK_LUA(L, program, "true, true, true, true");
+  lua_pushboolean(L, is_compiled);
+  lua_setglobal(L, "is_compiled");
+  CHECK_LUA(L, program, expected);
   lua_close(L);
+}
+
+int main(void) {
+  check(0, "true, true, true, true");
+  setenv("PERIGEE_JIT", "early", 0);
+  check(1, "true");
   return finish();
 }

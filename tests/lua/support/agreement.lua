@@ -21,6 +21,7 @@ local SHARED = samples()
 -- An action may change its first argument, so that is never a shared table.
 local function outcome(action, first, second)
   local left, right = (type(SHARED[first]) == "table" and samples() or SHARED)[first], SHARED[second]
+  math.randomseed(first)
   return pack(left, right, pcall(action, left, right))
 end
 

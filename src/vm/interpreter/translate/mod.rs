@@ -29,7 +29,11 @@ pub fn start_function(machine: Machine) -> Result<()> {
     let first_op = prototype.first_op().map_or_else(|| translate(machine), Ok)?;
     match trial {
         Some(place) => lua.start_trial(prototype, place),
-        None => prototype.keep_ops(),
+        None if prototype.keeps_ops() => {}
+        None => {
+            prototype.keep_ops();
+            lua.start_counting(prototype);
+        }
     }
     lua.thread.frame().set_op(first_op);
     Ok(())
@@ -43,25 +47,56 @@ fn translate(machine: Machine) -> Result<NonNull<Op>> {
     let code = prototype.code();
     let captures_registers = |child: &Gc<Prototype>| child.captures().iter().any(|it| it.in_stack);
     let may_have_open_upvalues = !IS_LEGACY || prototype.children().iter().any(captures_registers);
+    let counts_turns = lua.start_counting_turns(prototype);
     let (first_op, ops) = lua.allocated(prototype.translate(
         lua.memory(),
         || prologue(prototype),
-        |pc| Translator { prototype, code, pc, may_have_open_upvalues }.translate(),
+        |pc| {
+            let op = Translator { prototype, code, pc, may_have_open_upvalues }.translate();
+            if counts_turns {
+                choose_form(&op, true);
+            }
+            op
+        },
     ))?;
-    for (pc, (op, instruction)) in ops.iter().zip(code).enumerate() {
-        let opcode = instruction.opcode();
-        let is_long =
-            opcode.is_test() || opcode.is_arithmetic() && Instruction::ARITHMETIC_WIDTH > 1;
-        let next = ops.get(pc + 1 + usize::from(is_long));
+    for (pc, instruction) in code.iter().enumerate() {
         // Since 5.4 the tail call of a C function includes the return that follows it.
-        if opcode.is_test() || opcode == Opcode::TailCall && since(Lua54) {
+        if instruction.opcode().is_test() || instruction.is(Opcode::TailCall) && since(Lua54) {
             ops[pc + 1].mark_as_sequel();
         }
-        if let Some(pair) = next.and_then(|next| fuse(Code::of(op), Code::of(next))) {
-            op.code.set(pair as u8);
-        }
+        fuse_at(ops, pc, *instruction);
     }
     Ok(first_op)
+}
+
+/// Fuses the op at `pc` with the one that it falls through to, if neither is fused yet and they are a pair.
+#[inline(always)]
+fn fuse_at(ops: &[Op], pc: usize, instruction: Instruction) {
+    let opcode = instruction.opcode();
+    let is_long = opcode.is_test() || opcode.is_arithmetic() && Instruction::ARITHMETIC_WIDTH > 1;
+    let next = ops.get(pc + 1 + usize::from(is_long));
+    if let Some(pair) = next.and_then(|next| fuse(Code::of(&ops[pc]), Code::of(next))) {
+        ops[pc].code.set(pair as u8);
+    }
+}
+
+/// Gives an op that jumps back the code that does or does not count turns, and says whether it is one.
+#[inline(always)]
+fn choose_form(op: &Op, counts_turns: bool) -> bool {
+    let is_forward = Code::of(op) == Code::CloseAndJump && op.wide.get() as i64 > 0;
+    let forms = Code::of(op).counting_forms().filter(|_| !is_forward);
+    forms.inspect(|forms| op.code.set(forms[usize::from(counts_turns)] as u8)).is_some()
+}
+
+/// Does that for all loops of a function that keeps its ops. None of those is displaced.
+pub fn choose_codes(prototype: Gc<Prototype>, counts_turns: bool) {
+    let (ops, code) = (prototype.kept_ops(), prototype.code());
+    for pc in (0..code.len()).filter(|&pc| choose_form(&ops[pc], counts_turns)) {
+        for earlier in pc.saturating_sub(2)..pc {
+            ops[earlier].code.set(Code::of(&ops[earlier]).unfused() as u8);
+            fuse_at(ops, earlier, code[earlier]);
+        }
+    }
 }
 
 /// The op that starts a function which [has a prologue](Prototype::has_prologue).

@@ -1,0 +1,128 @@
+//! Memory for generated code, and the ways into and out of that code.
+//!
+//! Generated code runs in one fixed native frame, which [`enter`] makes. It has no unwind tables. Instead
+//! it calls out through static stubs, whose tables describe that frame as if it were their own. So
+//! exceptions and debuggers pass through, and never see an address of generated code.
+
+use core::ffi::c_int;
+use core::ptr::{self, NonNull};
+
+/// The bytes of the frame that generated code may use, from the stack pointer up.
+pub const FRAME_BYTES: usize = 512;
+
+/// How many registers an exit saves, just below those bytes.
+pub const SAVED_REGISTERS: usize = 32;
+
+/// Private pages that belong to no file, so a fork has its own.
+struct Mapping {
+    start: NonNull<u8>,
+    size: usize,
+}
+
+impl Mapping {
+    fn new(size: usize, flags: c_int) -> Option<Self> {
+        let (rights, kind) =
+            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: it asks for no particular address.
+        let start = unsafe { libc::mmap(ptr::null_mut(), size, rights, kind | flags, -1, 0) };
+        Some(Self {
+            start: NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED)?,
+            size,
+        })
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is ours. Whoever jumps into it has promised to keep it until then.
+        unsafe { libc::munmap(self.start.as_ptr().cast(), self.size) };
+    }
+}
+
+/// Why there are no [`CodePages`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Refusal {
+    NoMemory,
+    NotExecutable,
+}
+
+/// Pages of code. They are never writable again.
+pub struct CodePages(Mapping);
+
+impl CodePages {
+    /// The bytes that `length` bytes of code take.
+    pub fn size_for(length: usize) -> usize {
+        // SAFETY: it has no preconditions.
+        length.next_multiple_of(unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize)
+    }
+
+    /// Pages with `code` at `offset`.
+    pub fn new(code: &[u8], offset: usize) -> Result<Self, Refusal> {
+        let pages = Mapping::new(Self::size_for(offset + code.len()), libc::MAP_POPULATE)
+            .ok_or(Refusal::NoMemory)?;
+        // SAFETY: the mapping is new, and has room for the code.
+        let outcome = unsafe {
+            pages.start.add(offset).as_ptr().copy_from_nonoverlapping(code.as_ptr(), code.len());
+            libc::mprotect(
+                pages.start.as_ptr().cast(),
+                pages.size,
+                libc::PROT_READ | libc::PROT_EXEC,
+            )
+        };
+        if outcome == 0 { Ok(Self(pages)) } else { Err(Refusal::NotExecutable) }
+    }
+
+    pub fn address(&self) -> usize {
+        self.0.start.expose_provenance().get()
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.size
+    }
+}
+
+/// Runs `work` on a native stack of its own, unless there is no memory for one. A compilation takes some
+/// 20 KB, which the fiber of a host may not have to spare. Only the pages that are touched cost anything.
+///
+/// # Safety
+/// `work` neither jumps nor unwinds, and needs less than a megabyte.
+pub unsafe fn on_own_stack<W: FnOnce() -> T, T>(work: W) -> Option<T> {
+    unsafe extern "C" fn run<W: FnOnce() -> T, T>(job: *mut ()) {
+        // SAFETY: it is the job below, which nothing else refers to meanwhile.
+        let (work, result) = unsafe { &mut *job.cast::<(Option<W>, Option<T>)>() };
+        *result = work.take().map(|work| work());
+    }
+    let (stack, mut job) = (Mapping::new(1 << 20, libc::MAP_STACK)?, (Some(work), None::<T>));
+    // SAFETY: the caller's promise; the stack is new, and ends at the end of a page.
+    unsafe {
+        processor::call_on_stack(
+            (&raw mut job).cast(),
+            run::<W, T>,
+            stack.start.add(stack.size).as_ptr(),
+        );
+    }
+    job.1
+}
+
+/// What runs when generated code stops.
+#[repr(C)]
+pub struct Client {
+    /// The exit stub calls it with the thread, the number of the exit, and the saved registers, which the
+    /// frame follows.
+    pub on_exit: unsafe extern "C" fn(*mut (), u32, *const u64) -> usize,
+    /// It takes the place of [`enter`] on the native stack. It gets the thread, and either the result of
+    /// `on_exit` or the base with which the code has jumped to the [`leave_stub`].
+    pub after: unsafe extern "C" fn(*mut (), usize) -> u32,
+}
+
+#[cfg(all(target_arch = "x86_64", not(feature = "no-jit")))]
+#[path = "generated/x86_64.rs"]
+mod processor;
+
+#[cfg(not(all(target_arch = "x86_64", not(feature = "no-jit"))))]
+#[path = "generated/absent.rs"]
+mod processor;
+
+pub use processor::{
+    IS_BUILT, call_stub, delegate_stub, enter, exit_stub, has_required_instructions, leave_stub,
+};
