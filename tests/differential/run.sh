@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs generated programs, tables and C API sequences on the reference and on LIBDIR's liblua, and
+# Runs generated programs, hot loops, tables and C API sequences on the reference and on LIBDIR's liblua, and
 # compares what they print. REFERENCE names the directory of another reference, and KEEP one for
 # the output.
 set -euo pipefail
@@ -27,25 +27,53 @@ build() { "${CC:-cc}" -O1 -Wall -I"/usr/include/lua$abi" "$1" -o "$work/$2" "-l:
 build "$here/../hosts/lib/driver.c" driver
 build "$here/sequences/main.c" sequences
 
-# on LIBDIR COMMAND...
+# on LIBDIR COMMAND...: runs it in $folder.
+folder=programs
 on() {
-  (cd "$here/programs" && ulimit -v 2097152 &&
-    LD_LIBRARY_PATH=$1 LUA_PATH='./?.lua;../../lua/support/?.lua' TZ=UTC timeout 60 "${@:2}")
+  (cd "$here/$folder" && ulimit -v 2097152 &&
+    LD_LIBRARY_PATH=$1 LUA_PATH='./?.lua;../programs/?.lua;../../lua/support/?.lua' TZ=UTC timeout 60 "${@:2}")
 }
 
-# compare KIND COMMAND...: each line of output starts with its seed. Shows each seed's first difference.
+# record NAME LIBDIR COMMAND...: keeps the output, in which each line starts with its seed.
+record() {
+  { on "${@:2}" 2>"$work/errors" || echo "$1 ended with status $?: $(cat "$work/errors")"; } >"$work/$1"
+}
+
+# agree NAME NAME [LABELS]: shows each seed's first difference, unless its label has one of those.
 failed=0
-compare() {
-  local side
-  for side in reference candidate; do
-    { on "${!side}" "${@:2}" 2>"$work/errors" || echo "$side ended with status $?: $(cat "$work/errors")"; } \
-      >"$work/$1.$side"
-  done
-  cmp -s "$work/$1.reference" "$work/$1.candidate" && return
+agree() {
+  local unlisted="^[0-9a-z,]*,(${3:-none})[,:]"
+  diff -a <(grep -aEv "$unlisted" "$work/$1") <(grep -aEv "$unlisted" "$work/$2") >"$work/differences" && return
   failed=1
-  echo "FAIL $1 ('<' is the reference)"
-  { diff -a "$work/$1.reference" "$work/$1.candidate" || true; } |
-    awk '/^[<>]/ && !seen[$1 $2]++ && shown++ < 24 { print substr($0, 1, 1000) }'
+  echo "FAIL $2 ('<' is $1)"
+  awk '/^[<>]/ && !seen[$1 $2]++ && shown++ < 24 { print substr($0, 1, 1000) }' "$work/differences"
+}
+
+# compare KIND COMMAND...
+compare() {
+  record "$1.reference" "$reference" "${@:2}"
+  record "$1.candidate" "$candidate" "${@:2}"
+  agree "$1.reference" "$1.candidate"
+}
+
+# 5.4 leaves the length of a list with holes open, and hooks see other code before 5.4.8.
+case $release in
+  5.4.[0-7]) unlike_reference='holes|hook' ;;
+  5.4.*) unlike_reference=holes ;;
+  *) unlike_reference= ;;
+esac
+
+# compare_hot FIRST_SEED COUNT: the interpreter with the reference, and the compiler with the interpreter.
+compare_hot() {
+  local setting
+  folder=hot on "$reference" "$work/driver" generate.lua "$@" 2>/dev/null >"$work/hot.lua"
+  folder=hot record hot.reference "$reference" "$work/driver" execute.lua "$work/hot.lua"
+  for setting in 0 early eager; do
+    folder=hot PERIGEE_JIT=$setting record "hot.$setting" "$candidate" "$work/driver" execute.lua "$work/hot.lua"
+  done
+  agree hot.reference hot.0 "$unlike_reference"
+  agree hot.0 hot.early
+  agree hot.0 hot.eager
 }
 
 for ((seed = first; seed < first + count; seed += batch)); do
@@ -54,5 +82,6 @@ for ((seed = first; seed < first + count; seed += batch)); do
   compare programs "$work/driver" execute.lua "$work/programs.lua"
   compare layouts "$work/driver" layouts.lua "$seed" "$size"
   compare sequences "$work/sequences" "$seed" "$size"
+  compare_hot "$seed" "$size"
 done
-[ "$failed" = 0 ] && echo "ok   the programs, tables and sequences of $count seeds agree with Lua $release"
+[ "$failed" = 0 ] && echo "ok   the programs, hot loops, tables and sequences of $count seeds agree with Lua $release"

@@ -46,7 +46,10 @@ local function add_line(line)
   end
 end
 
-for index = 3, select("#", ...) do
+-- The inputs of `hot` are only choices, so any bytes will do.
+for _ = 1, target == "hot" and 50 or 0 do add((("."):rep(600):gsub(".", function() return string.char(math.random(0, 255)) end))) end
+
+for index = 3, target == "hot" and 0 or select("#", ...) do
   local text = assert(io.open((select(index, ...)), "rb")):read("*a")
   if MARKS[target] then
     text:gsub("[^\n]+", add_line)

@@ -1,13 +1,16 @@
 -- Seeded choices that come out the same in every version of Lua, and what the target version has.
 local choice = {}
 
-local state = 1
+local state, given, taken = 1, "", 0
 
 --- A number from 1 to `count`. No product here exceeds what a float holds exactly.
 function choice.up_to(count)
-  state = state * 48271 % 2147483647
-  return state % count + 1
+  state, taken = state * 48271 % 2147483647, taken + 1
+  return (given:byte(taken) or state) % count + 1
 end
+
+--- A fuzzer's `bytes` make the next choices, one each, as long as they last.
+function choice.follow(bytes) given, taken = bytes, 0 end
 
 function choice.seed(seed)
   state = seed * 7919 % 2147483646 + 1

@@ -63,18 +63,36 @@ pub struct Checker(Lua);
 
 impl Checker {
     pub fn new(script: &str) -> Self {
+        let checker = Self::trusting(script);
+        checker.0.set_memory_limit(MEMORY_LIMIT);
+        checker.must(|lua| {
+            lua.load_buffer(CONFINE.as_bytes(), b"=confine", None);
+            lua.call(0, Wanted::exactly(0))
+        });
+        checker
+    }
+
+    /// With all libraries and no limit, for programs that a generator of ours has made.
+    pub fn trusting(script: &str) -> Self {
         // SAFETY: this file keeps the rules of the handle, and uses each value while it is on the
         // stack.
         let checker = Self(unsafe { door::new_state() }.expect("memory for a state"));
         checker.must(door::open_libraries);
-        checker.0.set_memory_limit(MEMORY_LIMIT);
         checker.must(|lua| {
-            lua.load_buffer(CONFINE.as_bytes(), b"=confine", None);
-            lua.call(0, Wanted::exactly(0))?;
             lua.load_buffer(script.as_bytes(), b"=check", None);
             Ok(())
         });
         checker
+    }
+
+    /// The string that the script gives for `input`.
+    pub fn answer(self, input: &[u8]) -> String {
+        self.must(|lua| {
+            lua.push(lua.get(1));
+            lua.push_bytes(input)?;
+            lua.call(1, Wanted::exactly(1))
+        });
+        String::from_utf8_lossy(self.0.get(-1).as_bytes().expect("a string")).into_owned()
     }
 
     /// Panics if the check fails on `input`.
