@@ -211,10 +211,14 @@ impl Heap {
         if bytes.len() <= LONGEST_SHORT_STRING {
             self.short_string(bytes)
         } else {
-            self.strings()
-                .long_copy(self.nursery(), bytes)
-                .inspect(|_| hostility::check_text(bytes))
+            self.long_string(bytes)
         }
+    }
+
+    /// Inlined, it would take the address of a local, and a handler could then not end in a jump.
+    #[inline(never)]
+    fn long_string(&self, bytes: &[u8]) -> Result<Gc<LuaString>, OutOfMemory> {
+        self.strings().long_copy(self.nursery(), bytes).inspect(|_| hostility::check_text(bytes))
     }
 
     #[inline(never)]
