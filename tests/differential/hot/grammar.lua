@@ -86,7 +86,7 @@ grammar.order = "<\n<=\n>\n>=\n==\n~="
 grammar.operator = "3* +\n3* -\n3* *\n/\n%\n53+ //"
 grammar.whole_operator = "3* +\n2* -\n2* *\n53+ &\n53+ |\n53+ ~\n53+ <<\n53+ >>"
 -- No key ends in a test: Lua 5.4.4 compiles that wrongly if the table is an upvalue.
-grammar.index = "2* @few\n2* turn % @few + 1\n@integer % 8\n@integer + 0"
+grammar.index = "2* @few\n2* turn % @few + 1\n@integer % 8\n(@integer + 0)"
 grammar.key = '2* @index\n"x"\n$string\nidentity(@string)\n$boolean\nobjects[turn % 3 + 1]\nturn % 3 * 0.5'
 
 grammar.integer = [[
@@ -265,7 +265,7 @@ grammar.simple = [[
   3* do local own = $list; own[@place] = @number end
   do local own = $list; own[#own % 12 + 1] = @integer end
   do local own = $list; own[@place] = @boolean and @number or @hole end
-  if #$list < 20 then insert($list, @number) else table.remove($list) end
+  if #$list < 20 then insert($list, (@number)) else table.remove($list) end
   do local own = $list; if #own < 9 then own[#own + 1] = @integer else own[#own] = nil end end
   2* map[@key] = @boolean and @integer or nil
   proxy.@field = @number
