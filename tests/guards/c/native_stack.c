@@ -6,7 +6,7 @@
 #include "check.h"
 
 static int native_depth(lua_State *L) {
-  lua_pushlightuserdata(L, __builtin_frame_address(0));
+  lua_pushnumber(L, (lua_Number)(size_t)__builtin_frame_address(0));
   return 1;
 }
 
@@ -42,15 +42,17 @@ static const char *const program =
     "end\n"
     "local function hooked(mask, period) debug.sethook(pass, mask, period) return run() end\n"
     "if not is_compiled then return run(), hooked('crl'), hooked('c'), hooked('', 1e9) end\n"
-    /* Compiled code has a frame of its own, so a few depths occur. No more may appear as it goes in and out. */
-    "local depths, count = {}, 0\n"
+    /* Compiled code has a frame of its own, so a few depths occur. No more may appear as it goes in and out.
+       The seeded mode drops code at random, and so calls by every way there is; those lie close together. */
+    "local depths, count, low, high = {}, 0, math.huge, 0\n"
     "for i = 1, 600 do\n"
     "  turn(i, 2) turn(0.5, i)\n"
     "  if i == 400 then debug.sethook(pass, '', 500) end\n"
     "  local depth = native_depth()\n"
     "  depths[depth], count = true, count + (depths[depth] and 0 or 1)\n"
+    "  low, high = math.min(low, depth), math.max(high, depth)\n"
     "end\n"
-    "return count <= 4";
+    "return high - low < 1024 and (count <= 4 or os.getenv('PERIGEE_JIT_SEED') ~= nil)";
 
 static void check(int is_compiled, const char *expected) {
   lua_State *L = luaL_newstate();
