@@ -36,6 +36,9 @@ int mprotect(void *start, size_t size, int protection) {
   return syscall(SYS_mprotect, start, size, protection);
 }
 
+/* What was executable before there was a state. Under qemu, that is a page for returns from signals. */
+static long foreign_bytes;
+
 /* The executable bytes that belong to no file. */
 static long code_bytes(void) {
   FILE *maps = fopen("/proc/self/maps", "r");
@@ -46,7 +49,7 @@ static long code_bytes(void) {
     if (sscanf(line, "%lx-%lx %4s %*s %*s %*s %1s", &start, &end, rights, name) == 3 && rights[2] == 'x')
       total += end - start;
   fclose(maps);
-  return total;
+  return total - foreign_bytes;
 }
 
 static lua_State *with_functions(lua_State *L) {
@@ -206,6 +209,7 @@ static void a_refusal_is_taken_once_and_in_silence(void) {
 }
 
 int main(void) {
+  foreign_bytes = code_bytes();
   setenv("PERIGEE_JIT", "early", 1);
   the_switch_drops_code_and_lets_it_return();
   the_switch_works_from_inside_compiled_code();
