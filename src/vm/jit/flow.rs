@@ -295,10 +295,6 @@ impl Flow {
         self.loops.binary_search_by_key(&head, |it| it.head).ok()
     }
 
-    pub fn is_innermost(&self, index: usize) -> bool {
-        self.loops.get(index + 1).is_none_or(|next| next.head > self.loops[index].end)
-    }
-
     /// Whether `register` may have an open upvalue before the instruction at `pc`.
     pub fn is_captured(&self, register: usize, pc: usize) -> bool {
         register < self.points[pc].open.into() && self.captured.has(register)

@@ -2,7 +2,7 @@
 //!
 //! Every loop has a head at which all values are in memory and only their types are known. Any jump back
 //! can go there, and so can a frame that the interpreter was running.
-//! An innermost loop may get a [second head](super::second_heads) as well.
+//! A loop may get a [second head](super::second_heads) as well.
 
 use super::merging::Stage;
 use super::second_heads::SecondHead;
@@ -25,8 +25,8 @@ pub struct Head {
     pub assumed: State,
     /// The registers that the body may change.
     pub changed: RegisterSet,
-    /// The size of the graph before the body, if that may get a second copy.
-    pub size_before: Option<usize>,
+    /// The size of the graph before the body.
+    pub size_before: usize,
     pub second: Option<SecondHead>,
 }
 
@@ -95,11 +95,11 @@ impl Builder<'_> {
     pub(super) fn add_head(&mut self, is_reached: bool) -> Step {
         let flow = &self.profile().flow;
         let index = flow.loop_index(self.at.pc).expect("it is the head of a loop");
-        let (end, is_innermost) = (flow.loops[index].end, flow.is_innermost(index));
+        let end = flow.loops[index].end;
         let changes = self.changes_in(self.at.pc, end);
         let assumed = self.assumptions(index, &changes)?;
         let block = self.graph.new_root(Temperature::Hot)?;
-        let size_before = is_innermost.then(|| self.graph.size());
+        let size_before = self.graph.size();
         self.heads.push(Head {
             at: self.at,
             index,
@@ -164,11 +164,17 @@ impl Builder<'_> {
         self.heads.iter().rfind(is_around).map(|it| it.end)
     }
 
-    /// Whether the present block is in the innermost loop that ends here, and no call has come in between.
+    /// Whether the present block has come from the head at `head_pc` with no call and no other loop in between.
     pub(super) fn may_stay_in_registers(&self, head_pc: usize) -> bool {
-        self.head_at(head_pc).is_some_and(|head| {
-            self.heads[head].size_before.is_some()
-                && self.graph.is_dominated_by(self.heads[head].block)
+        self.head_at(head_pc).is_some_and(|head| self.graph.is_dominated_by(self.heads[head].block))
+    }
+
+    /// The same, where `at` is one of the two instructions that end the loop.
+    pub(super) fn ends_turn_in_registers(&self, at: Position) -> bool {
+        self.heads.iter().any(|head| {
+            head.at.frame == at.frame
+                && (at.pc..at.pc + 2).contains(&head.end)
+                && self.graph.is_dominated_by(head.block)
         })
     }
 

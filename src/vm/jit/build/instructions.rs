@@ -47,12 +47,15 @@ impl Builder<'_> {
                 if !self.is_wanted(self.at.pc) {
                     return self.leave(Reason::NewPath);
                 }
+                let starts_loop = self.profile().flow.points[self.at.pc].is_loop_head
+                    && self.at.order == self.at.pc;
+                if starts_loop && let Some(head) = self.head_at(self.at.pc) {
+                    return self.jump_to_first_head(head);
+                }
                 if self.should_cross() {
                     return self.cross();
                 }
-                if self.profile().flow.points[self.at.pc].is_loop_head
-                    && self.at.order == self.at.pc
-                {
+                if starts_loop {
                     self.add_head(true)?;
                 }
                 self.translate_arrived()

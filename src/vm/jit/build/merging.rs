@@ -28,6 +28,8 @@ pub struct Edge {
     pub state: State,
     /// Edges that differ in this are not merged, since the instruction would only tell them apart again.
     distinction: u32,
+    /// Nor is a way round a loop that keeps its values in registers merged with one that does not.
+    stays_in_registers: bool,
 }
 
 impl Edge {
@@ -41,6 +43,7 @@ impl Edge {
                 it.at.frame,
                 it.rank(),
                 it.distinction,
+                it.stays_in_registers,
                 it.state.ledger.top,
                 it.state.ledger.owes_nested_call,
             )
@@ -92,7 +95,11 @@ impl Builder<'_> {
         state: State,
     ) -> Step {
         let distinction = if stage == Stage::Arrival { self.distinction(at, &state) } else { 0 };
-        Ok(self.pending.push(Edge { at, stage, block, state, distinction })?)
+        let stays_in_registers = stage == Stage::Arrival
+            && !self.registry.profile(self.frames[at.frame].profile).flow.points[at.pc]
+                .is_loop_head
+            && self.ends_turn_in_registers(at);
+        Ok(self.pending.push(Edge { at, stage, block, state, distinction, stays_in_registers })?)
     }
 
     /// What `state` knows of the operand of a test at `at`.

@@ -1,9 +1,10 @@
 //! The second copy of a loop's body, which keeps values in registers.
 //!
-//! If the body is small and has a way round with no call, it is translated a second time, behind a head
-//! whose parameters are the values that change. The first copy dominates the second, which therefore reuses
-//! its checks and loads: that is how invariants leave a loop. A table that one turn makes for the next passes
-//! as its fields, and so is never made. A jump back that does not fit the second head goes to the first.
+//! If the body is small and has a way round with no call and no inner loop, it is translated a second time,
+//! behind a head whose parameters are the values that change. The first copy dominates the second, which
+//! therefore reuses its checks and loads: that is how invariants leave a loop. A table that one turn makes for
+//! the next passes as its fields, and so is never made. A jump back that does not fit the second head goes to
+//! the first. Inner loops are not copied: the second copy jumps to their heads in the first.
 
 use super::heads::Head;
 use super::merging::Passage;
@@ -39,7 +40,7 @@ impl Builder<'_> {
     pub(super) fn repeat_body(&mut self) -> Step {
         self.move_to(Position { order: self.at.pc, ..self.at });
         let head = self.head_at(self.at.pc).expect("it has been jumped back to");
-        let size = self.graph.size() - self.heads[head].size_before.unwrap_or(0);
+        let size = self.graph.size() - self.heads[head].size_before;
         if self.overruns > 0 || self.graph.size() + size > MOST_WITH_COPY {
             return self.jump_to_first_head(head).and(Err(Stop::PathEnded));
         }
