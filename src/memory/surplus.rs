@@ -72,10 +72,18 @@ struct Waiting {
     size: usize,
 }
 
+/// What is left of a bulky block that has died high in `malloc`'s heap. Without it, a loop that makes large
+/// garbage would have the system take that memory back in each cycle, and give it again.
+struct Stopper {
+    /// A block close below it has died in this cycle.
+    is_useful: bool,
+}
+
 /// The bulky blocks that a sweep has found dead, but has not had the time to free.
 #[derive(Default)]
 pub struct Backlog {
     first: Cell<Option<NonNull<Waiting>>>,
+    stopper: Cell<Option<NonNull<Stopper>>>,
     /// Bulky blocks come here, and not to the allocator.
     pub is_open: Cell<bool>,
 }
@@ -110,6 +118,40 @@ impl Memory {
     /// Returns all spare pages to the allocator.
     pub fn release_spare_pages(&self) {
         self.release_spares(usize::MAX);
+        self.replace_stopper(None);
+    }
+
+    fn replace_stopper(&self, new: Option<NonNull<Stopper>>) {
+        if let Some(old) = self.backlog.stopper.replace(new) {
+            // SAFETY: it is a loose block of this size, which counts as overhead.
+            unsafe { self.release_overhead(old.cast(), size_of::<Stopper>()) };
+        }
+    }
+
+    /// Frees a bulky block, or all of it but a new stopper.
+    ///
+    /// # Safety
+    /// As for [`Memory::release`].
+    unsafe fn release_bulky(&self, block: NonNull<u8>, size: usize) {
+        let address = block.addr().get();
+        // One far above would have all that lies between trimmed at once.
+        let is_just_above =
+            |it: &NonNull<Stopper>| it.addr().get().wrapping_sub(address) < LONGEST_TRIM;
+        // SAFETY: the caller's promise, and only the backlog refers to a stopper.
+        unsafe {
+            if let Some(stopper) = self.backlog.stopper.get().filter(is_just_above) {
+                stopper.write(Stopper { is_useful: true });
+            } else if self.allocator().is_system()
+                && self.is_paging()
+                && address < end_of_malloc_heap()
+                && let Some(rest) = self.try_request(block.as_ptr(), size, size_of::<Stopper>())
+            {
+                self.refund(size_of::<Stopper>());
+                rest.cast().write(Stopper { is_useful: true });
+                return self.replace_stopper(Some(rest.cast()));
+            }
+            self.release_now(block, size);
+        }
     }
 
     /// Gives the allocator spare pages from which to make a block of `size` bytes, and says whether there
@@ -123,6 +165,15 @@ impl Memory {
     /// Lets [`Memory::release_expired_pages`] have the pages that are spare now.
     pub fn expire_spare_pages(&self) {
         self.stock().inspect(|stock| stock.spares.expired.set(stock.spares.count.get()));
+        // SAFETY: only the backlog refers to it.
+        let last = self
+            .backlog
+            .stopper
+            .get()
+            .map(|it| unsafe { it.replace(Stopper { is_useful: false }) });
+        if last.is_some_and(|it| !it.is_useful) {
+            self.replace_stopper(None);
+        }
     }
 
     /// Returns a few of the expired pages to the allocator.
@@ -165,7 +216,7 @@ impl Memory {
                 self.backlog.add(block, rest);
                 return size - rest;
             }
-            self.release_now(block.cast(), size);
+            self.release_bulky(block.cast(), size);
             size
         }
     }
