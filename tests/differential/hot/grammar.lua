@@ -80,7 +80,7 @@ grammar.extreme = [[
 ]]
 --- Keys of the list `own`: those that may leave a gap, and those that do not.
 grammar.any_place = "3* turn % @few + 1\n@index % 16"
-grammar.near_place = "3* turn % @few % (#own + 1) + 1\n@index % 16 % (#own + 1) + 1"
+grammar.near_place = "3* turn % @few % (#own + 1) + 1\n(@index) % 16 % (#own + 1) + 1"
 grammar.field = "2* x\n2* y\nk"
 grammar.order = "<\n<=\n>\n>=\n==\n~="
 grammar.operator = "3* +\n3* -\n3* *\n/\n%\n53+ //"
