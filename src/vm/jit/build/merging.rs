@@ -94,20 +94,17 @@ impl Builder<'_> {
         block: BlockId,
         state: State,
     ) -> Step {
-        let distinction = if stage == Stage::Arrival { self.distinction(at, &state) } else { 0 };
-        let stays_in_registers = stage == Stage::Arrival
-            && !self.registry.profile(self.frames[at.frame].profile).flow.points[at.pc]
-                .is_loop_head
-            && self.ends_turn_in_registers(at);
+        let flow = &self.registry.profile(self.frames[at.frame].profile).flow;
+        let may_stay_apart = stage == Stage::Arrival && !flow.points[at.pc].is_loop_head;
+        let distinction = if may_stay_apart { self.distinction(at, &state) } else { 0 };
+        let stays_in_registers = may_stay_apart && self.ends_turn_in_registers(at);
         Ok(self.pending.push(Edge { at, stage, block, state, distinction, stays_in_registers })?)
     }
 
     /// What `state` knows of the operand of a test at `at`.
     fn distinction(&self, at: Position, state: &State) -> u32 {
         let frame = &self.frames[at.frame];
-        if !frame.prototype.code()[at.pc].opcode().is_test()
-            || self.registry.profile(frame.profile).flow.points[at.pc].is_loop_head
-        {
+        if !frame.prototype.code()[at.pc].opcode().is_test() {
             return 0;
         }
         let content = |register: u8| state.content(frame.base + usize::from(register));
