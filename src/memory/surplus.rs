@@ -72,18 +72,15 @@ struct Waiting {
     size: usize,
 }
 
-/// What is left of a bulky block that has died high in `malloc`'s heap. Without it, a loop that makes large
-/// garbage would have the system take that memory back in each cycle, and give it again.
-struct Stopper {
-    /// A block close below it has died in this cycle.
-    is_useful: bool,
-}
-
 /// The bulky blocks that a sweep has found dead, but has not had the time to free.
 #[derive(Default)]
 pub struct Backlog {
     first: Cell<Option<NonNull<Waiting>>>,
-    stopper: Cell<Option<NonNull<Stopper>>>,
+    /// One byte of a bulky block that has died high in `malloc`'s heap. Without it, a loop that makes large
+    /// garbage would have the system take that memory back in each cycle, and give it again.
+    stopper: Cell<Option<NonNull<u8>>>,
+    /// A block has died in this cycle, at the stopper or close below it.
+    is_stopper_useful: Cell<bool>,
     /// Bulky blocks come here, and not to the allocator.
     pub is_open: Cell<bool>,
 }
@@ -121,10 +118,10 @@ impl Memory {
         self.replace_stopper(None);
     }
 
-    fn replace_stopper(&self, new: Option<NonNull<Stopper>>) {
+    fn replace_stopper(&self, new: Option<NonNull<u8>>) {
         if let Some(old) = self.backlog.stopper.replace(new) {
-            // SAFETY: it is a loose block of this size, which counts as overhead.
-            unsafe { self.release_overhead(old.cast(), size_of::<Stopper>()) };
+            // SAFETY: it is a loose block of one byte, which counts as overhead.
+            unsafe { self.release_overhead(old, 1) };
         }
     }
 
@@ -135,23 +132,21 @@ impl Memory {
     unsafe fn release_bulky(&self, block: NonNull<u8>, size: usize) {
         let address = block.addr().get();
         // One far above would have all that lies between trimmed at once.
-        let is_just_above =
-            |it: &NonNull<Stopper>| it.addr().get().wrapping_sub(address) < LONGEST_TRIM;
-        // SAFETY: the caller's promise, and only the backlog refers to a stopper.
-        unsafe {
-            if let Some(stopper) = self.backlog.stopper.get().filter(is_just_above) {
-                stopper.write(Stopper { is_useful: true });
-            } else if self.allocator().is_system()
-                && self.is_paging()
-                && address < end_of_malloc_heap()
-                && let Some(rest) = self.try_request(block.as_ptr(), size, size_of::<Stopper>())
-            {
-                self.refund(size_of::<Stopper>());
-                rest.cast().write(Stopper { is_useful: true });
-                return self.replace_stopper(Some(rest.cast()));
-            }
-            self.release_now(block, size);
+        let is_just_above = |it: NonNull<u8>| it.addr().get().wrapping_sub(address) < LONGEST_TRIM;
+        if self.backlog.stopper.get().is_some_and(is_just_above) {
+            self.backlog.is_stopper_useful.set(true);
+        } else if self.allocator().is_system()
+            && self.is_paging()
+            && address < end_of_malloc_heap()
+            // SAFETY: the caller's promise.
+            && let Some(byte) = unsafe { self.try_request(block.as_ptr(), size, 1) }
+        {
+            self.refund(1);
+            self.backlog.is_stopper_useful.set(true);
+            return self.replace_stopper(Some(byte));
         }
+        // SAFETY: the caller's promise.
+        unsafe { self.release_now(block, size) };
     }
 
     /// Gives the allocator spare pages from which to make a block of `size` bytes, and says whether there
@@ -165,13 +160,7 @@ impl Memory {
     /// Lets [`Memory::release_expired_pages`] have the pages that are spare now.
     pub fn expire_spare_pages(&self) {
         self.stock().inspect(|stock| stock.spares.expired.set(stock.spares.count.get()));
-        // SAFETY: only the backlog refers to it.
-        let last = self
-            .backlog
-            .stopper
-            .get()
-            .map(|it| unsafe { it.replace(Stopper { is_useful: false }) });
-        if last.is_some_and(|it| !it.is_useful) {
+        if !self.backlog.is_stopper_useful.take() {
             self.replace_stopper(None);
         }
     }
