@@ -49,7 +49,7 @@ pub fn tail(text: &[u8]) -> u64 {
 
 /// Multiplies, and combines the two halves of the product so that high bits affect low ones too.
 #[inline]
-fn mix(word: u64) -> u64 {
+pub fn mix(word: u64) -> u64 {
     let product = u128::from(word) * u128::from(ODD);
     product as u64 ^ (product >> 64) as u64
 }

@@ -1,6 +1,8 @@
 //! The strings of a chunk.
 
-use super::hash::{Seed, tail};
+use core::ops::Range;
+
+use super::hash::{Seed, mix, tail};
 use crate::memory::{Memory, OutOfMemory, Vector};
 
 /// The length of the longest string that instructions may take for a short, interned one.
@@ -20,6 +22,7 @@ struct Entry {
     next: u32,
 }
 
+const RECENT: usize = 64;
 const NO_ENTRY: u32 = u32::MAX;
 /// The `next` of an entry that is in no bucket.
 const APPENDED: u32 = u32::MAX - 1;
@@ -31,6 +34,8 @@ pub struct StringPool<'m> {
     /// The latest entry of each chain. The length is zero or a power of two, and at least twice
     /// the number of entries in the chains.
     buckets: Vector<'m, u32>,
+    /// Entries that were appended lately, by their tails. A binary chunk repeats its names in each function.
+    recent: [u32; RECENT],
     seed: Seed,
 }
 
@@ -40,6 +45,7 @@ impl<'m> StringPool<'m> {
             bytes: Vector::new(memory),
             entries: Vector::new(memory),
             buckets: Vector::new(memory),
+            recent: [NO_ENTRY; _],
             seed: Seed::new(memory),
         }
     }
@@ -68,14 +74,23 @@ impl<'m> StringPool<'m> {
         self.entries.reserve(count)
     }
 
-    /// Adds the string at `start` of the bytes that [`StringPool::adopt`] is going to get. There is no
-    /// search for an equal string, and [`StringPool::intern`] will not find this one.
+    /// The id of the string at `place` in `bytes`, with which what [`StringPool::adopt`] gets will begin.
+    /// It finds only a recent equal string, and [`StringPool::intern`] will not find this one.
     #[inline(always)]
-    pub fn append(&mut self, start: usize, length: usize) -> Result<StringId, OutOfMemory> {
-        let index =
-            u32::try_from(self.len()).ok().filter(|&it| it < APPENDED).ok_or(OutOfMemory)?;
-        self.entries.push(Entry { start, length, tail: 0, hash: 0, next: APPENDED })?;
-        Ok(StringId(index))
+    pub fn append(&mut self, bytes: &[u8], place: Range<usize>) -> Result<StringId, OutOfMemory> {
+        let (start, text) = (place.start, &bytes[place]);
+        let (length, tail) = (text.len(), tail(text));
+        let recent = &mut self.recent[mix(tail) as usize % RECENT];
+        if let Some(entry) = self.entries.get(*recent as usize)
+            && (entry.tail, entry.length) == (tail, length)
+            && (length <= 8 || bytes[entry.start..][..length] == *text)
+        {
+            return Ok(StringId(*recent));
+        }
+        let index = u32::try_from(self.entries.len()).ok().filter(|&it| it < APPENDED);
+        *recent = index.ok_or(OutOfMemory)?;
+        self.entries.push(Entry { start, length, tail, hash: 0, next: APPENDED })?;
+        Ok(StringId(*recent))
     }
 
     /// Takes the bytes in which the appended strings lie. Nothing has been interned yet.

@@ -208,13 +208,26 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
 
     #[inline(always)]
     fn byte(&mut self) -> Result<u8> {
+        self.input.fetched_byte().map_or_else(|| self.late_byte(), Ok)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn late_byte(&mut self) -> Result<u8> {
         self.array().map(u8::from_ne_bytes)
     }
 
     /// Seven bits a byte, from the top, with the high bit set in the last.
     #[inline(always)]
     fn variable_length_integer(&mut self, limit: usize) -> Result<usize> {
-        let mut value = 0;
+        match self.byte()? {
+            last @ 0x80.. => Ok(usize::from(last & 0x7f)),
+            first => self.rest_of_integer(first.into(), limit),
+        }
+    }
+
+    #[inline(never)]
+    fn rest_of_integer(&mut self, mut value: usize, limit: usize) -> Result<usize> {
         loop {
             let byte = self.byte()?;
             if value >= limit >> 7 {
@@ -286,9 +299,9 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         let Some(length) = size.checked_sub(1) else { return Ok(None) };
         let stored = if FORMAT == Lua51 { size } else { length };
         self.require(stored)?;
-        // The state interns the strings when it links the chunk, so repeats need not be found here.
-        let id = self.strings.append(self.input.position(), length)?;
+        let start = self.input.position();
         self.input.skip(stored);
+        let id = self.strings.append(self.input.marked(), start..start + length)?;
         Ok(Some(id))
     }
 
