@@ -11,7 +11,8 @@ use super::Heap;
 use super::weak::{
     Uncertainty, Weakness, clear_if_key_is_unreached, is_dead_weak_value, is_unreached,
 };
-use crate::object::{Color, Element, Gc, Key, Place, Table, Value, prefetch};
+use crate::object::{Color, Element, Gc, Key, Place, Table, Value};
+use crate::sys::cache::prefetch;
 
 /// Settling this many takes about as long as a pause may.
 const MOST_DOUBTS: usize = 32 * 1024;

@@ -15,12 +15,16 @@ use super::Heap;
 use crate::dialect::DIALECT;
 use crate::memory::{List, OutOfMemory};
 use crate::object::{Event, Gc, Object, Userdata};
+use crate::sys::cache::prefetch;
 
 /// How many entries a step may pass over on its way to the next that is due.
 const LONGEST_SEARCH: usize = 64 * 1024;
 
 /// How many entries' room a step may give back at once, unless the list is huge.
 const LONGEST_CUT: usize = 256 * 1024;
+
+/// How many entries ahead a walk of the list prefetches. Objects with finalizers lie far apart.
+const LOOKAHEAD: usize = 8;
 
 /// An object's address, with the low bit set if it is due; or null for a gap.
 #[derive(Clone, Copy)]
@@ -96,6 +100,14 @@ impl Finalizers {
         let index = (start..self.due_end.get()).rfind(|&index| self.entries.get(index).is_due())?;
         self.due_end.set(index + 1);
         Some(index)
+    }
+
+    /// Starts to bring the object of an entry into the cache, if there is such an entry.
+    #[inline(always)]
+    fn prefetch(&self, index: usize) {
+        if index < self.entries.len() {
+            prefetch(self.entries.get(index).0);
+        }
     }
 
     pub fn start_search(&self) -> Search {
@@ -174,6 +186,7 @@ impl Heap {
         } else {
             list.due_count.set(list.due_count.get().checked_sub(1)?);
             let index = list.last_due_from(0)?;
+            list.prefetch(index.wrapping_sub(LOOKAHEAD));
             list.entries.get(index).object().inspect(|_| list.entries.set(index, Entry::GAP))
         };
         object.inspect(|object| {
@@ -203,6 +216,7 @@ impl Heap {
     ) -> Search {
         let entries = &self.finalizers.entries;
         for index in search.next..end {
+            self.finalizers.prefetch(index + LOOKAHEAD);
             let entry = entries.get(index);
             let Some(object) = entry.object() else { continue };
             entries.set(index, Entry::GAP);
@@ -261,8 +275,11 @@ impl Heap {
     }
 
     pub(super) fn mark_flagged_objects(&self, indices: Range<usize>) {
-        let entries = indices.map(|index| self.finalizers.entries.get(index));
-        entries.filter(|entry| entry.is_due()).for_each(|entry| self.mark(entry.object()));
+        let list = &self.finalizers;
+        for index in indices.filter(|&index| list.entries.get(index).is_due()) {
+            list.prefetch(index + LOOKAHEAD);
+            self.mark(list.entries.get(index).object());
+        }
     }
 
     /// Gives back room in the list: all that is spare, or else as much as takes little time.

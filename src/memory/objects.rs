@@ -8,6 +8,7 @@ use core::ptr::{NonNull, null_mut};
 
 use super::pages::{FREE, FreeBlock, Page, prepend};
 use super::{LARGEST_BLOCK, Memory, OutOfMemory, poison};
+use crate::sys::cache::prefetch;
 
 /// What a sweep needs to know about objects.
 ///
@@ -42,6 +43,9 @@ impl SweepPrices {
 struct Link(Cell<Option<NonNull<Link>>>);
 
 const LINK: usize = size_of::<Link>();
+
+/// How far into an object a sweep usually reads.
+const HEAD_WORDS: usize = 5;
 
 pub struct LooseObjects {
     newest: Link,
@@ -215,6 +219,10 @@ impl Memory {
                 if *budget <= 0 {
                     return false;
                 }
+                // Loose objects lie anywhere, so the next arrives while this one is dealt with.
+                let next = link.as_ref().0.get().map_or(null_mut(), NonNull::as_ptr);
+                prefetch(next);
+                prefetch(next.wrapping_add(HEAD_WORDS));
                 let object = link.add(1).cast();
                 *budget -= if sweeper.has_price(object) { price as isize } else { 0 };
                 if sweeper.survives(object) {

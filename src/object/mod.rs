@@ -42,7 +42,7 @@ mod weak;
 pub use call_counts::CallCounts;
 pub use call_record::{CallRecord, Destination, FrameFlags, Wanted};
 pub use closure::{LuaClosure, NativeClosure, Upvalue};
-pub use codegen::{guessing, optimization_barrier, prefetch, unlikely};
+pub use codegen::{guessing, optimization_barrier, unlikely};
 pub use event::{Event, EventNames};
 pub use frame::{Concatenation, ContinuationKind, Frame};
 pub use header::{Collectable, Color, Gc, GrayLink, Header, Nursery, Object};

@@ -1,6 +1,7 @@
 //! The operating system and the C library, and the little assembly that the other layers need.
 
 pub mod bytes;
+pub mod cache;
 pub mod dynamic;
 pub mod errno;
 pub mod file;
