@@ -3,8 +3,8 @@
 use std::format;
 use std::vec::Vec;
 
-use super::{Lines, StringPool, TableSize, line_of};
-use crate::memory::Memory;
+use super::{Lines, StringId, StringPool, TableSize, line_of};
+use crate::memory::{Memory, Vector};
 
 #[test]
 fn every_line_is_found_again() {
@@ -53,4 +53,17 @@ fn lines_from_a_chunk_get_the_table_that_the_compiler_would_make() {
         let expected = Lines::encode(&memory, 10, lines.iter().copied(), []).unwrap();
         assert_eq!((&*table.deltas, &*table.anchors), (&*expected.deltas, &*expected.anchors));
     }
+}
+
+#[test]
+fn appended_strings_share_an_id_only_if_they_are_equal() {
+    let memory = Memory::system();
+    let mut pool = StringPool::new(&memory);
+    let bytes = b"a_same_ending b_same_ending b_same_ending x xx x";
+    let ids = [0..13, 14..27, 28..41, 42..43, 44..46, 47..48, 42..42]
+        .map(|place| pool.append(bytes, place).unwrap().0);
+    assert_eq!(ids[..5], [0, 1, 1, 2, 3]);
+    pool.adopt(Vector::from_slice(&memory, bytes).unwrap());
+    let texts: [&[u8]; 3] = [b"xx", b"x", b""];
+    assert_eq!([4, 5, 6].map(|index| pool.get(StringId(ids[index]))), texts);
 }
