@@ -110,12 +110,6 @@ impl<'m, 's> Input<'m, 's> {
         &self.window[self.position..]
     }
 
-    /// Reads the next byte, if it has been fetched.
-    #[inline(always)]
-    pub fn fetched_byte(&mut self) -> Option<u8> {
-        self.window.get(self.position).copied().inspect(|_| self.position += 1)
-    }
-
     /// Passes over `count` of the unread bytes.
     #[inline]
     pub fn skip(&mut self, count: usize) {

@@ -208,12 +208,6 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
 
     #[inline(always)]
     fn byte(&mut self) -> Result<u8> {
-        self.input.fetched_byte().map_or_else(|| self.late_byte(), Ok)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn late_byte(&mut self) -> Result<u8> {
         self.array().map(u8::from_ne_bytes)
     }
 
