@@ -2,19 +2,14 @@
 
 use std::env;
 
+const ABIS: [&str; 5] = ["5.1", "5.2", "5.3", "5.4", "5.5"];
+const DEFAULT_ABI: &str = "5.4";
+
 /// The symbols that C modules look for in the `lua` command.
 const API_SYMBOLS: [&str; 4] = ["lua_*", "luaL_*", "luaopen_*", "perigee_*"];
 
 fn main() {
-    let abi = match (cfg!(feature = "lua54"), cfg!(feature = "lua53"), cfg!(feature = "lua51")) {
-        (_, false, false) => "5.4",
-        (false, true, false) => "5.3",
-        (false, false, true) => "5.1",
-        _ => return println!("cargo::error=choose one of the features lua54, lua53 and lua51"),
-    };
-    println!("cargo::rustc-check-cfg=cfg(abi, values(\"5.4\", \"5.3\", \"5.1\"))");
-    println!("cargo::rustc-cfg=abi=\"{abi}\"");
-
+    configure_abi();
     configure_dispatch();
 
     let mut shim = cc::Build::new();
@@ -34,6 +29,23 @@ fn main() {
     }
     // The tests compile C for the same target.
     println!("cargo::rustc-env=PERIGEE_TARGET={}", env::var("TARGET").expect("cargo sets it"));
+}
+
+/// Sets `abi` to the chosen version, and `since` to that one and to each older one.
+fn configure_abi() {
+    let is_chosen =
+        |abi: &&str| env::var_os(format!("CARGO_FEATURE_LUA{}", abi.replace('.', ""))).is_some();
+    let abi = match *Vec::from_iter(ABIS.into_iter().filter(is_chosen)) {
+        [] => DEFAULT_ABI,
+        [abi] => abi,
+        _ => return println!("cargo::error=choose only one of the features lua51 to lua55"),
+    };
+    let values = ABIS.map(|abi| format!("{abi:?}")).join(", ");
+    println!("cargo::rustc-check-cfg=cfg(abi, since, values({values}))");
+    println!("cargo::rustc-cfg=abi={abi:?}");
+    for older in ABIS.into_iter().filter(|&older| older <= abi) {
+        println!("cargo::rustc-cfg=since={older:?}");
+    }
 }
 
 /// Lets instruction handlers jump to one another, if this build turns such calls into jumps. In any

@@ -48,7 +48,7 @@ pub unsafe fn new_state() -> Option<Lua> {
 /// `luaL_openlibs`, with an error returned, so that no jump passes the caller's frames.
 pub fn open_libraries(lua: Lua) -> Result<()> {
     lua.gated(|| {
-        crate::capi::luaL_openlibs(lua.into());
+        crate::capi::open_standard_libraries(lua.into());
         Ok(())
     })
 }

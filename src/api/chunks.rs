@@ -7,11 +7,17 @@
 //! stack, the steps of a load are not inlined: only the frame of the step under way lies below a
 //! reader.
 
-use super::{Lua, Status, Value};
+use core::cell::Cell;
+use core::ops::ControlFlow::{Break, Continue};
+use core::ptr::NonNull;
+
+use super::{Label, Lua, Status, Value};
 use crate::bytecode::{Chunk, Failure, Input, ReadFailure, Source};
 use crate::chunk;
 use crate::compiler;
+use crate::dialect::DIALECT;
 use crate::memory::{Boxed, OutOfMemory, Vector};
+use crate::object::FixedBytes;
 use crate::text::Message;
 
 /// A source whose errors are caught before they can jump over the frames of the compiler.
@@ -19,6 +25,28 @@ struct GatedSource<'s> {
     lua: Lua,
     source: &'s mut dyn Source,
     nesting: u32,
+    /// All that it has given, while that is one block which the host has promised to keep.
+    fixed: &'s Cell<Fixed>,
+}
+
+#[derive(Clone, Copy)]
+enum Fixed {
+    NothingYet,
+    Block(NonNull<[u8]>),
+    No,
+}
+
+impl Fixed {
+    fn followed_by(self, piece: &[u8]) -> Self {
+        match self {
+            Self::NothingYet => Self::Block(piece.into()),
+            Self::Block(block) if block.addr().get() + block.len() == piece.as_ptr().addr() => {
+                Self::Block(NonNull::slice_from_raw_parts(block.cast(), block.len() + piece.len()))
+            }
+            _ if piece.is_empty() => self,
+            _ => Self::No,
+        }
+    }
 }
 
 impl Source for GatedSource<'_> {
@@ -32,6 +60,9 @@ impl Source for GatedSource<'_> {
                 Ok(())
             })
         });
+        if DIALECT.runtime.has_external_memory {
+            self.fixed.update(|fixed| fixed.followed_by(piece));
+        }
         outcome.map(|()| piece).map_err(|_| ReadFailure)
     }
 
@@ -49,18 +80,49 @@ enum Refusal {
     Reader,
 }
 
+/// Whether `mode` allows a binary chunk to be used in place.
+pub fn allows_fixed_chunk(mode: &[u8]) -> bool {
+    DIALECT.runtime.has_external_memory && mode.contains(&b'B')
+}
+
 impl Lua {
     /// Compiles or reads a chunk, and pushes its function or an error: `lua_load`. A source that
     /// fails must have raised an error. `mode` holds `t` to allow text and `b` to allow binary.
     pub fn load(self, source: &mut dyn Source, name: &[u8], mode: Option<&[u8]>) -> Status {
+        self.load_from(source, name, mode, Fixed::No)
+    }
+
+    /// As [`Lua::load`]. If the mode has a `B`, a binary chunk that comes as one block stays where it is.
+    ///
+    /// # Safety
+    /// Such a block is not freed or changed while anything that was made from it lives.
+    pub unsafe fn load_for_host(
+        self,
+        source: &mut dyn Source,
+        name: &[u8],
+        mode: Option<&[u8]>,
+    ) -> Status {
+        let is_fixed = mode.is_some_and(allows_fixed_chunk);
+        self.load_from(source, name, mode, if is_fixed { Fixed::NothingYet } else { Fixed::No })
+    }
+
+    fn load_from(
+        self,
+        source: &mut dyn Source,
+        name: &[u8],
+        mode: Option<&[u8]>,
+        fixed: Fixed,
+    ) -> Status {
+        let fixed = &Cell::new(fixed);
         let level = self.thread.position_of(self.top_slot());
         self.with_recovery(level, self.thread.message_handler.get(), || {
             self.prepare_to_load()?;
-            let mut source = GatedSource { lua: self, source, nesting: 0 };
+            let mut source = GatedSource { lua: self, source, nesting: 0, fixed };
             let outcome = {
                 let mut input = Input::new(self.memory(), &mut source);
-                self.starts_binary_chunk(&mut input, mode)
-                    .and_then(|is_binary| self.read_and_link(&mut input, is_binary, name, level))
+                self.starts_binary_chunk(&mut input, mode).and_then(|is_binary| {
+                    self.read_and_link(&mut input, is_binary, name, level, fixed)
+                })
             };
             outcome.or_else(|refusal| self.raise_refusal(refusal))
         })
@@ -85,9 +147,12 @@ impl Lua {
         })
     }
 
-    /// As [`Lua::load`], for a source that runs the host's code, which may reuse the memory of
-    /// `name`.
-    pub fn load_copying_name(
+    /// As [`Lua::load_for_host`], for a source that runs the host's code, which may reuse the memory
+    /// of `name`.
+    ///
+    /// # Safety
+    /// As for that.
+    pub unsafe fn load_copying_name(
         self,
         source: &mut dyn Source,
         name: &[u8],
@@ -97,7 +162,8 @@ impl Lua {
             let level = self.thread.position_of(self.top_slot());
             return self.with_recovery(level, 0, || Err(self.out_of_memory()));
         };
-        self.load(source, &name, mode)
+        // SAFETY: the caller's promise.
+        unsafe { self.load_for_host(source, &name, mode) }
     }
 
     #[inline(never)]
@@ -107,6 +173,7 @@ impl Lua {
         is_binary: bool,
         name: &'a [u8],
         level: u32,
+        fixed: &Cell<Fixed>,
     ) -> Result<(), Refusal> {
         let (memory, input) = (self.memory(), input.take());
         let outcome = if is_binary {
@@ -114,7 +181,12 @@ impl Lua {
         } else {
             compiler::compile(memory, input, name, self.depth().into())
         };
-        self.link_at(level, outcome, (!is_binary).then_some(name))
+        let fixed = match fixed.get() {
+            // SAFETY: only `load_for_host` gets here, whose caller has promised that.
+            Fixed::Block(block) if is_binary => Some(unsafe { FixedBytes::new(block) }),
+            _ => None,
+        };
+        self.link_at(level, outcome, (!is_binary).then_some(name), fixed)
     }
 
     /// Whether the chunk is binary, if its kind is allowed.
@@ -129,7 +201,10 @@ impl Lua {
         let kind = if is_binary { "binary" } else { "text" };
         let refuse =
             |message: &dyn Message| Err(self.refusal(Failure::syntax(self.memory(), message)));
-        if let Some(mode) = mode.filter(|mode| !mode.contains(&kind.as_bytes()[0])) {
+        let allows = |mode: &[u8]| {
+            mode.contains(&kind.as_bytes()[0]) || is_binary && allows_fixed_chunk(mode)
+        };
+        if let Some(mode) = mode.filter(|mode| !allows(mode)) {
             return refuse(&("attempt to load a ", kind, " chunk (mode is '", mode, "')"));
         }
         if is_binary && !self.shared().allows_binary_chunks.get() {
@@ -145,10 +220,11 @@ impl Lua {
         level: u32,
         outcome: Result<Boxed<Chunk>, Failure>,
         name: Option<&[u8]>,
+        fixed: Option<FixedBytes>,
     ) -> Result<(), Refusal> {
         let chunk = outcome.map_err(|failure| self.refusal(failure))?;
         self.set_top_slot(self.thread.slot_at(level));
-        self.link(&chunk, name).map_err(|OutOfMemory| Refusal::OutOfMemory)
+        self.link(&chunk, name, fixed).map_err(|OutOfMemory| Refusal::OutOfMemory)
     }
 
     #[cold]
@@ -170,11 +246,29 @@ impl Lua {
     }
 
     /// Gives the binary chunk of an anchored function to `write`, until that breaks off. Says
-    /// whether the function can be dumped: `lua_dump`. It takes no memory and cannot fail.
-    pub fn dump(self, function: Value, strip: bool, write: chunk::Output) -> bool {
-        let Some(closure) = function.as_lua_closure() else { return false };
-        _ = chunk::write(&closure.prototype, strip, write);
-        true
+    /// whether the function can be dumped: `lua_dump`. Only a format that numbers its strings needs
+    /// memory, for a table of them which it leaves on the stack.
+    pub fn dump(
+        mut self,
+        function: Value,
+        strip: bool,
+        write: chunk::Output,
+    ) -> super::Result<bool> {
+        let Some(closure) = function.as_lua_closure() else { return Ok(false) };
+        let numbers = chunk::NUMBERS_STRINGS.then(|| self.push_table(0, 0)).transpose()?;
+        let mut outcome = Ok(true);
+        let mut numbering = |text, next: usize| {
+            let (Some(numbers), Label::String(text)) = (numbers, text) else {
+                return Continue(next);
+            };
+            if let Some(known) = self.inspect(numbers).get(text).to_integer() {
+                return Continue(known as usize);
+            }
+            outcome = self.raw_set(numbers, text.into(), (next as i64).into()).map(|()| true);
+            if outcome.is_ok() { Continue(next) } else { Break(()) }
+        };
+        _ = chunk::write(&closure.prototype, strip, &mut numbering, write);
+        outcome
     }
 
     /// With `false`, every way of loading refuses binary chunks.

@@ -3,8 +3,8 @@
 use core::cell::Cell;
 
 use super::{Allocator, Lua, Result};
-use crate::dialect::pacing::BasicStep;
-use crate::dialect::{DIALECT, Lua52, Lua54, before, since};
+use crate::dialect::pacing::{BasicStep, Rounding};
+use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, Lua55, before, since};
 use crate::gc::{Mode, Occasion};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,14 +16,13 @@ pub enum CollectorRequest {
     Count,
     /// The bytes in use beyond whole kilobytes.
     CountRemainder,
-    /// Works as if this many kilobytes had been allocated, or takes one step for zero. Answers
-    /// whether a cycle ended.
-    Step(i32),
-    /// Answers the previous value.
-    SetPause(i32),
-    SetStepMultiplier(i32),
+    /// Works as if this many bytes had been allocated, or takes one step for zero. Answers whether a
+    /// cycle ended.
+    Step(isize),
+    /// Answers a parameter's value, and then sets it if there is a new one.
+    Parameter(Parameter, Option<i32>),
     IsRunning,
-    /// Zero leaves a parameter as it is. Answers the previous mode.
+    /// Zero leaves a parameter as it is. Answers the previous mode, but in 5.2 zero.
     Generational {
         minor_multiplier: i32,
         major_multiplier: i32,
@@ -31,29 +30,70 @@ pub enum CollectorRequest {
     Incremental {
         pause: i32,
         step_multiplier: i32,
+        /// The binary logarithm of the bytes.
         step_size: i32,
     },
 }
 
+/// What a host can tune.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parameter {
+    MinorMultiplier,
+    LeastMajorYield,
+    MajorMultiplier,
+    /// 5.2's form of that: the size of the heap and not its growth.
+    MajorThreshold,
+    Pause,
+    StepMultiplier,
+    StepBytes,
+}
+
+impl Parameter {
+    /// Those of 5.5 with their names, in the order of their numbers.
+    pub const NUMBERED: [(&str, Self); 6] = [
+        ("minormul", Self::MinorMultiplier),
+        ("majorminor", Self::LeastMajorYield),
+        ("minormajor", Self::MajorMultiplier),
+        ("pause", Self::Pause),
+        ("stepmul", Self::StepMultiplier),
+        ("stepsize", Self::StepBytes),
+    ];
+}
+
 impl CollectorRequest {
     /// The answers that name a mode: `LUA_GCGEN` and `LUA_GCINC`.
-    pub const GENERATIONAL: i32 = 10;
-    pub const INCREMENTAL: i32 = 11;
+    pub const GENERATIONAL: i32 = if since(Lua55) { 7 } else { 10 };
+    pub const INCREMENTAL: i32 = Self::GENERATIONAL + 1;
     /// The answer of a collector that cannot be driven now.
     pub const REFUSED: i32 = -1;
+
+    /// Changes of mode that leave all parameters as they are.
+    pub const TO_GENERATIONAL: Self =
+        Self::Generational { minor_multiplier: 0, major_multiplier: 0 };
+    pub const TO_INCREMENTAL: Self =
+        Self::Incremental { pause: 0, step_multiplier: 0, step_size: 0 };
+
+    pub fn step_of_kilobytes(kilobytes: i32) -> Self {
+        Self::Step(kilobytes as isize * 1024)
+    }
 }
 
 /// A percentage as the dialect stores it, which may round it and wrap it round.
 fn percentage(value: i32) -> u32 {
-    if DIALECT.runtime.pacing.rounds_settings {
-        u32::from((value / 4) as u8) * 4
-    } else {
-        value.max(0) as u32
+    match DIALECT.runtime.pacing.rounding {
+        Rounding::None => value.max(0) as u32,
+        Rounding::ToFours => u32::from((value / 4) as u8) * 4,
+        Rounding::ToFiveBits => {
+            const GREATEST: u32 = 396_800;
+            let scaled = ((value.max(0) as u32).min(GREATEST) * 128).div_ceil(100);
+            let dropped = (u32::BITS - scaled.leading_zeros()).saturating_sub(5);
+            (scaled >> dropped << dropped) * 100 / 128
+        }
     }
 }
 
 /// Changes a setting, unless `value` is zero.
-fn update_unless_zero(setting: &Cell<u32>, value: i32, convert: impl FnOnce(i32) -> u32) {
+fn update_unless_zero<T>(setting: &Cell<T>, value: i32, convert: impl FnOnce(i32) -> T) {
     if value != 0 {
         setting.set(convert(value));
     }
@@ -90,12 +130,10 @@ impl Lua {
             Request::Collect => self.collect_all().map(|()| 0)?,
             Request::Count => (self.bytes_in_use() >> 10) as i32,
             Request::CountRemainder => (self.bytes_in_use() & 1023) as i32,
-            Request::Step(kilobytes) => self.step_by(kilobytes)?.into(),
-            Request::SetPause(pause) => settings.pause.replace(percentage(pause)) as i32,
-            Request::SetStepMultiplier(multiplier) => settings
-                .step_multiplier
-                .replace(percentage(multiplier.max(DIALECT.runtime.pacing.least_multiplier)))
-                as i32,
+            Request::Step(bytes) => self.step_by(bytes)?.into(),
+            Request::Parameter(parameter, value) => {
+                self.exchange_parameter(parameter, value) as i32
+            }
             Request::IsRunning => (!is_stopped.get() && !self.is_collector_busy()).into(),
             Request::Generational { minor_multiplier, major_multiplier } => {
                 update_unless_zero(&settings.minor_multiplier, minor_multiplier, byte);
@@ -105,18 +143,46 @@ impl Lua {
             Request::Incremental { pause, step_multiplier, step_size } => {
                 update_unless_zero(&settings.pause, pause, percentage);
                 update_unless_zero(&settings.step_multiplier, step_multiplier, percentage);
-                update_unless_zero(&settings.step_size, step_size, byte);
+                update_unless_zero(&settings.step_bytes, step_size, |log| 1 << byte(log).min(40));
                 self.switch_mode(Mode::Incremental)?
             }
         })
     }
 
-    fn step_by(self, kilobytes: i32) -> Result<bool> {
+    fn exchange_parameter(self, parameter: Parameter, value: Option<i32>) -> u32 {
+        let settings = &self.heap().settings;
+        let exchange = |setting: &Cell<u32>, value: Option<i32>| {
+            setting.replace(value.map_or(setting.get(), percentage))
+        };
+        match parameter {
+            Parameter::MinorMultiplier => exchange(&settings.minor_multiplier, value),
+            Parameter::LeastMajorYield => exchange(&settings.least_major_yield, value),
+            Parameter::MajorMultiplier => exchange(&settings.major_multiplier, value),
+            Parameter::MajorThreshold => {
+                100 + exchange(
+                    &settings.major_multiplier,
+                    value.map(|value| value.saturating_sub(100)),
+                )
+            }
+            Parameter::Pause => exchange(&settings.pause, value),
+            Parameter::StepMultiplier => {
+                // 5.2 remembers a multiplier that is too small for it to use.
+                let least = if since(Lua53) { DIALECT.runtime.pacing.least_multiplier } else { 0 };
+                exchange(&settings.step_multiplier, value.map(|value| value.max(least)))
+            }
+            Parameter::StepBytes => {
+                let bytes = &settings.step_bytes;
+                bytes.replace(value.map_or(bytes.get(), |value| percentage(value) as usize)) as u32
+            }
+        }
+    }
+
+    fn step_by(self, bytes: isize) -> Result<bool> {
         let heap = self.heap();
         if heap.settings.mode() == Mode::Incremental {
             heap.settings.is_stepped_by_hand.set(true);
         }
-        heap.pretend_to_allocate(kilobytes as isize * 1024);
+        heap.pretend_to_allocate(bytes);
         if let BasicStep::Only(_) = DIALECT.runtime.pacing.basic_step {
             while !self.collect_step(Occasion::Request)? {
                 if heap.memory.credit() > 0 {
@@ -124,7 +190,7 @@ impl Lua {
                 }
             }
             Ok(true)
-        } else if kilobytes == 0 {
+        } else if bytes == 0 || before(Lua53) && heap.memory.credit() >= 0 {
             self.collect_step(Occasion::Request)
         } else {
             Ok(heap.memory.credit() < 0 && self.collect_step(Occasion::Debt)?)
@@ -136,7 +202,9 @@ impl Lua {
         if previous != mode {
             self.call_finalizers(usize::MAX)?;
         }
-        Ok(if previous == Mode::Generational {
+        Ok(if before(Lua54) {
+            0
+        } else if previous == Mode::Generational {
             CollectorRequest::GENERATIONAL
         } else {
             CollectorRequest::INCREMENTAL

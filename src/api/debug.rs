@@ -3,7 +3,7 @@
 use core::ffi::CStr;
 
 use super::{CallName, Label, Lua, Result, TableRef, Value};
-use crate::dialect::{DIALECT, Lua53};
+use crate::dialect::{DIALECT, Lua53, Lua55, since};
 use crate::object::{Frame, FrameFlags, HiddenFrame, Prototype, Slot};
 
 /// A frame of some thread, by its index, which stays right when the frames move. The private field
@@ -168,10 +168,27 @@ impl Lua {
         self.frame(id).is_some_and(|frame| frame.has(FrameFlags::TAIL))
     }
 
+    /// Option `t` since 5.5: how many objects `__call` handlers have put before the arguments.
+    pub fn frame_extra_arguments(self, id: FrameId) -> u8 {
+        let is_counted = |frame: &&Frame| {
+            DIALECT.runtime.counted_call_handlers.is_some()
+                && frame.has(FrameFlags::THROUGH_HANDLERS)
+                && !frame.has(FrameFlags::TAIL)
+        };
+        let Some(frame) = self.frame(id).filter(is_counted) else { return 0 };
+        let moved =
+            frame.prototype().filter(|it| it.is_vararg() && it.has_started_at(frame.original_op()));
+        let distance = moved
+            .map_or(0, |it| usize::from(it.parameters) + 1 + frame.lua().arguments.get() as usize);
+        frame.function().below(distance).spare_word() as u8
+    }
+
     /// Option `r`: the first local that a call or return hook sees transferred, and how many.
     pub fn frame_transfer(self, id: FrameId) -> (u16, u16) {
         let transfer = self.thread.transfer.get();
-        if transfer.1 > 0 && self.frame(id).is_some_and(|frame| frame.has(FrameFlags::HOOKED)) {
+        if (transfer.1 > 0 || since(Lua55))
+            && self.frame(id).is_some_and(|frame| frame.has(FrameFlags::HOOKED))
+        {
             transfer
         } else {
             (0, 0)

@@ -5,7 +5,7 @@ use core::ffi::{CStr, c_void};
 use super::{Builtin, CFunction, Gc, Key, Lua, LuaString, Result, TableRef, Type, Userdata, Value};
 use crate::dialect::{DIALECT, Lua54, before};
 use crate::memory::OutOfMemory;
-use crate::object::StringWriter;
+use crate::object::{Loan, StringWriter};
 use crate::text::Message;
 
 impl Lua {
@@ -26,6 +26,11 @@ impl Lua {
     #[inline]
     pub fn push_bytes(self, bytes: &[u8]) -> Result<Gc<LuaString>> {
         self.push_new(self.heap().string(bytes))
+    }
+
+    /// A string that uses the host's bytes in place: `lua_pushexternalstring`.
+    pub fn push_external_string(self, loan: Loan) -> Result<Gc<LuaString>> {
+        self.push_new(self.heap().external_string(loan))
     }
 
     #[inline]

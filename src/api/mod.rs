@@ -21,7 +21,8 @@ mod stack;
 mod variables;
 
 pub use buffer::Buffer;
-pub use collector::CollectorRequest;
+pub use chunks::allows_fixed_chunk;
+pub use collector::{CollectorRequest, Parameter};
 pub use debug::{FrameId, FunctionInfo, FunctionKind};
 pub use intrinsics::{IPAIRS_STEP, NEXT, PCALL, XPCALL};
 pub(crate) use macros::builtin;
@@ -30,8 +31,8 @@ pub use stack::{REGISTRY_INDEX, upvalue_index};
 
 pub use crate::memory::{AllocFunction, Allocator, Paging};
 pub use crate::object::{
-    CFunction, Event, Gc, Label, LuaString, RawState, Status, TableRef, Type, Userdata, Value,
-    Wanted,
+    CFunction, Event, Gc, Label, Loan, LuaString, RawState, Status, TableRef, Type, Userdata,
+    Value, Wanted,
 };
 pub use crate::vm::{
     Activation, Arguments, ArrayPart, Body, Builtin, CallName, Comparison, Continuation, Define,
@@ -39,5 +40,5 @@ pub use crate::vm::{
     Shortcut, Suspension, Unanchored, WarningFunction,
 };
 
-#[allow(unused_imports, reason = "no export of 5.1 takes a continuation")]
+#[allow(unused_imports, reason = "no export before 5.3 takes such a continuation")]
 pub use crate::vm::ForeignContinuation;

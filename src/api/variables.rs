@@ -3,8 +3,9 @@
 use core::ffi::{CStr, c_void};
 
 use super::{FrameId, Label, Lua, Unanchored, Value};
+use crate::bytecode::{LOOP_SLOTS, Operation, Varargs};
 use crate::dialect::{DIALECT, Lua51, Lua52, Lua53, Lua54, Lua55, since};
-use crate::object::{Gc, NativeClosure, Slot, Upvalue};
+use crate::object::{Frame, Gc, NativeClosure, Slot, Upvalue};
 
 /// An upvalue of a Lua function, with its name, or of a native one, with its index.
 enum Variable {
@@ -36,6 +37,18 @@ fn find_upvalue(function: Value, n: i32) -> Option<Variable> {
     ))
 }
 
+/// The limit of the loop that `frame` is in, if that counts in its variable and `slot` is that.
+fn limit_of_loop_over(frame: &Frame, slot: Slot) -> Option<Slot> {
+    let prototype = frame.prototype().filter(|_| LOOP_SLOTS.numeric.counts_in_variable())?;
+    let pc = prototype.position_of(frame.original_op());
+    prototype.code().iter().enumerate().skip(pc).find_map(|(end, instruction)| {
+        let Operation::ForLoop { base, .. } = instruction.decode() else { return None };
+        let register = |offset: u8| frame.base().above(usize::from(base + offset));
+        (instruction.target(end)? <= pc as isize && register(LOOP_SLOTS.numeric.counter) == slot)
+            .then(|| register(LOOP_SLOTS.numeric.limit))
+    })
+}
+
 impl Lua {
     /// Local `n` of a frame. Since 5.2, negative numbers are its varargs.
     #[inline(always)]
@@ -43,7 +56,7 @@ impl Lua {
         let frame = self.frame(id)?;
         if n < 0 {
             let prototype = frame.closure()?.prototype;
-            let are_set_aside = prototype.is_vararg()
+            let are_set_aside = prototype.varargs == Varargs::Kept
                 && prototype.has_started_at(frame.original_op())
                 && since(Lua52);
             let distance = frame
@@ -79,6 +92,13 @@ impl Lua {
     /// Sets local `n`, and gives its name: `lua_setlocal`.
     pub fn set_local(self, frame: FrameId, n: i32, value: Value) -> Option<Label> {
         let (name, slot) = self.awake().find_local(frame, n)?;
+        if let Some(limit) = self.frame(frame).and_then(|frame| limit_of_loop_over(frame, slot))
+            && let [Some(old), Some(new), Some(last)] =
+                [slot.get(), value, limit.get()].map(Value::as_integer)
+        {
+            // The loop keeps its number of turns.
+            limit.set(last.wrapping_add(new.wrapping_sub(old)));
+        }
         slot.set(value);
         self.report_store_in_frame(frame.0 as usize, slot);
         Some(name)

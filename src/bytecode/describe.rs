@@ -7,8 +7,8 @@
 use core::ffi::CStr;
 use core::iter::successors;
 
-use super::{IS_LEGACY, Instruction, LOOP_SLOTS, Opcode, Operand, Operation};
-use crate::dialect::{DIALECT, Lua52, Lua54, before, since};
+use super::{IS_LEGACY, Instruction, Opcode, Operand, Operation};
+use crate::dialect::{DIALECT, Lua52, Lua54, Lua55, before, since};
 use crate::text::{Message, until_zero};
 
 /// What a function knows about itself.
@@ -109,6 +109,9 @@ pub fn register(function: &dyn Symbols, pc: usize, register: u8) -> Option<Name<
         }
         Operation::GetField { table, key, .. } => (access_in(table), constant(key.into())),
         Operation::GetTable { table, key, .. } => (access_in(table), key_name(key)),
+        Operation::GetVararg { key, .. } => {
+            (access_in(instruction.b()), key_name(Operand::Register(key)))
+        }
         Operation::GetIndex { .. } => (Kind::Field, c"integer index".to_bytes()),
         Operation::GetMethod { key, .. } => (Kind::Method, key_name(key)),
         _ => return None,
@@ -153,7 +156,7 @@ pub fn callee(function: &dyn Symbols, pc: usize) -> Option<Name<'_>> {
         opcode if IS_LEGACY => operator_event(Opcode::FIRST_EVENT + opcode.operator()? as u8)?,
         _ => return None,
     };
-    // Lua 5.4 leaves out the underscores.
+    // Since Lua 5.4 the underscores are left out.
     let start = if since(Lua54) { 2 } else { 0 };
     Some(Name { kind: Kind::Metamethod, text: &event.to_bytes()[start..] })
 }
@@ -223,12 +226,13 @@ fn sets(instruction: Instruction, register: u8) -> bool {
         LoadNil => distance <= instruction.further_nils(),
         GetMethod if before(Lua52) => distance <= 1,
         Call | TailCall => true,
-        IteratorCall | GeneratorCall => distance >= LOOP_SLOTS.generic.control,
+        IteratorCall | GeneratorCall => distance >= 2,
+        VarargPrepare => distance == 0 && before(Lua55),
         TestSet => distance == 0,
         Test => distance == 0 && before(Lua52),
         SetUpvalue | SetUpvalueField | SetUpvalueTable | SetTable | SetIndex | SetField
         | SetGlobal | SetList | Close | MarkToClose | Jump | Return | ReturnNothing | ReturnOne
-        | IteratorPrepare | ExtraArgument | Capture => false,
+        | IteratorPrepare | ExtraArgument | Capture | RequireUndefined => false,
         opcode => distance == 0 && !opcode.is_test() && !opcode.is_fallback(),
     }
 }

@@ -2,7 +2,7 @@
 //! operands lie.
 //!
 //! ```text
-//!  Lua 5.4                                    legacy: Lua 5.3 and 5.1
+//!  Lua 5.4 and 5.5                            legacy: Lua 5.1 to 5.3
 //!  31      24 23      16 15 14       7 6  0    31 30    23 22 21    14 13     6 5  0
 //! |    C     |    B     |k |    A     | op |  |kB|   B    |k |   C    |   A    | op |
 //! |        Bx or sBx       |    A     | op |  |     Bx, sBx or sJ     |   A    | op |
@@ -10,7 +10,8 @@
 //! ```
 //!
 //! Signed fields (`sB`, `sC`, `sBx`, `sJ`) are stored with a bias of half their range. Where C may
-//! be a register or a constant, `k` says which, and `kB` does the same for B.
+//! be a register or a constant, `k` says which, and `kB` does the same for B. In Lua 5.5 the two
+//! instructions of constructors give two bits of B to C.
 
 use super::Opcode::{self, *};
 use crate::dialect::DIALECT;
@@ -38,6 +39,9 @@ pub struct Fields {
     pub kb: Field,
     /// C together with the flag above it, where that is a ninth bit.
     pub whole_c: Field,
+    /// B and C as `NewTable` and `SetList` have them.
+    pub list_b: Field,
+    pub list_c: Field,
     pub bx: Field,
     pub ax: Field,
     pub sj: Field,
@@ -52,6 +56,12 @@ pub struct Field {
 
 /// The instruction set of this build.
 pub const ENCODING: Encoding = match DIALECT.syntax.chunk_format {
+    ChunkFormat::Lua55 => Encoding {
+        opcodes: OPCODES_5_5,
+        fields: Fields { list_b: bits(16, 6), list_c: bits(22, 10), ..FIELDS_5_4 },
+        jumps_close: false,
+        nil_loads_name_last: false,
+    },
     ChunkFormat::Lua54 => Encoding {
         opcodes: OPCODES_5_4,
         fields: FIELDS_5_4,
@@ -60,6 +70,12 @@ pub const ENCODING: Encoding = match DIALECT.syntax.chunk_format {
     },
     ChunkFormat::Lua53 => Encoding {
         opcodes: OPCODES_5_3,
+        fields: LEGACY_FIELDS,
+        jumps_close: true,
+        nil_loads_name_last: false,
+    },
+    ChunkFormat::Lua52 => Encoding {
+        opcodes: OPCODES_5_2,
         fields: LEGACY_FIELDS,
         jumps_close: true,
         nil_loads_name_last: false,
@@ -88,6 +104,8 @@ const FIELDS_5_4: Fields = Fields {
     k: bits(15, 1),
     kb: bits(0, 0),
     whole_c: bits(24, 8),
+    list_b: bits(16, 8),
+    list_c: bits(24, 8),
     bx: bits(15, 17),
     ax: bits(7, 25),
     sj: bits(7, 25),
@@ -101,10 +119,40 @@ const LEGACY_FIELDS: Fields = Fields {
     k: bits(22, 1),
     kb: bits(31, 1),
     whole_c: bits(14, 9),
+    list_b: bits(23, 8),
+    list_c: bits(14, 8),
     bx: bits(14, 18),
     ax: bits(6, 26),
     sj: bits(14, 18),
 };
+
+#[rustfmt::skip]
+const OPCODES_5_5: &[(Opcode, &str)] = &[
+    (Move, "MOVE"), (LoadInteger, "LOADI"), (LoadFloat, "LOADF"), (LoadConstant, "LOADK"),
+    (LoadConstantWide, "LOADKX"), (LoadFalse, "LOADFALSE"), (LoadFalseSkip, "LFALSESKIP"),
+    (LoadTrue, "LOADTRUE"), (LoadNil, "LOADNIL"), (GetUpvalue, "GETUPVAL"),
+    (SetUpvalue, "SETUPVAL"), (GetUpvalueField, "GETTABUP"), (GetTable, "GETTABLE"),
+    (GetIndex, "GETI"), (GetField, "GETFIELD"), (SetUpvalueField, "SETTABUP"),
+    (SetTable, "SETTABLE"), (SetIndex, "SETI"), (SetField, "SETFIELD"), (NewTable, "NEWTABLE"),
+    (GetMethod, "SELF"), (AddImmediate, "ADDI"), (AddConstant, "ADDK"), (SubtractConstant, "SUBK"),
+    (MultiplyConstant, "MULK"), (ModuloConstant, "MODK"), (PowerConstant, "POWK"),
+    (DivideConstant, "DIVK"), (FloorDivideConstant, "IDIVK"), (BitAndConstant, "BANDK"),
+    (BitOrConstant, "BORK"), (BitXorConstant, "BXORK"), (ShiftLeftImmediate, "SHLI"),
+    (ShiftRightImmediate, "SHRI"), (Add, "ADD"), (Subtract, "SUB"), (Multiply, "MUL"),
+    (Modulo, "MOD"), (Power, "POW"), (Divide, "DIV"), (FloorDivide, "IDIV"), (BitAnd, "BAND"),
+    (BitOr, "BOR"), (BitXor, "BXOR"), (ShiftLeft, "SHL"), (ShiftRight, "SHR"),
+    (Metamethod, "MMBIN"), (MetamethodImmediate, "MMBINI"), (MetamethodConstant, "MMBINK"),
+    (Negate, "UNM"), (BitNot, "BNOT"), (Not, "NOT"), (Length, "LEN"), (Concatenate, "CONCAT"),
+    (Close, "CLOSE"), (MarkToClose, "TBC"), (Jump, "JMP"), (Equal, "EQ"), (Less, "LT"),
+    (LessEqual, "LE"), (EqualConstant, "EQK"), (EqualImmediate, "EQI"), (LessImmediate, "LTI"),
+    (LessEqualImmediate, "LEI"), (GreaterImmediate, "GTI"), (GreaterEqualImmediate, "GEI"),
+    (Test, "TEST"), (TestSet, "TESTSET"), (Call, "CALL"), (TailCall, "TAILCALL"),
+    (Return, "RETURN"), (ReturnNothing, "RETURN0"), (ReturnOne, "RETURN1"), (ForLoop, "FORLOOP"),
+    (ForPrepare, "FORPREP"), (IteratorPrepare, "TFORPREP"), (IteratorCall, "TFORCALL"),
+    (IteratorLoop, "TFORLOOP"), (SetList, "SETLIST"), (Closure, "CLOSURE"), (Vararg, "VARARG"),
+    (GetVararg, "GETVARG"), (RequireUndefined, "ERRNNIL"), (VarargPrepare, "VARARGPREP"),
+    (ExtraArgument, "EXTRAARG"),
+];
 
 #[rustfmt::skip]
 const OPCODES_5_4: &[(Opcode, &str)] = &[
@@ -147,6 +195,21 @@ const OPCODES_5_3: &[(Opcode, &str)] = &[
     (Return, "RETURN"), (StepLoop, "FORLOOP"), (StepPrepare, "FORPREP"),
     (GeneratorCall, "TFORCALL"), (GeneratorLoop, "TFORLOOP"), (SetList, "SETLIST"),
     (Closure, "CLOSURE"), (Vararg, "VARARG"), (ExtraArgument, "EXTRAARG"),
+];
+
+#[rustfmt::skip]
+const OPCODES_5_2: &[(Opcode, &str)] = &[
+    (Move, "MOVE"), (LoadConstant, "LOADK"), (LoadConstantWide, "LOADKX"),
+    (LoadBoolean, "LOADBOOL"), (LoadNil, "LOADNIL"), (GetUpvalue, "GETUPVAL"),
+    (GetUpvalueTable, "GETTABUP"), (GetTable, "GETTABLE"), (SetUpvalueTable, "SETTABUP"),
+    (SetUpvalue, "SETUPVAL"), (SetTable, "SETTABLE"), (NewTable, "NEWTABLE"), (GetMethod, "SELF"),
+    (Add, "ADD"), (Subtract, "SUB"), (Multiply, "MUL"), (Divide, "DIV"), (Modulo, "MOD"),
+    (Power, "POW"), (Negate, "UNM"), (Not, "NOT"), (Length, "LEN"), (Concatenate, "CONCAT"),
+    (Jump, "JMP"), (Equal, "EQ"), (Less, "LT"), (LessEqual, "LE"), (Test, "TEST"),
+    (TestSet, "TESTSET"), (Call, "CALL"), (TailCall, "TAILCALL"), (Return, "RETURN"),
+    (StepLoop, "FORLOOP"), (StepPrepare, "FORPREP"), (GeneratorCall, "TFORCALL"),
+    (GeneratorLoop, "TFORLOOP"), (SetList, "SETLIST"), (Closure, "CLOSURE"), (Vararg, "VARARG"),
+    (ExtraArgument, "EXTRAARG"),
 ];
 
 /// The last three stand for words that a chunk gives no opcode of their own: see

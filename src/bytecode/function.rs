@@ -19,7 +19,8 @@ pub struct Function<'m> {
     pub last_line: u32,
     pub parameters: u8,
     pub varargs: Varargs,
-    /// How many registers after the parameters must be nil at the start. Only Lua 5.1 has any.
+    /// How many registers after the parameters must be nil at the start. Only Lua 5.1 has any,
+    /// and the vararg functions of Lua 5.5 one.
     pub nil_registers: u8,
     /// The number of registers.
     pub frame_size: u8,
@@ -30,6 +31,20 @@ pub struct Function<'m> {
     /// In order of declaration. Empty if stripped.
     pub locals: Vector<'m, Local>,
     pub lines: Lines<'m>,
+    /// Known only for a function that was read from a chunk which can be used in place.
+    pub stored_at: StoredAt,
+}
+
+/// Where a binary chunk has the arrays of a function, in bytes from its start.
+#[derive(Clone, Copy)]
+pub struct StoredAt {
+    pub code: usize,
+    pub line_deltas: usize,
+    pub line_anchors: usize,
+}
+
+impl StoredAt {
+    pub const NOWHERE: Self = Self { code: 0, line_deltas: 0, line_anchors: 0 };
 }
 
 impl<'m> Function<'m> {
@@ -49,6 +64,7 @@ impl<'m> Function<'m> {
             children: Vector::new(memory),
             locals: Vector::new(memory),
             lines: Lines::new(memory),
+            stored_at: StoredAt::NOWHERE,
         }
     }
 }
@@ -62,7 +78,7 @@ pub enum Varargs {
     Kept,
     /// Lua 5.1: it keeps them, and the register after its parameters is a local `arg` that is nil.
     KeptWithoutTable,
-    /// Lua 5.1: that register starts as `{n = select("#", ...), ...}`.
+    /// That register starts as `{n = select("#", ...), ...}`. In Lua 5.5 `...` then reads the table.
     InTable,
 }
 
@@ -97,10 +113,11 @@ pub struct Upvalue<S = StringId> {
 
 /// A variable's attribute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
 pub enum VariableKind {
     Plain,
     Constant,
+    /// The name after `...` in a list of parameters.
+    Varargs,
     ToClose,
 }
 

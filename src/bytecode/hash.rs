@@ -1,6 +1,7 @@
 //! Hashing for the tables that are used while a chunk is compiled, read or written.
 
 use super::Constant;
+use crate::dialect::{Lua52, before};
 use crate::memory::{Memory, OutOfMemory, Vector};
 
 const ODD: u64 = 0xd6e8_feb8_6659_fd93;
@@ -84,7 +85,8 @@ impl<'m> ConstantIndices<'m> {
             Constant::Nil => (1, 0),
             Constant::Boolean(value) => (2, value.into()),
             Constant::Integer(value) => (3, value as u64),
-            Constant::Float(0.0) => (4, 0),
+            // In Lua 5.1 the first zero of either sign stands for both.
+            Constant::Float(0.0) if before(Lua52) => (4, 0),
             Constant::Float(value) => (4, value.to_bits()),
             Constant::String(id) => (5, id.0.into()),
         };

@@ -37,6 +37,8 @@ impl Field {
     pub(super) const K: Self = ENCODING.fields.k;
     pub(super) const KB: Self = ENCODING.fields.kb;
     pub(super) const WHOLE_C: Self = ENCODING.fields.whole_c;
+    pub(super) const LIST_B: Self = ENCODING.fields.list_b;
+    pub(super) const LIST_C: Self = ENCODING.fields.list_c;
     pub(super) const BX: Self = ENCODING.fields.bx;
     pub(super) const AX: Self = ENCODING.fields.ax;
     pub(super) const SJ: Self = ENCODING.fields.sj;
@@ -174,6 +176,16 @@ impl Instruction {
     #[inline(always)]
     pub const fn whole_c(self) -> u32 {
         self.get(Field::WHOLE_C)
+    }
+
+    #[inline(always)]
+    pub const fn list_b(self) -> u8 {
+        self.get(Field::LIST_B) as u8
+    }
+
+    #[inline(always)]
+    pub const fn list_c(self) -> u32 {
+        self.get(Field::LIST_C)
     }
 
     #[inline(always)]

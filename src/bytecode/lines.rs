@@ -15,7 +15,9 @@ pub const MAX_LINE_DELTA: u32 = i8::MAX as u32;
 /// The greatest distance between anchors.
 const MAX_RUN: usize = 128;
 
+/// A chunk of Lua 5.5 stores it in this very layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
 pub struct LineAnchor {
     pub pc: u32,
     pub line: u32,

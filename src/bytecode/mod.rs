@@ -23,13 +23,13 @@ mod verify;
 mod tests;
 
 pub use encoding::{ENCODING, Field, IS_LEGACY};
-pub use function::{Chunk, Constant, Function, Local, Upvalue, Varargs, VariableKind};
+pub use function::{Chunk, Constant, Function, Local, StoredAt, Upvalue, Varargs, VariableKind};
 pub use hash::ConstantIndices;
 pub use input::{Failure, Input, ReadFailure, Source};
 pub use instruction::{Instruction, Operand};
 pub use lines::{LineAnchor, LineCursor, Lines, MAX_LINE_DELTA, line_of};
 pub use loops::{GenericSlots, LOOP_SLOTS, NumericSlots};
 pub use operation::{Opcode, Operation};
-pub use spelling::{LIST_BATCH, TableSize};
+pub use spelling::TableSize;
 pub use strings::{MAX_SHORT_STRING, StringId, StringPool};
 pub use verify::verify;

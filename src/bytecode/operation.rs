@@ -5,7 +5,7 @@
 //! instruction. [`Encoding`](super::Encoding) says which opcodes each dialect has, and
 //! [`LoopSlots`](super::LoopSlots) says what each register of a loop holds, counting from its `base`.
 //!
-//! - **Arithmetic** in Lua 5.4 is followed by its fallback (`Metamethod`, `MetamethodImmediate` or
+//! - **Arithmetic** since Lua 5.4 is followed by its fallback (`Metamethod`, `MetamethodImmediate` or
 //!   `MetamethodConstant`). When the operands are fit numbers it stores the result and skips the
 //!   fallback; otherwise it does nothing. A legacy set has no fallbacks and no immediates: each
 //!   operand is a register or a constant of any type, and the instruction does the whole job.
@@ -107,11 +107,11 @@ instruction_set! {
     SetIndex { table: u8 = a, index: u8 = b, value: Operand = ck }
     /// `R[table][K[key]] = value`, where the key is a short string.
     SetField { table: u8 = a, key: u8 = b, value: Operand = ck }
-    /// `R[to] = {}`, with parts of [`Instruction::table_size`]. In Lua 5.4 an extra argument follows.
+    /// `R[to] = {}`, with parts of [`Instruction::table_size`]. Since Lua 5.4 an extra argument follows.
     NewTable { to: u8 = a }
     /// `R[to + 1] = R[object]; R[to] = R[object][key]`. A constant key is a string, which may be
     /// long. A register may hold anything, and may be `to + 1`: it is read first.
-    GetMethod { to: u8 = a, object: u8 = b, key: Operand = ck }
+    GetMethod { to: u8 = a, object: u8 = b, key: Operand = method_key }
 
     /// `R[to] = R[left] + value`. Its fallback may name subtraction, with the value negated.
     AddImmediate { to: u8 = a, left: u8 = b, value: i16 = sc }
@@ -224,7 +224,8 @@ instruction_set! {
         function: u8 = a, arguments: Option<u8> = b_count, closes: bool = may_close
     }
     /// Returns `count` values from `R[first]` up. If `closes`, it first closes the frame's upvalues
-    /// and to-be-closed slots. In a vararg function of Lua 5.4, field C counts the fixed parameters.
+    /// and to-be-closed slots. Since Lua 5.4, field C counts the fixed parameters of a vararg function
+    /// that has no table for its extra ones.
     Return { first: u8 = a, count: Option<u8> = b_count, closes: bool = may_close }
     /// Returns nothing, from a function with no varargs and nothing to close. `first` is the number
     /// of registers that locals hold, at most the frame's size.
@@ -252,23 +253,29 @@ instruction_set! {
     /// `R[table][offset + i] = R[table + i]` for `i` in `1 ..= count`, or up to the open top if
     /// `count` is zero. The offset is [`Instruction::list_offset`], and an extra argument follows
     /// only if `extended`. An array part that is too short grows to exactly the last index.
-    SetList { table: u8 = a, count: u8 = b, extended: bool = is_extended }
+    SetList { table: u8 = a, count: u8 = list_b, extended: bool = is_extended }
     /// `R[to]` = a closure of the function's `child`. In Lua 5.1 a `Capture` follows for each of its
     /// upvalues.
     Closure { to: u8 = a, child: u32 = bx }
-    /// Copies `count` extra arguments to `R[first]` and up, padding with nil.
-    Vararg { first: u8 = a, count: Option<u8> = vararg_count }
-    /// Sets the extra arguments aside. The first instruction of every vararg function of Lua 5.4,
+    /// Copies `count` extra arguments to `R[first]` and up, padding with nil. They are the items of
+    /// `R[table]` if there is that, as many as its field `n` says.
+    Vararg { first: u8 = a, count: Option<u8> = vararg_count, table: Option<u8> = vararg_table }
+    /// Sets the extra arguments aside. The first instruction of every vararg function since Lua 5.4,
     /// and found nowhere else. It fires no line event, and its line is not an active one.
-    VarargPrepare { parameters: u8 = a }
+    VarargPrepare {}
     /// An operand of the previous instruction. It is never executed.
     ExtraArgument { value: u32 = ax }
 
     /// `R[to] = value`, and if `skips` skips one instruction.
     LoadBoolean { to: u8 = a, value: bool = b_flag, skips: bool = c_flag }
-    /// Lua 5.3: `R[to] = U[upvalue][key]`
+    /// Lua 5.5: `R[to]` = the extra argument at `R[key]`, or their number if that is `"n"`, or nil.
+    GetVararg { to: u8 = a, key: u8 = c }
+    /// Lua 5.5: fails unless `R[from]` is nil. That is the value of a global that is being defined,
+    /// whose name is `K[name]` if there is that.
+    RequireUndefined { from: u8 = a, name: Option<u32> = defined_name }
+    /// Lua 5.2 and 5.3: `R[to] = U[upvalue][key]`
     GetUpvalueTable { to: u8 = a, upvalue: u8 = b, key: Operand = ck }
-    /// Lua 5.3: `U[upvalue][key] = value`
+    /// Lua 5.2 and 5.3: `U[upvalue][key] = value`
     SetUpvalueTable { upvalue: u8 = a, key: Operand = b_operand, value: Operand = ck }
     /// Lua 5.1: `R[to] = environment[K[key]]`, where the key is a string.
     GetGlobal { to: u8 = a, key: u32 = bx }
@@ -276,7 +283,7 @@ instruction_set! {
     SetGlobal { from: u8 = a, key: u32 = bx }
     /// Lua 5.1: repeats where the `Closure` before it finds one upvalue. It is never executed.
     Capture { index: u8 = b, in_stack: bool = c_flag }
-    /// Starts a numeric loop of Lua 5.3 or 5.1. Converts the counter, the limit and the step to all
+    /// Starts a legacy numeric loop. Converts the counter, the limit and the step to all
     /// integers (if counter and step are; the limit is clipped) or else all floats, taking strings
     /// too. Then subtracts the step from the counter and jumps on by `offset`, to its `StepLoop` or
     /// a jump there. A step of zero is no error.
@@ -285,7 +292,7 @@ instruction_set! {
     /// `limit <= next` for any other, stores it in the counter and the variable and jumps back by
     /// `offset`.
     StepLoop { base: u8 = a, offset: i32 = sbx }
-    /// As `IteratorCall`, for the generic loop of Lua 5.3 and 5.1, which has no closing value and is
+    /// As `IteratorCall`, for a legacy generic loop, which has no closing value and is
     /// entered by a `Jump`. The `GeneratorLoop` with the same base follows.
     GeneratorCall { base: u8 = a, results: u8 = c }
     /// Unless the first variable is nil, makes it the control value and jumps back by `offset`.
@@ -312,7 +319,7 @@ impl Opcode {
         }
     }
 
-    /// Whether it is a binary operation, which in Lua 5.4 a fallback follows.
+    /// Whether it is a binary operation, which since Lua 5.4 a fallback follows.
     #[inline]
     pub const fn is_arithmetic(self) -> bool {
         self.is_between(Self::AddImmediate, Self::ShiftRight)

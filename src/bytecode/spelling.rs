@@ -1,9 +1,10 @@
 //! The operations that the instruction sets spell differently: how to write each, and to read it.
 
 use super::{ENCODING, Field, IS_LEGACY, Instruction, LOOP_SLOTS, Opcode, Operand};
+use crate::dialect::{DIALECT, Lua55, before, since};
 
-/// How many list items one `SetList` stores, except the last of a constructor.
-pub const LIST_BATCH: u8 = 50;
+/// Before Lua 5.5: how many list items one `SetList` stores, except the last of a constructor.
+const LIST_BATCH: u8 = 50;
 
 /// Loads.
 impl Instruction {
@@ -32,19 +33,40 @@ impl Instruction {
         if ENCODING.nil_loads_name_last { self.b().wrapping_sub(self.a()) } else { self.b() }
     }
 
-    /// A `Vararg` that gives `count` values, or all.
-    pub const fn vararg(first: u8, count: Option<u8>) -> Self {
+    /// A `Vararg` that gives `count` values, or all, in a function with so many fixed `parameters`.
+    pub const fn vararg(first: u8, count: Option<u8>, parameters: u8) -> Self {
         let field = match count {
             Some(count) => count as u32 + 1,
             None => 0,
         };
-        Self::abc(Opcode::Vararg, first, 0, 0)
+        Self::abc(Opcode::Vararg, first, if since(Lua55) { parameters } else { 0 }, 0)
             .with(if IS_LEGACY { Field::B } else { Field::C }, field)
     }
 
     #[inline(always)]
     pub const fn vararg_count(self) -> Option<u8> {
         if IS_LEGACY { self.b_count() } else { self.c_count() }
+    }
+
+    #[inline(always)]
+    pub const fn vararg_table(self) -> Option<u8> {
+        if DIALECT.syntax.has_named_varargs && self.k() { Some(self.b()) } else { None }
+    }
+
+    /// For `GetMethod`. Since Lua 5.5 the key is always a constant, and no flag says so.
+    #[inline(always)]
+    pub const fn method_key(self) -> Operand {
+        if since(Lua55) { Operand::Constant(self.c()) } else { self.ck() }
+    }
+
+    /// A `RequireUndefined`. It leaves out a `name` that does not fit.
+    pub const fn require_undefined(from: u8, name: u32) -> Self {
+        Self::abx(Opcode::RequireUndefined, from, if name < Self::MAX_BX { name + 1 } else { 0 })
+    }
+
+    #[inline(always)]
+    pub const fn defined_name(self) -> Option<u32> {
+        self.bx().checked_sub(1)
     }
 
     /// For `Concatenate`: the first register to join.
@@ -164,8 +186,11 @@ impl Instruction {
     /// Whether it takes the values up to an open top.
     #[inline]
     pub const fn takes_open_top(self) -> bool {
-        matches!(self.opcode(), Opcode::Call | Opcode::TailCall | Opcode::Return | Opcode::SetList)
-            && self.b() == 0
+        match self.opcode() {
+            Opcode::Call | Opcode::TailCall | Opcode::Return => self.b() == 0,
+            Opcode::SetList => self.list_b() == 0,
+            _ => false,
+        }
     }
 }
 
@@ -198,6 +223,23 @@ impl Instruction {
     /// The number of words in a `NewTable` and its extra argument.
     pub const NEW_TABLE_WIDTH: usize = if IS_LEGACY { 1 } else { 2 };
 
+    /// How many list items a constructor stores at a time, if its table leaves so many registers.
+    pub const fn list_batch(free_registers: u8) -> u8 {
+        match free_registers {
+            _ if before(Lua55) => LIST_BATCH,
+            160.. => free_registers / 5,
+            80.. => 10,
+            _ => 1,
+        }
+    }
+
+    /// A `NewTable` or a `SetList` whose field C is `value`, and the part of that which does not fit.
+    fn with_extended_c(opcode: Opcode, a: u8, b: u8, value: u32) -> (Self, u32) {
+        let (low, high) = (value & Field::LIST_C.greatest, value / (Field::LIST_C.greatest + 1));
+        let blank = Self::abck(opcode, a, 0, 0, high > 0);
+        (blank.with(Field::LIST_B, b.into()).with(Field::LIST_C, low), high)
+    }
+
     /// The `NewTable` that makes a table of this size in register `to`, and its extra argument.
     pub fn new_table(to: u8, TableSize { array, hash }: TableSize) -> (Self, Option<Self>) {
         if IS_LEGACY {
@@ -205,8 +247,7 @@ impl Instruction {
             return (Self::abc(Opcode::NewTable, to, array, hash), None);
         }
         let hash_log = hash.checked_sub(1).map_or(0, |below| 33 - below.leading_zeros());
-        let (low, high) = (array as u8, array >> 8);
-        let new_table = Self::abck(Opcode::NewTable, to, hash_log as u8, low, high > 0);
+        let (new_table, high) = Self::with_extended_c(Opcode::NewTable, to, hash_log as u8, array);
         (new_table, Some(Self::extra_argument(high)))
     }
 
@@ -222,16 +263,19 @@ impl Instruction {
             return TableSize { array: TableSize::expand(self.b()), hash };
         }
         let power = |log: u8| 1u32.checked_shl(log.into()).unwrap_or(u32::MAX);
-        TableSize { array: self.extended_c(next), hash: self.b_count().map_or(0, power) }
+        TableSize {
+            array: self.extended_c(next),
+            hash: self.list_b().checked_sub(1).map_or(0, power),
+        }
     }
 
     /// A `SetList`, and its extra argument if it needs one. `offset` is a whole number of batches.
     pub fn set_list(table: u8, count: u8, offset: u32) -> (Self, Option<Self>) {
-        let instruction = Self::abc(Opcode::SetList, table, count, 0);
         if !IS_LEGACY {
-            let extra = (offset > 0xff).then(|| Self::extra_argument(offset >> 8));
-            return (instruction.with_c(offset as u8).with_k(extra.is_some()), extra);
+            let (instruction, high) = Self::with_extended_c(Opcode::SetList, table, count, offset);
+            return (instruction, (high > 0).then(|| Self::extra_argument(high)));
         }
+        let instruction = Self::abc(Opcode::SetList, table, count, 0);
         match offset / u32::from(LIST_BATCH) + 1 {
             batch if Field::WHOLE_C.holds(batch) => (instruction.with(Field::WHOLE_C, batch), None),
             batch => (instruction, Some(Self::extra_argument(batch))),
@@ -257,8 +301,8 @@ impl Instruction {
     /// Field C, with the extra argument above it if `k` says so.
     #[inline]
     const fn extended_c(self, next: Self) -> u32 {
-        let high = if self.k() { next.ax().saturating_mul(1 << 8) } else { 0 };
-        high.saturating_add(self.c() as u32)
+        let high = if self.k() { next.ax().saturating_mul(Field::LIST_C.greatest + 1) } else { 0 };
+        high.saturating_add(self.list_c())
     }
 }
 

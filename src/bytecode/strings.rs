@@ -69,6 +69,12 @@ impl<'m> StringPool<'m> {
         self.entries[id.0 as usize].length <= MAX_SHORT_STRING
     }
 
+    /// Where an appended string starts in the bytes that were adopted, if a zero follows it there.
+    pub fn start_of_terminated(&self, id: StringId) -> Option<usize> {
+        let Entry { start, length, .. } = self.entries[id.0 as usize];
+        (self.bytes.get(start + length) == Some(&0)).then_some(start)
+    }
+
     /// Makes room for `count` more strings.
     pub fn reserve(&mut self, count: usize) -> Result<(), OutOfMemory> {
         self.entries.reserve(count)

@@ -13,7 +13,7 @@ pub extern "C" fn luaL_argerror(state: State, argument: c_int, complaint: Option
     lua.or_raise(Err(lua.argument_error(argument, complaint.map_or(c"(null)", Text::c_str))))
 }
 
-#[cfg(abi = "5.4")]
+#[cfg(since = "5.4")]
 #[unsafe(no_mangle)]
 pub extern "C" fn luaL_typeerror(state: State, argument: c_int, expected: Text) -> c_int {
     let lua = enter!(state, acceptable(argument));
@@ -144,14 +144,14 @@ pub extern "C" fn luaL_newmetatable(state: State, name: Text) -> c_int {
     lua.or_raise(lua.new_metatable(name.c_str(), 1)).into()
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn luaL_setmetatable(state: State, name: Text) {
     let lua = enter!(state, values(1));
     lua.or_raise(lua.set_named_metatable(lua.get(-1), name.name()));
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn luaL_testudata(state: State, index: c_int, name: Text) -> *mut c_void {
     let lua = enter!(state, acceptable(index));
@@ -183,7 +183,7 @@ pub extern "C" fn luaL_getmetafield(state: State, index: c_int, name: Text) -> c
     let Some(field) = lua.or_raise(lua.push_metafield(lua.get(index), name.name())) else {
         return Type::Nil as c_int;
     };
-    if cfg!(abi = "5.1") { 1 } else { field.type_of() as c_int }
+    if cfg!(since = "5.3") { field.type_of() as c_int } else { 1 }
 }
 
 #[unsafe(no_mangle)]

@@ -37,7 +37,7 @@ pub extern "C" fn lua_status(state: State) -> c_int {
     enter!(state).status().code()
 }
 
-#[cfg(abi = "5.4")]
+#[cfg(since = "5.4")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_resume(
     state: State,
@@ -51,16 +51,20 @@ pub extern "C" fn lua_resume(
     resumption.status.code()
 }
 
-#[cfg(abi = "5.3")]
+#[cfg(any(abi = "5.2", abi = "5.3"))]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_resume(state: State, from: Option<State>, arguments: c_int) -> c_int {
     enter!(state, values(arguments)).resume(from.map(State::lua), unsigned(arguments)).status.code()
 }
 
-#[cfg(abi = "5.4")]
+#[cfg(since = "5.4")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_closethread(state: State, from: Option<State>) -> c_int {
-    enter!(state).close_thread(from.map(State::lua)).code()
+    let (lua, from) = (enter!(state), from.map(State::lua));
+    if cfg!(since = "5.5") && from == Some(lua) && lua.is_protected() {
+        return lua.or_raise(Err(lua.close_itself()));
+    }
+    lua.close_thread(from).code()
 }
 
 #[cfg(abi = "5.4")]
@@ -69,23 +73,48 @@ pub extern "C" fn lua_resetthread(state: State) -> c_int {
     enter!(state).close_thread(None).code()
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 mod since_5_2 {
     use super::{Continuation, State, Wanted, c_int, handler_index, suspend, unsigned};
-    use crate::api::ForeignContinuation;
     use crate::capi::types::Text;
     use crate::sys::errno::Errno;
+
+    #[cfg(since = "5.3")]
+    type lua_KContext = isize;
+    #[cfg(since = "5.3")]
+    type lua_KFunction = crate::api::ForeignContinuation;
+    #[cfg(abi = "5.2")]
+    type lua_KContext = c_int;
+    #[cfg(abi = "5.2")]
+    type lua_KFunction = crate::api::CFunction;
+
+    #[inline(always)]
+    fn continuation_of(function: Option<lua_KFunction>, context: lua_KContext) -> Continuation {
+        #[cfg(since = "5.3")]
+        return Continuation::foreign(function, context);
+        #[cfg(abi = "5.2")]
+        return Continuation::plain(function, context as isize);
+    }
+
+    #[cfg(abi = "5.2")]
+    #[unsafe(no_mangle)]
+    pub extern "C" fn lua_getctx(state: State, context: crate::capi::types::Out<c_int>) -> c_int {
+        enter!(state).continuation_context().map_or(0, |(status, value)| {
+            context.set(value as c_int);
+            status.code()
+        })
+    }
 
     #[unsafe(no_mangle)]
     pub extern "C" fn lua_callk(
         state: State,
         arguments: c_int,
         results: c_int,
-        context: isize,
-        continuation: Option<ForeignContinuation>,
+        context: lua_KContext,
+        continuation: Option<lua_KFunction>,
     ) {
         let lua = enter!(state, call(arguments, results));
-        let continuation = Continuation::foreign(continuation, context);
+        let continuation = continuation_of(continuation, context);
         lua.or_raise(lua.call_k(unsigned(arguments), Wanted::from_code(results), continuation));
     }
 
@@ -95,12 +124,12 @@ mod since_5_2 {
         arguments: c_int,
         results: c_int,
         handler: c_int,
-        context: isize,
-        continuation: Option<ForeignContinuation>,
+        context: lua_KContext,
+        continuation: Option<lua_KFunction>,
     ) -> c_int {
         let lua = enter!(state, call(arguments, results), handler(handler));
         let (wanted, handler) = (Wanted::from_code(results), handler_index(handler));
-        let continuation = Continuation::foreign(continuation, context);
+        let continuation = continuation_of(continuation, context);
         lua.or_raise(lua.try_call_k_for_host(
             unsigned(arguments),
             wanted,
@@ -114,16 +143,13 @@ mod since_5_2 {
     pub extern "C" fn lua_yieldk(
         state: State,
         results: c_int,
-        context: isize,
-        continuation: Option<ForeignContinuation>,
+        context: lua_KContext,
+        continuation: Option<lua_KFunction>,
     ) -> c_int {
-        suspend(
-            enter!(state, values(results)),
-            results,
-            Continuation::foreign(continuation, context),
-        )
+        suspend(enter!(state, values(results)), results, continuation_of(continuation, context))
     }
 
+    #[cfg(since = "5.3")]
     #[unsafe(no_mangle)]
     pub extern "C" fn lua_isyieldable(state: State) -> c_int {
         enter!(state).is_yieldable().into()

@@ -34,11 +34,17 @@ impl Source for Reader<'_> {
 }
 
 fn load(lua: Lua, source: &mut dyn Source, name: Option<Text>, mode: Option<Text>) -> c_int {
-    lua.load(source, name.map_or(b"?", Text::bytes), mode.map(Text::bytes)).code()
+    // SAFETY: with the mode `B` the manual requires the host to keep its buffer.
+    unsafe { lua.load_for_host(source, name.map_or(b"?", Text::bytes), mode.map(Text::bytes)) }
+        .code()
 }
 
 fn read_and_load(lua: Lua, mut reader: Reader, name: Option<Text>, mode: Option<Text>) -> c_int {
-    lua.load_copying_name(&mut reader, name.map_or(b"?", Text::bytes), mode.map(Text::bytes)).code()
+    // SAFETY: as above.
+    unsafe {
+        lua.load_copying_name(&mut reader, name.map_or(b"?", Text::bytes), mode.map(Text::bytes))
+    }
+    .code()
 }
 
 fn load_file(lua: Lua, path: Option<Text>, mode: Option<Text>) -> c_int {
@@ -47,13 +53,23 @@ fn load_file(lua: Lua, path: Option<Text>, mode: Option<Text>) -> c_int {
 
 /// Gives the writer's last answer, or 1 for a function that cannot be dumped.
 fn dump(lua: Lua, writer: lua_Writer, data: *mut c_void, strip: bool) -> c_int {
-    let mut answer = 0;
-    let is_dumped = lua.dump(lua.get(-1), strip, &mut |piece| {
-        // SAFETY: the host gave us the function to call with this data.
-        answer = unsafe { writer(lua.into(), piece.as_ptr().cast(), piece.len(), data) };
+    // SAFETY: the host gave us the function to call with this data.
+    let write =
+        |start: *const u8, length| unsafe { writer(lua.into(), start.cast(), length, data) };
+    let (top, mut answer) = (lua.top(), 0);
+    let is_dumped = lua.or_raise(lua.dump(lua.get(-1), strip, &mut |piece| {
+        answer = write(piece.as_ptr(), piece.len());
         if answer == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    });
-    if answer == 0 && !is_dumped { 1 } else { answer }
+    }));
+    if !is_dumped {
+        return 1;
+    }
+    // Since 5.5 the writer is told of the end, and what it has pushed is dropped.
+    if cfg!(since = "5.5") {
+        answer = if answer == 0 { write(core::ptr::null(), 0) } else { answer };
+        lua.truncate(top);
+    }
+    answer
 }
 
 #[unsafe(no_mangle)]
@@ -61,7 +77,7 @@ pub extern "C" fn luaL_loadstring(state: State, source: Text) -> c_int {
     load(enter!(state, room(1)), &mut source.bytes(), Some(source), None)
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_load(
     state: State,
@@ -73,7 +89,7 @@ pub extern "C" fn lua_load(
     read_and_load(enter!(state, room(1)), Reader { state, read, data, unread: &[] }, name, mode)
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn luaL_loadbufferx(
     state: State,
@@ -86,13 +102,13 @@ pub extern "C" fn luaL_loadbufferx(
     load(enter!(state, room(1)), &mut unsafe { bytes.with_length(length) }, name, mode)
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn luaL_loadfilex(state: State, path: Option<Text>, mode: Option<Text>) -> c_int {
     load_file(enter!(state, room(1)), path, mode)
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.3")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_dump(
     state: State,
@@ -132,7 +148,7 @@ pub extern "C" fn luaL_loadfile(state: State, path: Option<Text>) -> c_int {
     load_file(enter!(state, room(1)), path, None)
 }
 
-#[cfg(abi = "5.1")]
+#[cfg(not(since = "5.3"))]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_dump(state: State, writer: lua_Writer, data: *mut c_void) -> c_int {
     dump(enter!(state, values(1)), writer, data, false)

@@ -18,28 +18,34 @@ pub struct lua_Debug {
     pub namewhat: *const c_char,
     pub what: *const c_char,
     pub source: *const c_char,
-    #[cfg(abi = "5.4")]
+    #[cfg(since = "5.4")]
     pub srclen: usize,
     pub currentline: c_int,
     #[cfg(abi = "5.1")]
     pub nups: c_int,
     pub linedefined: c_int,
     pub lastlinedefined: c_int,
-    #[cfg(not(abi = "5.1"))]
+    #[cfg(since = "5.2")]
     pub nups: u8,
-    #[cfg(not(abi = "5.1"))]
+    #[cfg(since = "5.2")]
     pub nparams: u8,
-    #[cfg(not(abi = "5.1"))]
+    #[cfg(since = "5.2")]
     pub isvararg: u8,
-    #[cfg(not(abi = "5.1"))]
+    #[cfg(since = "5.5")]
+    pub extraargs: u8,
+    #[cfg(since = "5.2")]
     pub istailcall: u8,
     #[cfg(abi = "5.4")]
     pub ftransfer: u16,
     #[cfg(abi = "5.4")]
     pub ntransfer: u16,
+    #[cfg(since = "5.5")]
+    pub ftransfer: c_int,
+    #[cfg(since = "5.5")]
+    pub ntransfer: c_int,
     pub short_src: [u8; SHORT_SOURCE_SIZE],
     /// An [`Activation`].
-    #[cfg(not(abi = "5.1"))]
+    #[cfg(since = "5.2")]
     pub i_ci: usize,
     #[cfg(abi = "5.1")]
     pub i_ci: c_int,
@@ -76,14 +82,16 @@ impl lua_Debug {
                 self.namewhat = name.map_or(c"", |name| name.kind).as_ptr();
                 self.name = name.map_or(unnamed, |name| name.text.as_ptr().cast());
             }
-            #[cfg(not(abi = "5.1"))]
+            #[cfg(since = "5.2")]
             b't' => {
-                self.istailcall = frame.is_some_and(|frame| lua.frame_is_tail_call(frame)).into()
+                self.istailcall = frame.is_some_and(|frame| lua.frame_is_tail_call(frame)).into();
+                #[cfg(since = "5.5")]
+                (self.extraargs = frame.map_or(0, |frame| lua.frame_extra_arguments(frame)));
             }
-            #[cfg(abi = "5.4")]
+            #[cfg(since = "5.4")]
             b'r' => {
-                (self.ftransfer, self.ntransfer) =
-                    frame.map_or((0, 0), |frame| lua.frame_transfer(frame))
+                let (first, count) = frame.map_or((0, 0), |frame| lua.frame_transfer(frame));
+                (self.ftransfer, self.ntransfer) = (first as _, count as _);
             }
             _ => return false,
         }
@@ -94,7 +102,7 @@ impl lua_Debug {
         self.what = function.kind.word().as_ptr();
         let source = function.source.bytes();
         self.source = source.as_ptr().cast();
-        #[cfg(abi = "5.4")]
+        #[cfg(since = "5.4")]
         (self.srclen = source.len());
         (self.linedefined, self.lastlinedefined) = (function.first_line, function.last_line);
         let mut length = 0;
@@ -108,7 +116,7 @@ impl lua_Debug {
 
     fn describe_variables(&mut self, function: &FunctionInfo) {
         self.nups = function.upvalues as _;
-        #[cfg(not(abi = "5.1"))]
+        #[cfg(since = "5.2")]
         ((self.nparams, self.isvararg) = (function.parameters, function.is_vararg.into()));
     }
 }
@@ -185,7 +193,7 @@ pub extern "C" fn lua_setlocal(state: State, record: &lua_Debug, n: c_int) -> *c
     let lua = enter!(state, values(1));
     let (owner, frame) = record.frame(lua);
     let name = owner.set_local(frame, n, lua.get(-1));
-    if name.is_some() || cfg!(abi = "5.1") {
+    if name.is_some() || cfg!(not(since = "5.3")) {
         lua.discard(1);
     }
     name_or_null(name)
@@ -203,14 +211,14 @@ pub extern "C" fn lua_setupvalue(state: State, index: c_int, n: c_int) -> *const
     name_or_null(lua.set_upvalue(lua.get(index), n, lua.get(-1)).inspect(|_| lua.discard(1)))
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_upvalueid(state: State, index: c_int, n: c_int) -> *mut core::ffi::c_void {
     let lua = enter!(state, typed(index, Type::Function));
     lua.upvalue_id(lua.get(index), n).unwrap_or_default()
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_upvaluejoin(
     state: State,
@@ -223,13 +231,13 @@ pub extern "C" fn lua_upvaluejoin(
     lua.join_upvalues(lua.get(index), n, lua.get(source), source_n);
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.3")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_sethook(state: State, hook: Option<Hook>, mask: c_int, count: c_int) {
     enter!(state).set_hook(hook, HookMask::from_bits_retain(mask as u8), count);
 }
 
-#[cfg(abi = "5.1")]
+#[cfg(not(since = "5.3"))]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_sethook(
     state: State,

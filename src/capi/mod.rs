@@ -41,10 +41,12 @@ mod stack;
 mod states;
 mod tables;
 mod types;
+#[cfg(abi = "5.2")]
+mod unsigned;
 mod variadic;
 
 pub use buffers::luaL_Buffer;
 pub use debug::lua_Debug;
 pub use modules::luaL_Reg;
-pub use openers::luaL_openlibs;
+pub use openers::open_standard_libraries;
 pub use states::luaL_newstate;

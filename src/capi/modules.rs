@@ -36,7 +36,7 @@ fn set_functions(lua: Lua, functions: List<luaL_Reg>, upvalues: c_int) -> Result
     Ok(())
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 mod since_5_2 {
     use super::{CFunction, List, State, Text, c_int, luaL_Reg, set_functions};
     use crate::api::Value;
@@ -65,28 +65,42 @@ mod since_5_2 {
     }
 }
 
-#[cfg(abi = "5.1")]
-mod only_5_1 {
-    use core::ffi::c_char;
+#[cfg(not(since = "5.3"))]
+mod before_5_3 {
 
     use super::{List, Lua, Result, State, Text, c_int, luaL_Reg, set_functions, unsigned};
-    use crate::capi::types::{or_null, table};
 
     fn open_library(
         lua: Lua,
         name: Option<Text>,
-        functions: List<luaL_Reg>,
+        functions: Option<List<luaL_Reg>>,
         upvalues: c_int,
     ) -> Result<()> {
         if let Some(name) = name {
-            lua.push_module(name.bytes(), functions.named_items().count())?;
+            lua.push_module(name.bytes(), functions.map_or(0, |list| list.named_items().count()))?;
             lua.insert(-1 - upvalues);
         }
+        let Some(functions) = functions else {
+            lua.discard(unsigned(upvalues));
+            return Ok(());
+        };
         set_functions(lua, functions, upvalues)
     }
 
+    #[cfg(abi = "5.2")]
     #[unsafe(no_mangle)]
-    pub extern "C" fn luaL_register(state: State, name: Option<Text>, functions: List<luaL_Reg>) {
+    pub extern "C" fn luaL_pushmodule(state: State, name: Text, fields: c_int) {
+        let lua = enter!(state.ours(), room(1));
+        lua.or_raise(lua.push_module(name.bytes(), unsigned(fields)));
+    }
+
+    #[cfg(abi = "5.1")]
+    #[unsafe(no_mangle)]
+    pub extern "C" fn luaL_register(
+        state: State,
+        name: Option<Text>,
+        functions: Option<List<luaL_Reg>>,
+    ) {
         let lua = enter!(state.ours(), values(name.is_none().into()));
         lua.or_raise(open_library(lua, name, functions, 0));
     }
@@ -95,7 +109,7 @@ mod only_5_1 {
     pub extern "C" fn luaL_openlib(
         state: State,
         name: Option<Text>,
-        functions: List<luaL_Reg>,
+        functions: Option<List<luaL_Reg>>,
         upvalues: c_int,
     ) {
         let lua =
@@ -104,13 +118,15 @@ mod only_5_1 {
     }
 
     /// Gives null, or the rest of `path` from the part that is not a table.
+    #[cfg(abi = "5.1")]
     #[unsafe(no_mangle)]
     pub extern "C" fn luaL_findtable(
         state: State,
         index: c_int,
         path: Text,
         size: c_int,
-    ) -> *const c_char {
+    ) -> *const core::ffi::c_char {
+        use crate::capi::types::{or_null, table};
         let lua = enter!(state, table(index), room(1));
         let found =
             lua.or_raise(lua.find_table(table(lua.get(index)), path.bytes(), unsigned(size)));

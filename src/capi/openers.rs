@@ -27,7 +27,7 @@ pub extern "C" fn luaopen_package(state: State) -> c_int {
     open(state, stdlib::package::open)
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn luaopen_coroutine(state: State) -> c_int {
     open(state, stdlib::coroutine::open)
@@ -58,7 +58,7 @@ pub extern "C" fn luaopen_math(state: State) -> c_int {
     open(state, stdlib::math::open)
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.3")]
 #[unsafe(no_mangle)]
 pub extern "C" fn luaopen_utf8(state: State) -> c_int {
     open(state, stdlib::utf8::open)
@@ -69,35 +69,50 @@ pub extern "C" fn luaopen_debug(state: State) -> c_int {
     open(state, stdlib::debug::open)
 }
 
-#[cfg(abi = "5.3")]
+#[cfg(any(abi = "5.2", abi = "5.3"))]
 #[unsafe(no_mangle)]
 pub extern "C" fn luaopen_bit32(state: State) -> c_int {
     open(state, stdlib::bit32::open)
 }
 
+/// In the order in which they are opened, which since 5.5 is also that of their bits in a mask.
 const OPENERS: &[(&CStr, Opener)] = &[
     (if cfg!(abi = "5.1") { c"" } else { c"_G" }, luaopen_base),
     (c"package", luaopen_package),
-    #[cfg(not(abi = "5.1"))]
+    #[cfg(since = "5.2")]
     (c"coroutine", luaopen_coroutine),
+    #[cfg(since = "5.5")]
+    (c"debug", luaopen_debug),
+    #[cfg(not(since = "5.5"))]
     (c"table", luaopen_table),
     (c"io", luaopen_io),
+    #[cfg(since = "5.5")]
+    (c"math", luaopen_math),
     (c"os", luaopen_os),
     (c"string", luaopen_string),
+    #[cfg(since = "5.5")]
+    (c"table", luaopen_table),
+    #[cfg(not(since = "5.5"))]
     (c"math", luaopen_math),
-    #[cfg(not(abi = "5.1"))]
+    #[cfg(since = "5.3")]
     (c"utf8", luaopen_utf8),
+    #[cfg(not(since = "5.5"))]
     (c"debug", luaopen_debug),
-    #[cfg(abi = "5.3")]
+    #[cfg(any(abi = "5.2", abi = "5.3"))]
     (c"bit32", luaopen_bit32),
 ];
 
-#[unsafe(no_mangle)]
-pub extern "C" fn luaL_openlibs(state: State) {
-    let lua = enter!(state.ours());
-    lua.or_raise(OPENERS.iter().try_for_each(|&(name, opener)| {
-        // SAFETY: `State` is a transparent wrapper of the pointer that a C function takes.
-        let opener = unsafe { core::mem::transmute::<Opener, CFunction>(opener) };
+/// The name and the opener of each library whose bit is in `mask`.
+fn selected(mask: c_int) -> impl Iterator<Item = (&'static CStr, CFunction)> {
+    let chosen = OPENERS.iter().enumerate().filter(move |(bit, _)| mask >> bit & 1 != 0);
+    // SAFETY: `State` is a transparent wrapper of the pointer that a C function takes.
+    chosen.map(|(_, &(name, opener))| {
+        (name, unsafe { core::mem::transmute::<Opener, CFunction>(opener) })
+    })
+}
+
+fn open_selected(lua: Lua, mask: c_int) -> Result<()> {
+    selected(mask).try_for_each(|(name, opener)| {
         if DIALECT.library.registers_globals {
             lua.push_c_closure(opener, 0)?;
             lua.push_c_str(name)?;
@@ -105,5 +120,33 @@ pub extern "C" fn luaL_openlibs(state: State) {
         } else {
             lua.require(name, Value::c_function(opener), true).map(|()| lua.discard(1))
         }
-    }));
+    })
+}
+
+/// `luaL_openlibs`, which since 5.5 is a macro.
+pub fn open_standard_libraries(state: State) {
+    #[cfg(since = "5.5")]
+    luaL_openselectedlibs(state, !0, 0);
+    #[cfg(not(since = "5.5"))]
+    luaL_openlibs(state);
+}
+
+#[cfg(not(since = "5.5"))]
+#[unsafe(no_mangle)]
+pub extern "C" fn luaL_openlibs(state: State) {
+    let lua = enter!(state.ours());
+    lua.or_raise(open_selected(lua, !0));
+}
+
+#[cfg(since = "5.5")]
+#[unsafe(no_mangle)]
+pub extern "C" fn luaL_openselectedlibs(state: State, opened: c_int, preloaded: c_int) {
+    let lua = enter!(state.ours());
+    let (preload, _) =
+        lua.or_raise(lua.sub_table(lua.registry().into(), crate::api::auxiliary::PRELOAD));
+    for (name, opener) in selected(preloaded & !opened) {
+        lua.or_raise(lua.set_field(preload, name, Value::c_function(opener)));
+    }
+    lua.or_raise(open_selected(lua, opened));
+    lua.discard(1);
 }

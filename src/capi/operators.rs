@@ -55,13 +55,13 @@ pub extern "C" fn lua_lessthan(state: State, left: c_int, right: c_int) -> c_int
     compare(enter!(state, acceptable(left), acceptable(right)), Comparison::Less, left, right)
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 mod since_5_2 {
     use core::ffi::{c_char, c_int};
 
     use super::compare;
     use crate::api::Comparison;
-    use crate::capi::types::{Out, State, lend, lua_Integer, misuse};
+    use crate::capi::types::{ArrayKey, Out, State, lend, misuse};
     use crate::number::Operator;
 
     #[unsafe(no_mangle)]
@@ -75,10 +75,16 @@ mod since_5_2 {
 
     #[unsafe(no_mangle)]
     pub extern "C" fn lua_arith(state: State, code: c_int) {
-        let operands = if code >= Operator::Negate as c_int { 1 } else { 2 };
-        let last = Operator::BitNot as c_int;
-        let lua = enter!(state, within("the operator", code, 0..=last), values(operands));
-        let operator = *Operator::ALL.get(code as usize).unwrap_or_else(|| misuse());
+        use Operator::{Add, Divide, Modulo, Multiply, Negate, Power, Subtract};
+        const BY_CODE: &[Operator] = if cfg!(since = "5.3") {
+            &Operator::ALL
+        } else {
+            &[Add, Subtract, Multiply, Divide, Modulo, Power, Negate]
+        };
+        enter!(state, within("the operator", code, 0..=BY_CODE.len() as c_int - 1));
+        let operator = *BY_CODE.get(code as usize).unwrap_or_else(|| misuse());
+        let operands = if operator as c_int >= Negate as c_int { 1 } else { 2 };
+        let lua = enter!(state, values(operands));
         lua.or_raise(lua.push_arithmetic(operator, lua.get(-operands), lua.get(-1)));
         lua.replace(-1 - operands);
         lua.discard(operands as usize - 1);
@@ -91,9 +97,9 @@ mod since_5_2 {
     }
 
     #[unsafe(no_mangle)]
-    pub extern "C" fn luaL_len(state: State, index: c_int) -> lua_Integer {
+    pub extern "C" fn luaL_len(state: State, index: c_int) -> ArrayKey {
         let lua = enter!(state, acceptable(index));
-        lua.or_raise(lua.length_of(lua.get(index)))
+        lua.or_raise(lua.length_of(lua.get(index))) as _
     }
 
     #[unsafe(no_mangle)]
@@ -103,6 +109,11 @@ mod since_5_2 {
         length: Out<usize>,
     ) -> *const c_char {
         let lua = enter!(state, acceptable(index), room(1));
-        lend(lua.or_raise(lua.push_display(lua.get(index))), length)
+        let value = lua.get(index);
+        // In 5.2 `__tostring` may give any value.
+        if cfg!(abi = "5.2") && lua.or_raise(lua.push_custom_display(value)) {
+            return crate::capi::read::lua_tolstring(state, -1, length);
+        }
+        lend(lua.or_raise(lua.push_display(value)), length)
     }
 }

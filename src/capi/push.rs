@@ -60,6 +60,25 @@ pub extern "C" fn lua_pushstring(state: State, text: Option<Text>) -> PushedText
     pushed_text(Some(lua.or_raise(lua.push_name(text.name()))))
 }
 
+/// # Safety
+/// `bytes` and the zero after them do not change until `release`, if there is one, is called to free them.
+#[cfg(since = "5.5")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lua_pushexternalstring(
+    state: State,
+    bytes: Bytes,
+    length: usize,
+    release: Option<crate::api::AllocFunction>,
+    data: *mut c_void,
+) -> *const c_char {
+    // SAFETY: the caller's promise.
+    let loan = unsafe {
+        crate::api::Loan::new(bytes.with_length(length).into(), release.map(|it| (it, data)))
+    };
+    let lua = enter!(state, room(1), holds(loan.is_terminated(), "no zero follows the bytes"));
+    start_of(lua.or_raise(lua.push_external_string(loan)))
+}
+
 #[unsafe(no_mangle)]
 pub extern "C" fn luaL_gsub(state: State, text: Text, from: Text, to: Text) -> *const c_char {
     let lua = enter!(state, room(1));
@@ -67,7 +86,7 @@ pub extern "C" fn luaL_gsub(state: State, text: Text, from: Text, to: Text) -> *
     start_of(lua.or_raise(lua.push_replaced(replaced)))
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.3")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_stringtonumber(state: State, text: Text) -> usize {
     let (lua, text) = (enter!(state, room(1)), text.bytes());
@@ -93,7 +112,7 @@ pub extern "C" fn lua_createtable(state: State, array_size: c_int, hash_size: c_
     lua.or_raise(lua.push_table(unsigned(array_size), unsigned(hash_size)));
 }
 
-#[cfg(abi = "5.4")]
+#[cfg(since = "5.4")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_newuserdatauv(state: State, size: usize, user_values: c_int) -> *mut c_void {
     let most = c_int::from(u16::MAX) - 1;
@@ -101,7 +120,7 @@ pub extern "C" fn lua_newuserdatauv(state: State, size: usize, user_values: c_in
     lua.or_raise(lua.push_userdata(size, unsigned(user_values))).data()
 }
 
-#[cfg(not(abi = "5.4"))]
+#[cfg(not(since = "5.4"))]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_newuserdata(state: State, size: usize) -> *mut c_void {
     let lua = enter!(state, room(1));

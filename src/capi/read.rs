@@ -21,7 +21,7 @@ pub extern "C" fn lua_iscfunction(state: State, index: c_int) -> c_int {
     enter!(state, acceptable(index)).get(index).is_c_function().into()
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.3")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_isinteger(state: State, index: c_int) -> c_int {
     enter!(state, acceptable(index)).get(index).as_integer().is_some().into()
@@ -58,14 +58,14 @@ pub extern "C" fn lua_toboolean(state: State, index: c_int) -> c_int {
 }
 
 /// Also tells the caller, through `converted`, whether there was a number.
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[inline(always)]
 fn number_or_zero<T: Default>(number: Option<T>, converted: Out<c_int>) -> T {
     converted.set(number.is_some().into());
     number.unwrap_or_default()
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_tointegerx(state: State, index: c_int, converted: Out<c_int>) -> lua_Integer {
     #[inline(never)]
@@ -79,7 +79,7 @@ pub extern "C" fn lua_tointegerx(state: State, index: c_int, converted: Out<c_in
     }
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_tonumberx(state: State, index: c_int, converted: Out<c_int>) -> lua_Number {
     #[inline(never)]
@@ -122,6 +122,26 @@ pub extern "C" fn lua_tolstring(state: State, index: c_int, length: Out<usize>) 
     }
 }
 
+/// # Safety
+/// `buffer` has room for `LUA_N2SBUFFSZ` bytes.
+#[cfg(since = "5.5")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lua_numbertocstring(
+    state: State,
+    index: c_int,
+    buffer: *mut c_char,
+) -> core::ffi::c_uint {
+    let Some(number) = enter!(state, acceptable(index)).get(index).as_number() else { return 0 };
+    let text = crate::number::Text::of(number);
+    let bytes = text.as_bytes();
+    // SAFETY: the caller's promise; that size is 64, which is more than any number takes.
+    unsafe {
+        buffer.copy_from_nonoverlapping(bytes.as_ptr().cast(), bytes.len());
+        buffer.add(bytes.len()).write(0);
+    }
+    bytes.len() as core::ffi::c_uint + 1
+}
+
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_tocfunction(state: State, index: c_int) -> Option<CFunction> {
     let lua = enter!(state, acceptable(index));
@@ -145,13 +165,13 @@ pub extern "C" fn lua_topointer(state: State, index: c_int) -> *const c_void {
     enter!(state, acceptable(index)).get(index).address()
 }
 
-#[cfg(abi = "5.4")]
+#[cfg(since = "5.4")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_rawlen(state: State, index: c_int) -> core::ffi::c_ulonglong {
     enter!(state, acceptable(index)).get(index).raw_length() as _
 }
 
-#[cfg(abi = "5.3")]
+#[cfg(any(abi = "5.2", abi = "5.3"))]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_rawlen(state: State, index: c_int) -> usize {
     enter!(state, acceptable(index)).get(index).raw_length()

@@ -4,7 +4,7 @@ use core::ffi::c_int;
 
 use super::types::{State, Text, unsigned};
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_absindex(state: State, index: c_int) -> c_int {
     enter!(state).absolute(index)
@@ -42,14 +42,14 @@ pub extern "C" fn lua_pushvalue(state: State, index: c_int) {
     lua.push(lua.get(index));
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_copy(state: State, from: c_int, to: c_int) {
     let lua = enter!(state, acceptable(from), valid(to));
     lua.set(to, lua.get(from));
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.3")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_rotate(state: State, index: c_int, places: c_int) {
     let span = || state.lua().top() - state.lua().absolute(index) + 1;
@@ -57,19 +57,19 @@ pub extern "C" fn lua_rotate(state: State, index: c_int, places: c_int) {
         .rotate(index, places);
 }
 
-#[cfg(abi = "5.1")]
+#[cfg(not(since = "5.3"))]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_insert(state: State, index: c_int) {
     enter!(state, on_stack(index)).insert(index);
 }
 
-#[cfg(abi = "5.1")]
+#[cfg(not(since = "5.3"))]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_remove(state: State, index: c_int) {
     enter!(state, on_stack(index)).remove(index);
 }
 
-#[cfg(abi = "5.1")]
+#[cfg(not(since = "5.3"))]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_replace(state: State, index: c_int) {
     enter!(state, values(1), valid(index)).replace(index);
@@ -80,14 +80,14 @@ pub extern "C" fn lua_xmove(from: State, to: State, count: c_int) {
     enter!(from, values(count), receives(to, count)).move_to(to.lua(), unsigned(count));
 }
 
-#[cfg(abi = "5.4")]
+#[cfg(since = "5.4")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_toclose(state: State, index: c_int) {
     let lua = enter!(state, on_stack(index));
     lua.or_raise(lua.mark_to_close(index));
 }
 
-#[cfg(abi = "5.4")]
+#[cfg(since = "5.4")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_closeslot(state: State, index: c_int) {
     let lua = enter!(state, on_stack(index));

@@ -2,12 +2,12 @@
 
 use core::ffi::c_int;
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.3")]
 use super::types::lua_Integer;
 use super::types::{ArrayKey, PushedType, State, Text, pushed_type, table};
 use crate::api::{Key, Lua, TableRef, Unanchored, Value};
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_getglobal(state: State, name: Text) -> PushedType {
     #[inline(never)]
@@ -51,7 +51,7 @@ pub extern "C" fn lua_gettable(state: State, index: c_int) -> PushedType {
     }
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.3")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_geti(state: State, index: c_int, key: lua_Integer) -> PushedType {
     let lua = enter!(state, acceptable(index), room(1));
@@ -80,7 +80,7 @@ pub extern "C" fn lua_rawgeti(state: State, index: c_int, key: ArrayKey) -> Push
     pushed_type(lua.inspect(table(lua.get(index))).get_integer(key.into()).push())
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_rawgetp(
     state: State,
@@ -91,7 +91,7 @@ pub extern "C" fn lua_rawgetp(
     pushed_type(lua.inspect(table(lua.get(index))).get(Value::light_userdata(key)).push())
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_setglobal(state: State, name: Text) {
     let lua = enter!(state, values(1));
@@ -116,7 +116,7 @@ pub extern "C" fn lua_settable(state: State, index: c_int) {
     lua.discard(2);
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.3")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_seti(state: State, index: c_int, key: lua_Integer) {
     let mut lua = enter!(state, values(1), acceptable(index));
@@ -146,7 +146,7 @@ pub extern "C" fn lua_rawseti(state: State, index: c_int, key: ArrayKey) {
     lua.discard(1);
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_rawsetp(state: State, index: c_int, key: *const core::ffi::c_void) {
     let lua = enter!(state, values(1), table(index));
@@ -189,7 +189,7 @@ pub extern "C" fn lua_setmetatable(state: State, index: c_int) -> c_int {
     1
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 fn push_user_value(mut lua: Lua, index: c_int, n: c_int) -> c_int {
     let userdata = lua.get(index).as_userdata();
     let value = userdata.and_then(|userdata| Some(lua.user_value(userdata, n as usize)?.push()));
@@ -199,33 +199,36 @@ fn push_user_value(mut lua: Lua, index: c_int, n: c_int) -> c_int {
     super::types::type_code(value)
 }
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 fn pop_user_value(lua: Lua, index: c_int, n: c_int) -> bool {
     let (userdata, value) = (lua.get(index).as_userdata(), lua.get(-1));
     lua.discard(1);
     userdata.is_some_and(|userdata| lua.set_user_value(userdata, n as usize, value))
 }
 
-#[cfg(abi = "5.4")]
+#[cfg(since = "5.4")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_getiuservalue(state: State, index: c_int, n: c_int) -> c_int {
     push_user_value(enter!(state, typed(index, crate::api::Type::Userdata), room(1)), index, n)
 }
 
-#[cfg(abi = "5.4")]
+#[cfg(since = "5.4")]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_setiuservalue(state: State, index: c_int, n: c_int) -> c_int {
     pop_user_value(enter!(state, values(1), typed(index, crate::api::Type::Userdata)), index, n)
         .into()
 }
 
-#[cfg(abi = "5.3")]
+#[cfg(any(abi = "5.2", abi = "5.3"))]
 #[unsafe(no_mangle)]
-pub extern "C" fn lua_getuservalue(state: State, index: c_int) -> c_int {
-    push_user_value(enter!(state, typed(index, crate::api::Type::Userdata), room(1)), index, 1)
+pub extern "C" fn lua_getuservalue(state: State, index: c_int) -> PushedType {
+    let _code =
+        push_user_value(enter!(state, typed(index, crate::api::Type::Userdata), room(1)), index, 1);
+    #[cfg(abi = "5.3")]
+    return _code;
 }
 
-#[cfg(abi = "5.3")]
+#[cfg(any(abi = "5.2", abi = "5.3"))]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_setuservalue(state: State, index: c_int) {
     pop_user_value(enter!(state, values(1), typed(index, crate::api::Type::Userdata)), index, 1);

@@ -142,7 +142,7 @@ pub fn lend(string: Gc<LuaString>, length: Out<usize>) -> *const c_char {
 
 #[inline(always)]
 pub fn start_of(string: Gc<LuaString>) -> *const c_char {
-    string.bytes().as_ptr().cast()
+    string.address_for_host().as_ptr().cast()
 }
 
 pub fn or_null(text: Option<&CStr>) -> *const c_char {
@@ -168,34 +168,34 @@ pub fn misuse() -> ! {
     abort_with("Perigee: a call to the Lua API had a wrong argument. The checked build names it.")
 }
 
-/// What a getter returns: the type of the value that it pushed, or in 5.1 nothing.
-#[cfg(not(abi = "5.1"))]
+/// What a getter returns: the type of the value that it pushed, or before 5.3 nothing.
+#[cfg(since = "5.3")]
 pub type PushedType = c_int;
-#[cfg(abi = "5.1")]
+#[cfg(not(since = "5.3"))]
 pub type PushedType = ();
 
 #[inline(always)]
 pub fn pushed_type(_value: Value) -> PushedType {
-    #[cfg(not(abi = "5.1"))]
+    #[cfg(since = "5.3")]
     return _value.type_of() as c_int;
 }
 
 /// What pushing a string returns: its bytes, or in 5.1 nothing.
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 pub type PushedText = *const c_char;
 #[cfg(abi = "5.1")]
 pub type PushedText = ();
 
 #[inline(always)]
 pub fn pushed_text(_string: Option<Gc<LuaString>>) -> PushedText {
-    #[cfg(not(abi = "5.1"))]
+    #[cfg(since = "5.2")]
     return _string.map_or(ptr::null(), start_of);
 }
 
-/// The key of `lua_rawgeti` and `lua_rawseti`.
-#[cfg(not(abi = "5.1"))]
+/// The key of `lua_rawgeti` and `lua_rawseti`, and the result of `luaL_len`.
+#[cfg(since = "5.3")]
 pub type ArrayKey = lua_Integer;
-#[cfg(abi = "5.1")]
+#[cfg(not(since = "5.3"))]
 pub type ArrayKey = c_int;
 
 /// What `lua_type` gives.

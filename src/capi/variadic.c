@@ -1,6 +1,7 @@
 /* The variadic exports, which stable Rust cannot define. Each hands its arguments to variadic.rs,
    which reads them through the functions here. */
 #include <stdarg.h>
+#include <stddef.h>
 
 #pragma GCC visibility push(hidden)
 
@@ -45,5 +46,6 @@ void perigee_rewind(Items *items) {
 
 int perigee_next_int(Items *items) { return va_arg(items->next, int); }
 long long perigee_next_integer(Items *items) { return va_arg(items->next, long long); }
+size_t perigee_next_size(Items *items) { return va_arg(items->next, size_t); }
 double perigee_next_double(Items *items) { return va_arg(items->next, double); }
 const void *perigee_next_pointer(Items *items) { return va_arg(items->next, const void *); }

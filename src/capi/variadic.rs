@@ -22,12 +22,13 @@ unsafe extern "C" {
     fn perigee_lua_pushfstring();
     fn perigee_lua_pushvfstring();
     fn perigee_luaL_error();
-    #[cfg(abi = "5.4")]
+    #[cfg(since = "5.4")]
     fn perigee_lua_gc();
 
     safe fn perigee_rewind(items: Items);
     fn perigee_next_int(items: Items) -> c_int;
     fn perigee_next_integer(items: Items) -> c_longlong;
+    fn perigee_next_size(items: Items) -> usize;
     fn perigee_next_double(items: Items) -> f64;
     fn perigee_next_pointer(items: Items) -> *const c_void;
 }
@@ -50,7 +51,7 @@ pub extern "C" fn luaL_error(state: State, format: Text) -> c_int {
     tail_jump!(perigee_luaL_error)
 }
 
-#[cfg(abi = "5.4")]
+#[cfg(since = "5.4")]
 #[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub extern "C" fn lua_gc(state: State, option: c_int) -> c_int {
@@ -58,7 +59,7 @@ pub extern "C" fn lua_gc(state: State, option: c_int) -> c_int {
 }
 
 /// The conversions of `lua_pushfstring`.
-const CONVERSIONS: &[u8] = if cfg!(abi = "5.1") { b"%scdfp" } else { b"%scdfpIU" };
+const CONVERSIONS: &[u8] = if cfg!(since = "5.3") { b"%scdfpIU" } else { b"%scdfp" };
 
 /// The text of a format and its items.
 struct Formatted<'call> {
@@ -67,11 +68,11 @@ struct Formatted<'call> {
 }
 
 impl<'call> Formatted<'call> {
-    /// 5.1 lets an unknown conversion stand for itself. Later versions refuse it.
+    /// 5.1 and 5.5 let an unknown conversion stand for itself. The other versions refuse it.
     fn new(lua: Lua, format: &'call [u8], items: Items) -> Result<Self> {
         let mut conversions = pieces(format).filter_map(|(_, conversion)| conversion);
         match conversions.find(|conversion| !CONVERSIONS.contains(conversion)) {
-            Some(unknown) if cfg!(not(abi = "5.1")) => {
+            Some(unknown) if cfg!(all(since = "5.2", not(since = "5.5"))) => {
                 Err(lua.runtime_error(("invalid option '%", [unknown], "' to 'lua_pushfstring'")))
             }
             _ => Ok(Self { format, items }),
@@ -149,6 +150,13 @@ extern "C" fn perigee_raise_formatted(state: State, format: Text, items: Items) 
 
 #[unsafe(no_mangle)]
 extern "C" fn perigee_control_collector(state: State, option: c_int, items: Items) -> c_int {
-    // SAFETY: it reads only the arguments that the option has, and those are `int`s.
-    super::states::control_collector(enter!(state), option, || unsafe { perigee_next_int(items) })
+    // SAFETY: it reads only the arguments that the option has, each by its type.
+    unsafe {
+        super::states::control_collector(
+            enter!(state),
+            option,
+            || perigee_next_int(items),
+            || perigee_next_size(items),
+        )
+    }
 }

@@ -19,12 +19,15 @@ pub struct Outline<'a> {
 
 /// A function that can be written as it is, with no copy.
 pub trait Dumpable: Sized {
+    /// How it holds a string.
+    type Text: Copy + AsRef<[u8]>;
+
     /// The chunk name. A child that shares its parent's gives the very same bytes, or none.
-    fn source(&self) -> Option<&[u8]>;
+    fn source(&self) -> Option<Self::Text>;
     fn outline(&self) -> Outline<'_>;
-    fn constants(&self) -> impl ExactSizeIterator<Item = Constant<&[u8]>>;
-    fn upvalues(&self) -> impl ExactSizeIterator<Item = Upvalue<&[u8]>>;
-    fn locals(&self) -> impl ExactSizeIterator<Item = Local<&[u8]>>;
+    fn constants(&self) -> impl ExactSizeIterator<Item = Constant<Self::Text>>;
+    fn upvalues(&self) -> impl ExactSizeIterator<Item = Upvalue<Self::Text>>;
+    fn locals(&self) -> impl ExactSizeIterator<Item = Local<Self::Text>>;
     fn child_count(&self) -> usize;
     fn child(&self, index: usize) -> Self;
 }
@@ -40,13 +43,15 @@ impl<'a, 'm> Unlinked<'a, 'm> {
         Self { function: &chunk.main, strings: &chunk.strings }
     }
 
-    fn text(&self, id: StringId) -> &[u8] {
+    fn text(&self, id: StringId) -> &'a [u8] {
         self.strings.get(id)
     }
 }
 
-impl Dumpable for Unlinked<'_, '_> {
-    fn source(&self) -> Option<&[u8]> {
+impl<'a> Dumpable for Unlinked<'a, '_> {
+    type Text = &'a [u8];
+
+    fn source(&self) -> Option<&'a [u8]> {
         self.function.source.map(|id| self.text(id))
     }
 
@@ -64,7 +69,7 @@ impl Dumpable for Unlinked<'_, '_> {
         }
     }
 
-    fn constants(&self) -> impl ExactSizeIterator<Item = Constant<&[u8]>> {
+    fn constants(&self) -> impl ExactSizeIterator<Item = Constant<&'a [u8]>> {
         self.function.constants.iter().map(|&constant| match constant {
             Constant::Nil => Constant::Nil,
             Constant::Boolean(value) => Constant::Boolean(value),
@@ -74,7 +79,7 @@ impl Dumpable for Unlinked<'_, '_> {
         })
     }
 
-    fn upvalues(&self) -> impl ExactSizeIterator<Item = Upvalue<&[u8]>> {
+    fn upvalues(&self) -> impl ExactSizeIterator<Item = Upvalue<&'a [u8]>> {
         self.function.upvalues.iter().map(|&Upvalue { name, in_stack, index, kind }| Upvalue {
             name: name.map(|id| self.text(id)),
             in_stack,
@@ -83,7 +88,7 @@ impl Dumpable for Unlinked<'_, '_> {
         })
     }
 
-    fn locals(&self) -> impl ExactSizeIterator<Item = Local<&[u8]>> {
+    fn locals(&self) -> impl ExactSizeIterator<Item = Local<&'a [u8]>> {
         let locals = self.function.locals.iter();
         locals.map(|&Local { name, start_pc, end_pc }| Local {
             name: self.text(name),

@@ -8,10 +8,13 @@
 
 use core::mem::replace;
 
-use super::{FORMAT, HEADER, Lua51, Lua53, Lua54, SIGNATURE, companions, tag, varargs_byte};
+use super::{
+    ALIGNMENT, FORMAT, HEADER, IS_SOURCE_FIRST, LAST_BYTE, Lua51, Lua52, Lua53, Lua54, Lua55,
+    SIGNATURE, STORES_FINAL_ZERO, VARIABLE_KINDS, companions, tag, varargs_of_byte,
+};
 use crate::bytecode::{
     Chunk, Constant, Failure, Function, Input, Instruction, LineAnchor, Lines, Local, Opcode,
-    StringId, StringPool, Upvalue, Varargs, VariableKind, verify,
+    StringId, StringPool, Upvalue, VariableKind, verify,
 };
 use crate::memory::{Boxed, Memory, OutOfMemory, Vector};
 use crate::text::{Message, until_zero};
@@ -74,6 +77,8 @@ struct Reader<'m, 's, 'n> {
     input: Input<'m, 's>,
     name: &'n [u8],
     strings: StringPool<'m>,
+    /// The strings so far, where a chunk refers to them by number.
+    numbered: Vector<'m, StringId>,
     /// Whether code is converted for the VM and verified, or else left as the chunk has it.
     prepares_code: bool,
     /// The functions whose ends have not been reached, the innermost last.
@@ -101,6 +106,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
             input,
             name,
             strings: StringPool::new(memory),
+            numbered: Vector::new(memory),
             prepares_code: true,
             open: Vector::new(memory),
             main: Function::new(memory),
@@ -118,13 +124,13 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         }
         let arrived = self.input.unread().len();
         self.strings.reserve(arrived / BYTES_FOR_EACH_STRING)?;
-        let upvalues = if FORMAT == Lua51 { None } else { Some(self.byte()?) };
+        let upvalues = if FORMAT >= Lua53 { Some(self.byte()?) } else { None };
         self.open_function()?;
         while let Some(innermost) = self.open.last() {
             if innermost.function.children.len() < innermost.child_count {
                 self.open_function()?;
             } else {
-                self.debug_information()?;
+                self.after_children()?;
                 self.close_function()?;
             }
         }
@@ -160,8 +166,8 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     #[inline(never)]
     fn complain(&mut self, complaint: &dyn Message) -> Stop {
         let (before, after) = match FORMAT {
-            Lua54 => ("bad binary format (", ")"),
-            Lua53 => ("", " precompiled chunk"),
+            Lua54 | Lua55 => ("bad binary format (", ")"),
+            Lua52 | Lua53 => ("", " precompiled chunk"),
             Lua51 => ("", " in precompiled chunk"),
         };
         self.stop(Failure::syntax(self.memory, &(self.name, ": ", before, complaint, after)))
@@ -171,7 +177,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     #[cold]
     #[inline(never)]
     fn damaged(&mut self, reason: &str) -> Stop {
-        self.complain(&(reason, (FORMAT == Lua53).then_some(" in")))
+        self.complain(&(reason, matches!(FORMAT, Lua52 | Lua53).then_some(" in")))
     }
 
     /// Makes sure of `count` unread bytes.
@@ -186,8 +192,8 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         while self.input.unread().len() < count {
             if !self.input.extend_by(PIECE_SIZE).map_err(|failure| self.stop(failure))? {
                 return Err(self.complain(&match FORMAT {
-                    Lua54 => "truncated chunk",
-                    Lua53 => "truncated",
+                    Lua54 | Lua55 => "truncated chunk",
+                    Lua52 | Lua53 => "truncated",
                     Lua51 => "unexpected end",
                 }));
             }
@@ -211,12 +217,12 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         self.array().map(u8::from_ne_bytes)
     }
 
-    /// Seven bits a byte, from the top, with the high bit set in the last.
+    /// Seven bits a byte, from the top. The high bit tells the last byte from the others.
     #[inline(always)]
     fn variable_length_integer(&mut self, limit: usize) -> Result<usize> {
         match self.byte()? {
-            last @ 0x80.. => Ok(usize::from(last & 0x7f)),
-            first => self.rest_of_integer(first.into(), limit),
+            last if last & 0x80 == LAST_BYTE => Ok(usize::from(last & 0x7f)),
+            first => self.rest_of_integer(usize::from(first & 0x7f), limit),
         }
     }
 
@@ -224,11 +230,11 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     fn rest_of_integer(&mut self, mut value: usize, limit: usize) -> Result<usize> {
         loop {
             let byte = self.byte()?;
-            if value >= limit >> 7 {
+            if value > limit >> 7 {
                 return Err(self.damaged("integer overflow"));
             }
             value = value << 7 | usize::from(byte & 0x7f);
-            if byte & 0x80 != 0 {
+            if byte & 0x80 == LAST_BYTE {
                 return Ok(value);
             }
         }
@@ -237,7 +243,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     /// A count, a line or a position.
     #[inline(always)]
     fn unsigned(&mut self) -> Result<u32> {
-        if FORMAT == Lua54 {
+        if FORMAT >= Lua54 {
             return self.variable_length_integer(i32::MAX as usize).map(|value| value as u32);
         }
         let value = i32::from_ne_bytes(self.array()?);
@@ -262,13 +268,25 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         Ok(())
     }
 
-    /// Reads a list whose items have `N` bytes each, as many at a time as have arrived.
+    /// Passes over the padding before an array that can be used in place, and gives its position.
     #[inline(always)]
-    fn packed_list<T: Copy, const N: usize>(
+    fn align(&mut self) -> Result<usize> {
+        if FORMAT == Lua55 {
+            let padding = self.input.position().wrapping_neg() % ALIGNMENT;
+            self.require(padding)?;
+            self.input.skip(padding);
+        }
+        Ok(self.input.position())
+    }
+
+    /// Reads `count` items of `N` bytes each, as many at a time as have arrived.
+    #[inline(always)]
+    fn packed_items<T: Copy, const N: usize>(
         &mut self,
+        count: u32,
         item: impl Fn([u8; N]) -> T,
     ) -> Result<Vector<'m, T>> {
-        let count = self.unsigned()? as usize;
+        let count = count as usize;
         let mut items = Vector::with_capacity(self.memory, count.min(TRUSTED_COUNT))?;
         while items.len() < count {
             self.require(N)?;
@@ -283,20 +301,45 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     #[inline(always)]
     fn string(&mut self) -> Result<Option<StringId>> {
         let size = match FORMAT {
-            Lua54 => self.variable_length_integer(usize::MAX)?,
+            Lua54 | Lua55 => self.variable_length_integer(usize::MAX)?,
             Lua53 => match self.byte()? {
                 u8::MAX => usize::from_ne_bytes(self.array()?),
                 size => size.into(),
             },
-            Lua51 => usize::from_ne_bytes(self.array()?),
+            Lua51 | Lua52 => usize::from_ne_bytes(self.array()?),
         };
-        let Some(length) = size.checked_sub(1) else { return Ok(None) };
-        let stored = if FORMAT == Lua51 { size } else { length };
+        let Some(length) = size.checked_sub(1) else {
+            return if FORMAT == Lua55 { self.earlier_string() } else { Ok(None) };
+        };
+        let stored = if STORES_FINAL_ZERO { size } else { length };
         self.require(stored)?;
         let start = self.input.position();
         self.input.skip(stored);
         let id = self.strings.append(self.input.marked(), start..start + length)?;
+        if FORMAT == Lua55 {
+            self.numbered.push(id)?;
+        }
         Ok(Some(id))
+    }
+
+    /// The string with the number that follows, counting from one. Zero stands for none.
+    #[inline(always)]
+    fn earlier_string(&mut self) -> Result<Option<StringId>> {
+        let Some(index) = self.variable_length_integer(usize::MAX)?.checked_sub(1) else {
+            return Ok(None);
+        };
+        let id = self.numbered.get(index).copied();
+        id.map(Some).ok_or_else(|| self.damaged("invalid string index"))
+    }
+
+    /// Lua 5.5 keeps the sign in the lowest bit, so that small integers of either sign are short.
+    #[inline(always)]
+    fn integer(&mut self) -> Result<i64> {
+        if FORMAT != Lua55 {
+            return self.array().map(i64::from_ne_bytes);
+        }
+        let bits = self.variable_length_integer(usize::MAX)? as u64;
+        Ok((bits >> 1).cast_signed() ^ -(bits & 1).cast_signed())
     }
 
     #[inline(always)]
@@ -306,27 +349,24 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
 
     #[inline(always)]
     fn constant(&mut self) -> Result<Constant> {
-        Ok(match (self.byte()?, FORMAT) {
-            (tag::NIL, _) => Constant::Nil,
-            (tag::BOOLEAN, Lua54) => Constant::Boolean(false),
-            (tag::TRUE, Lua54) => Constant::Boolean(true),
-            (tag::BOOLEAN, _) => Constant::Boolean(self.byte()? != 0),
-            (tag::INTEGER, Lua54 | Lua53) => Constant::Integer(i64::from_ne_bytes(self.array()?)),
-            (tag::FLOAT, _) => Constant::Float(f64::from_ne_bytes(self.array()?)),
-            (tag::STRING, _) | (tag::LONG_STRING, Lua54 | Lua53) => {
+        Ok(match self.byte()? {
+            tag::NIL => Constant::Nil,
+            tag::BOOLEAN => Constant::Boolean(FORMAT < Lua54 && self.byte()? != 0),
+            tag::TRUE if FORMAT >= Lua54 => Constant::Boolean(true),
+            tag::INTEGER if FORMAT >= Lua53 => Constant::Integer(self.integer()?),
+            tag::FLOAT => Constant::Float(f64::from_ne_bytes(self.array()?)),
+            kind if kind == tag::STRING || kind == tag::LONG_STRING && FORMAT >= Lua53 => {
                 Constant::String(self.required_string()?)
             }
+            _ if FORMAT == Lua55 => return Err(self.damaged("invalid constant")),
             _ => return Err(self.damaged("bad constant")),
         })
     }
 
     fn upvalue(&mut self) -> Result<Upvalue> {
         let [in_stack, index] = self.array()?;
-        let kind = match if FORMAT == Lua54 { self.byte()? } else { 0 } {
-            1 => VariableKind::Constant,
-            2 => VariableKind::ToClose,
-            _ => VariableKind::Plain,
-        };
+        let number = if FORMAT >= Lua54 { self.byte()? } else { 0 };
+        let kind = VARIABLE_KINDS.get(usize::from(number)).copied().unwrap_or(VariableKind::Plain);
         Ok(Upvalue { name: None, in_stack: in_stack != 0, index, kind })
     }
 
@@ -358,7 +398,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     #[inline(never)]
     fn open_function(&mut self) -> Result<()> {
         self.push_function()?;
-        let source = self.string()?;
+        let source = if IS_SOURCE_FIRST { self.string()? } else { None };
         let (first_line, last_line) = (self.unsigned()?, self.unsigned()?);
         if FORMAT == Lua51 {
             // The parent's code says where each comes from.
@@ -372,13 +412,13 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         (function.source, function.first_line, function.last_line) =
             (source, first_line, last_line);
         (function.parameters, function.frame_size) = (parameters, frame_size);
-        let kinds = [Varargs::None, Varargs::KeptWithoutTable, Varargs::InTable];
-        let known = kinds.into_iter().find(|&kind| varargs_byte(kind) == varargs);
-        function.varargs =
-            known.filter(|_| FORMAT == Lua51 || varargs == 0).unwrap_or(Varargs::Kept);
-        self.function().code = self.packed_list(|word| Instruction(u32::from_ne_bytes(word)))?;
+        function.varargs = varargs_of_byte(varargs);
+        let (count, position) = (self.unsigned()?, self.align()?);
+        self.function().stored_at.code = position;
+        self.function().code =
+            self.packed_items(count, |word| Instruction(u32::from_ne_bytes(word)))?;
         self.list(|function| &mut function.constants, Self::constant)?;
-        if FORMAT != Lua51 {
+        if FORMAT >= Lua53 {
             self.list(|function| &mut function.upvalues, Self::upvalue)?;
         }
         let (children, innermost) = (self.unsigned()? as usize, self.open.len() - 1);
@@ -387,22 +427,45 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         Ok(())
     }
 
-    /// Reads all that comes after a function's children.
-    #[inline(never)]
-    fn debug_information(&mut self) -> Result<()> {
-        if FORMAT == Lua54 {
-            self.function().lines.deltas = self.packed_list(i8::from_ne_bytes)?;
-            self.list(
-                |function| &mut function.lines.anchors,
-                |reader| Ok(LineAnchor { pc: reader.unsigned()?, line: reader.unsigned()? }),
-            )?;
-        } else {
-            let (bytes, first_line) = (4 * self.unsigned()? as usize, self.function().first_line);
+    #[inline(always)]
+    fn lines(&mut self) -> Result<()> {
+        let count = self.unsigned()?;
+        if FORMAT < Lua54 {
+            let (bytes, first_line) = (4 * count as usize, self.function().first_line);
             self.require(bytes)?;
             let words = self.input.unread()[..bytes].as_chunks().0;
             self.function().lines = Lines::encode_words(self.memory, first_line, words)?;
             self.input.skip(bytes);
+            return Ok(());
         }
+        self.function().stored_at.line_deltas = self.input.position();
+        self.function().lines.deltas = self.packed_items(count, i8::from_ne_bytes)?;
+        if FORMAT == Lua54 {
+            return self.list(
+                |function| &mut function.lines.anchors,
+                |reader| Ok(LineAnchor { pc: reader.unsigned()?, line: reader.unsigned()? }),
+            );
+        }
+        if let count @ 1.. = self.unsigned()? {
+            self.function().stored_at.line_anchors = self.align()?;
+            self.function().lines.anchors = self.packed_items(count, |bytes: [u8; 8]| {
+                let [pc, line] = [0, 1].map(|half| u32::from_ne_bytes(bytes.as_chunks().0[half]));
+                LineAnchor { pc, line }
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Reads all that comes after a function's children.
+    #[inline(never)]
+    fn after_children(&mut self) -> Result<()> {
+        if FORMAT == Lua52 {
+            self.list(|function| &mut function.upvalues, Self::upvalue)?;
+        }
+        if !IS_SOURCE_FIRST {
+            self.function().source = self.string()?;
+        }
+        self.lines()?;
         self.list(|function| &mut function.locals, Self::local)?;
         let names = self.unsigned()? as usize;
         for index in 0..names {
@@ -422,6 +485,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     fn close_function(&mut self) -> Result<()> {
         let (prepares_code, function) = (self.prepares_code, self.function());
         match FORMAT {
+            Lua55 => function.nil_registers = function.varargs.are_taken().into(),
             Lua54 if prepares_code => close_whole_loops(&mut function.code),
             Lua51 if prepares_code => {
                 // The chunk does not say which registers its code takes to be nil.

@@ -5,7 +5,7 @@ use super::token::Token;
 use super::value::{Key, Place, Table, Value};
 use super::{Compiler, Result, SYNTAX};
 use crate::bytecode::{Opcode, VariableKind};
-use crate::dialect::{Lua52, before};
+use crate::dialect::{Lua52, Lua55, before, since};
 
 impl Compiler<'_, '_> {
     /// Ends a list of `given` expressions, all pushed but the `last`, so that it leaves `wanted`
@@ -13,6 +13,7 @@ impl Compiler<'_, '_> {
     pub fn finish_list(&mut self, last: &Value, given: usize, wanted: usize) -> Result<()> {
         let (missing, surplus) = (wanted.saturating_sub(given), given.saturating_sub(wanted));
         if last.has_many_values() {
+            self.check_results(1 + missing)?;
             self.spread(last, Some(if surplus > 0 { 0 } else { 1 + missing as u8 }))?;
             self.take_registers(missing)?;
         } else {
@@ -21,6 +22,15 @@ impl Compiler<'_, '_> {
         }
         self.free_from(self.function.free_register - surplus as u8);
         Ok(())
+    }
+
+    /// Before Lua 5.5, other limits keep the results of one call within what its instruction can say.
+    fn check_results(&mut self, count: usize) -> Result<()> {
+        if before(Lua55) {
+            return Ok(());
+        }
+        self.require_registers(count)?;
+        self.check_count_field(count, "multiple results")
     }
 
     fn push_nils(&mut self, count: usize) -> Result<()> {
@@ -35,13 +45,16 @@ impl Compiler<'_, '_> {
     #[inline(never)]
     pub fn local_statement(&mut self) -> Result<()> {
         let (mut count, mut to_close) = (0, None);
+        let plain = VariableKind::Plain;
+        let shared = if since(Lua55) { self.attribute(plain)? } else { plain };
         let last_attribute = loop {
             let name = self.name()?;
             self.declare(name)?;
-            let attribute = self.attribute()?;
+            let attribute = self.attribute(shared)?;
             self.variables[self.function.scope_end + count].attribute = attribute;
             if attribute == VariableKind::ToClose && to_close.replace(count as u8).is_some() {
-                return Err(self.lexer.error(&"multiple to-be-closed variables in local list"));
+                let problem = "multiple to-be-closed variables in local list";
+                return Err(self.name_error(&[Piece::Text(problem)]));
             }
             count += 1;
             if !self.accept(Token::Comma)? {
@@ -88,9 +101,10 @@ impl Compiler<'_, '_> {
         Ok(())
     }
 
-    fn attribute(&mut self) -> Result<VariableKind> {
+    /// The attribute that follows, if there is one.
+    pub fn attribute(&mut self, otherwise: VariableKind) -> Result<VariableKind> {
         if !SYNTAX.has_attributes || !self.accept(Token::Less)? {
-            return Ok(VariableKind::Plain);
+            return Ok(otherwise);
         }
         let name = self.name()?;
         self.expect(Token::Greater)?;
@@ -133,6 +147,10 @@ impl Compiler<'_, '_> {
             self.field(&mut value)?;
         }
         let target = self.hold_target(&value)?;
+        // When the target is checked shows in the line of the error.
+        if since(Lua55) {
+            self.check_writable(target)?;
+        }
         self.function_body(&mut value, is_method, line)?;
         self.check_writable(target)?;
         self.store(&value, target)?;
@@ -190,7 +208,7 @@ impl Compiler<'_, '_> {
 
     /// Assigns the value in the highest register that is taken, and frees that.
     #[inline(never)]
-    fn pop_into(&mut self, target: Place) -> Result<()> {
+    pub fn pop_into(&mut self, target: Place) -> Result<()> {
         let top = self.function.free_register - 1;
         self.free_from(top);
         self.store(&Value::Register(top), target)

@@ -1,12 +1,29 @@
 //! The constants of the open functions.
 //!
 //! Each value remembers only the index that it was last given, in whichever function. So a value
-//! that an inner function has used in the meantime may be listed again, as `luac` lists it. Before
-//! Lua 5.3 each is listed once, so there a function that ends gives back the indices that it displaced.
+//! that an inner function has used in the meantime may be listed again, as the `luac` of Lua 5.3 and 5.4
+//! lists it. Elsewhere each is listed once, and a function that ends gives back the indices that it displaced.
 
 use super::{Compiler, Result, SYNTAX};
 use crate::bytecode::{Constant, StringId};
-use crate::dialect::{Lua53, Lua54, before};
+use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, Lua55, before, since};
+use crate::number::float_to_integer;
+
+pub const ARE_LISTED_ONCE: bool = before(Lua53) || since(Lua55);
+
+/// Lua 5.5 lists a float anew at each use, if the next greater one is whole.
+fn is_never_shared(value: Constant) -> bool {
+    since(Lua55)
+        && matches!(value, Constant::Float(float)
+            if float != 0.0 && float_to_integer(float * (1.0 + f64::EPSILON)).is_some())
+}
+
+/// Only Lua 5.1 and 5.2 fold to a negative zero, and in 5.1 the first zero stands for both.
+#[inline(always)]
+fn is_same(listed: Constant, value: Constant) -> bool {
+    let is_negative = |it| matches!(it, Constant::Float(float) if f64::is_sign_negative(float));
+    listed == value && (DIALECT.version != Lua52 || is_negative(listed) == is_negative(value))
+}
 
 impl Compiler<'_, '_> {
     /// The index of a string among the current function's constants.
@@ -31,7 +48,7 @@ impl Compiler<'_, '_> {
         }
         let last = *self.last_indices.entry(value)?;
         let index = self.reuse_or_add(last, value)?;
-        if index != last {
+        if index != last && !is_never_shared(value) {
             *self.last_indices.entry(value)? = index;
         }
         Ok(index)
@@ -40,8 +57,8 @@ impl Compiler<'_, '_> {
     /// Gives each constant of the function that is ending the index that it had before that began.
     pub fn restore_constant_indices(&mut self) -> Result<()> {
         let first = self.function.first_constant;
-        for (&value, &index) in self.constants.iter().zip(self.displaced_indices.iter()).skip(first)
-        {
+        let own = self.constants[first..].iter().zip(&self.displaced_indices[first..]);
+        for (&value, &index) in own.rev() {
             match value {
                 Constant::String(id) => self.lexer.uses(id).constant = index,
                 _ => *self.last_indices.entry(value)? = index,
@@ -51,14 +68,11 @@ impl Compiler<'_, '_> {
         Ok(())
     }
 
-    /// The index `last` if that still holds `value`, or else a new one.
-    ///
-    /// No constant is NaN. Only Lua 5.1 folds to a negative zero, and there the first zero of either
-    /// sign stands for both.
+    /// The index `last` if that still holds `value`, or else a new one. A NaN is always new.
     #[inline(always)]
     fn reuse_or_add(&mut self, last: u32, value: Constant) -> Result<u32> {
         let own = &self.constants[self.function.first_constant..];
-        if own.get(last as usize) == Some(&value) {
+        if own.get(last as usize).is_some_and(|&listed| is_same(listed, value)) {
             return Ok(last);
         }
         let index = own.len();
@@ -66,7 +80,7 @@ impl Compiler<'_, '_> {
             return Err(self.table_full("constants", index, "constant table overflow"));
         }
         self.constants.push(value)?;
-        if before(Lua53) {
+        if ARE_LISTED_ONCE {
             self.displaced_indices.push(last)?;
         }
         Ok(index as u32)

@@ -6,10 +6,11 @@
 use super::token::Token;
 use super::value::{Table, Value};
 use super::{Compiler, Pc, Result};
-use crate::bytecode::{Instruction, LIST_BATCH, TableSize};
+use crate::bytecode::{Instruction, TableSize};
+use crate::dialect::{Lua55, since};
 
 /// Nils take few instructions, so the limit on code does not bound the number of list items.
-const MAX_ITEMS: u32 = i32::MAX as u32;
+const MAX_ITEMS: u32 = i32::MAX as u32 / if since(Lua55) { 2 } else { 1 };
 
 /// A constructor whose end has not been reached.
 struct OpenTable {
@@ -71,7 +72,7 @@ impl Compiler<'_, '_> {
     #[inline(never)]
     fn push_item(&mut self, table: &OpenTable, item: &Value) -> Result<()> {
         self.push(item)?;
-        if self.waiting_items(table) == LIST_BATCH {
+        if self.waiting_items(table) == Instruction::list_batch(u8::MAX - 1 - table.register) {
             self.store_items(table, false)
         } else {
             Ok(())

@@ -6,7 +6,7 @@ use super::token::Token;
 use super::value::Value;
 use super::{Compiler, Result, SYNTAX};
 use crate::bytecode::{Constant, IS_LEGACY, Instruction, Opcode};
-use crate::dialect::{Lua52, Lua54, before, since};
+use crate::dialect::{Lua52, Lua53, Lua54, Lua55, before, since};
 
 impl Compiler<'_, '_> {
     pub fn block_ends(&self) -> bool {
@@ -44,7 +44,9 @@ impl Compiler<'_, '_> {
             self.descend()?;
         }
         let line = self.lexer.line;
-        match self.lexer.token {
+        let token = self.lexer.token;
+        match token {
+            Token::Name if self.starts_global_statement()? => self.global_statement(line)?,
             Token::Semicolon if since(Lua52) => self.lexer.advance()?,
             Token::If => self.if_statement(line)?,
             Token::While => self.while_loop(line)?,
@@ -69,6 +71,7 @@ impl Compiler<'_, '_> {
                 self.lexer.advance()?;
                 self.close_and_break()?;
             }
+            Token::Break | Token::Goto if since(Lua55) => self.late_goto(line)?,
             Token::Break | Token::Goto => self.goto_statement()?,
             Token::DoubleColon => self.label_statement()?,
             _ => self.expression_statement()?,
@@ -119,8 +122,8 @@ impl Compiler<'_, '_> {
     /// is only a jump becomes the condition's own jump, and is over on return.
     #[inline(never)]
     fn open_arm(&mut self) -> Result<Option<Label>> {
-        // Lua 5.1 tests before it reads `then`, which shows in the line of the test.
-        if before(Lua52) {
+        // Lua 5.1 and 5.5 never do that. They test before they read `then`, which shows in the line.
+        if before(Lua52) || since(Lua55) {
             let skip = self.condition()?;
             self.expect(Token::Then)?;
             return self.open_block(false).map(|()| Some(skip));
@@ -137,6 +140,9 @@ impl Compiler<'_, '_> {
             return Ok(Some(label));
         }
         self.goto_by(label)?;
+        if before(Lua53) {
+            self.empty_statements()?;
+        }
         while self.accept(Token::Semicolon)? {}
         if self.scope_ends() { self.close_block().map(|()| None) } else { self.jump().map(Some) }
     }
@@ -172,11 +178,15 @@ impl Compiler<'_, '_> {
                 self.emit_return(first, None)
             }
             _ if count == 1 => self.hold(&last).and_then(|only| self.emit_return(only, Some(1))),
-            _ => self.push(&last).and_then(|_| self.emit_return(first, Some(count as u8))),
+            _ => {
+                self.push(&last)?;
+                self.check_count_field(count, "returns")?;
+                self.emit_return(first, Some(count as u8))
+            }
         }
     }
 
-    /// Field C of a return or a tail call, which in Lua 5.4 counts a vararg function's parameters.
+    /// Field C of a return or a tail call, which since Lua 5.4 counts a vararg function's parameters.
     fn varargs_field(&self) -> u8 {
         let is_counted = !IS_LEGACY && self.function.varargs.are_taken();
         count_field(is_counted.then_some(self.function.parameters))

@@ -12,7 +12,7 @@
 //!
 //! A register that one of them takes stays taken until the caller goes back to its own base.
 
-use super::value::{Access, Place, Value};
+use super::value::{Access, Place, Table, Value};
 use super::{Compiler, Result};
 use crate::bytecode::{Constant, IS_LEGACY, Instruction, Opcode, Operand};
 use crate::dialect::{Lua52, Lua53, before};
@@ -42,6 +42,7 @@ impl Compiler<'_, '_> {
     fn make_other_single(&mut self, value: &mut Value) -> Result<()> {
         *value = match *value {
             Value::Variable(Place::Folded { variable }) => Value::Literal(self.folded(variable)),
+            Value::Variable(Place::Varargs { .. }) => Value::Register(self.vararg_table()),
             Value::Variable(place) => {
                 self.report_overlong_jump()?;
                 Value::Operation { instruction: load_of(place), line: self.lexer.last_line }
@@ -51,7 +52,7 @@ impl Compiler<'_, '_> {
                 Value::Register(base)
             }
             Value::Vararg { line } => {
-                Value::Operation { instruction: Instruction::vararg(0, Some(1)), line }
+                Value::Operation { instruction: self.vararg_copy(0, Some(1)), line }
             }
             single => single,
         };
@@ -69,9 +70,13 @@ impl Compiler<'_, '_> {
             Value::Variable(Place::Folded { variable }) => {
                 self.load_literal(self.folded(variable), to)
             }
+            Value::Variable(Place::Varargs { .. }) => {
+                let table = self.vararg_table();
+                self.copy(table, to)
+            }
             Value::Variable(place) => self.emit(load_of(place).with_a(to)),
             Value::Operation { instruction, line } => self.emit_on(line, instruction.with_a(to)),
-            Value::Vararg { line } => self.emit_on(line, Instruction::vararg(to, Some(1))),
+            Value::Vararg { line } => self.emit_on(line, self.vararg_copy(to, Some(1))),
             _ => self.write_in_steps(value, to),
         }
     }
@@ -85,7 +90,7 @@ impl Compiler<'_, '_> {
                 self.emit_on(line, fallback)
             }
             Value::Concatenation { base, count, line } if IS_LEGACY => self
-                .emit_on(line, Instruction::abc(Opcode::Concatenate, to, base, base + count - 1)),
+                .emit_on(line, Instruction::abc(Opcode::Concatenate, to, base, base + (count - 1))),
             Value::Concatenation { base, count, line } => {
                 self.emit_on(line, Instruction::abc(Opcode::Concatenate, base, count, 0))?;
                 self.copy(base, to)
@@ -112,6 +117,7 @@ impl Compiler<'_, '_> {
         match *value {
             Value::Variable(Place::Local { register, .. }) => Ok(register),
             Value::Register(register) if register < self.function.local_registers => Ok(register),
+            Value::Variable(Place::Varargs { .. }) => Ok(self.vararg_table()),
             _ => self.push(value),
         }
     }
@@ -166,7 +172,7 @@ impl Compiler<'_, '_> {
         let first = self.take_registers(1)?;
         match *value {
             Value::Call { base, arguments, line } => self.emit_call(base, arguments, count, line),
-            Value::Vararg { line } => self.emit_on(line, Instruction::vararg(first, count)),
+            Value::Vararg { line } => self.emit_on(line, self.vararg_copy(first, count)),
             _ => unreachable!("a single value cannot be spread"),
         }
     }
@@ -176,12 +182,17 @@ impl Compiler<'_, '_> {
         let base = self.function.free_register;
         let instruction = match place {
             Place::Local { register, .. } => return self.write_to(value, register),
-            Place::Folded { .. } => unreachable!("a constant is refused as a target"),
+            Place::Folded { .. } | Place::Varargs { .. } | Place::ConstantGlobal { .. } => {
+                unreachable!("a constant is refused as a target")
+            }
             Place::Upvalue(index) => {
                 Instruction::abc(Opcode::SetUpvalue, self.hold(value)?, index, 0)
             }
             Place::Global(key) => Instruction::abx(Opcode::SetGlobal, self.hold(value)?, key),
             Place::Element { table, key } => {
+                if let Table::Varargs(_) = table {
+                    self.vararg_table();
+                }
                 let Access { write, table, key, .. } = Access::new(table, key);
                 Instruction::with_operands(write, table, key, self.operand(value)?)
             }
@@ -240,10 +251,12 @@ fn load_of(place: Place) -> Instruction {
     match place {
         Place::Upvalue(index) => Instruction::abc(Opcode::GetUpvalue, 0, index, 0),
         Place::Global(key) => Instruction::abx(Opcode::GetGlobal, 0, key),
-        Place::Element { table, key } => {
+        Place::Element { table, key } | Place::ConstantGlobal { table, key, .. } => {
             let Access { read, table, key, .. } = Access::new(table, key);
             Instruction::with_operands(read, 0, Operand::Register(table), key)
         }
-        Place::Local { .. } | Place::Folded { .. } => unreachable!("a local needs no load"),
+        Place::Local { .. } | Place::Folded { .. } | Place::Varargs { .. } => {
+            unreachable!("a local needs no load")
+        }
     }
 }

@@ -3,6 +3,7 @@
 use super::value::{Key, Place, Table, Value};
 use super::{Compiler, Result};
 use crate::bytecode::{Constant, IS_LEGACY, Instruction, Opcode, Operand, StringId};
+use crate::dialect::{Lua55, before, since};
 
 /// Whether some instruction indexes an upvalue without loading it first.
 const INDEXES_UPVALUES: bool = Opcode::GetUpvalueField.exists() || Opcode::GetUpvalueTable.exists();
@@ -13,6 +14,7 @@ impl Compiler<'_, '_> {
     pub fn hold_table(&mut self, table: &Value) -> Result<Table> {
         match *table {
             Value::Variable(Place::Upvalue(index)) if INDEXES_UPVALUES => Ok(Table::Upvalue(index)),
+            Value::Variable(Place::Varargs { .. }) => Ok(Table::Varargs(self.function.parameters)),
             _ => self.hold(table).map(Table::Register),
         }
     }
@@ -31,7 +33,7 @@ impl Compiler<'_, '_> {
     pub fn named_element(&mut self, table: Table, name: StringId) -> Result<Place> {
         match self.string_constant(name)?.try_into() {
             Ok(index) if IS_LEGACY => Ok(Place::Element { table, key: Key::Constant(index) }),
-            Ok(index) if self.lexer.strings.is_short(name) => {
+            Ok(index) if self.lexer.strings.is_short(name) && !table.is_varargs() => {
                 Ok(Place::Element { table, key: Key::Field(index) })
             }
             _ => self.general_element(table, &Value::Literal(Constant::String(name))),
@@ -56,6 +58,9 @@ impl Compiler<'_, '_> {
         // Only a field can be taken straight from an upvalue. For any other key the table is loaded
         // after the code of the key, unless that is a literal.
         let (table, key) = match (table, key) {
+            (Table::Varargs(_), _) => {
+                return Ok(Place::Element { table, key: Key::Register(self.hold(key)?) });
+            }
             (Table::Register(table), _) => (table, self.index_or_register(key)?),
             (Table::Upvalue(index), Value::Literal(_)) => {
                 (self.push_upvalue(index)?, self.index_or_register(key)?)
@@ -103,11 +108,27 @@ impl Compiler<'_, '_> {
     pub fn push_method(&mut self, object: &Value, name: StringId) -> Result<u8> {
         self.saw_string(name)?;
         let base = self.function.free_register;
-        let object = Operand::Register(self.hold(object)?);
+        let object = self.hold(object)?;
         self.free_from(base);
         self.take_registers(2)?;
-        let key = self.operand(&Value::Literal(Constant::String(name)))?;
+        let name_literal = Value::Literal(Constant::String(name));
+        let key = if since(Lua55) && !self.lexer.strings.is_short(name) {
+            Operand::Register(self.push(&name_literal)?)
+        } else {
+            self.operand(&name_literal)?
+        };
         self.free_from(base + 2);
-        self.emit(Instruction::with_operands(Opcode::GetMethod, base, object, key)).map(|()| base)
+        let lookup = match key {
+            _ if before(Lua55) => {
+                Instruction::with_operands(Opcode::GetMethod, base, Operand::Register(object), key)
+            }
+            Operand::Constant(key) => Instruction::abc(Opcode::GetMethod, base, object, key),
+            // Lua 5.5 has the instruction only for a key that is a short constant.
+            Operand::Register(key) => {
+                self.emit_abc(Opcode::Move, base + 1, object, 0)?;
+                Instruction::abc(Opcode::GetTable, base, object, key)
+            }
+        };
+        self.emit(lookup).map(|()| base)
     }
 }

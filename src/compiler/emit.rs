@@ -6,7 +6,7 @@
 
 use super::{Compiler, Pc, Result, SYNTAX, Stop};
 use crate::bytecode::{IS_LEGACY, Instruction, MAX_LINE_DELTA, Opcode};
-use crate::dialect::{Lua52, Lua53, since};
+use crate::dialect::{Lua52, Lua53, Lua55, since};
 
 const MAX_INSTRUCTIONS: usize = i32::MAX as usize;
 
@@ -54,7 +54,7 @@ impl Compiler<'_, '_> {
     /// Announces that the next `count` instructions go on `line`, which may be before that of the last
     /// token taken.
     ///
-    /// `luac` 5.4 anchors such an instruction in the line table if it would have needed an anchor on
+    /// Since Lua 5.4 `luac` anchors such an instruction in the line table if it would have needed an anchor on
     /// the token's line. That changes no line, but it shows in the bytes of a chunk.
     #[inline(always)]
     pub fn backdate(&mut self, count: u32, line: u32) -> Result<()> {
@@ -99,6 +99,9 @@ impl Compiler<'_, '_> {
 
     #[cold]
     fn out_of_registers(&mut self) -> Stop {
+        if since(Lua55) {
+            return self.too_many("registers", u8::MAX.into(), self.function.first_line);
+        }
         let problem = if since(Lua53) { "needs too many registers" } else { "too complex" };
         self.syntax_error(&("function or expression ", problem))
     }
@@ -122,7 +125,7 @@ impl Compiler<'_, '_> {
     /// their neighbours.
     #[inline(never)]
     pub fn load_nils(&mut self, first: u8, count: u8) -> Result<()> {
-        let last = first + count - 1;
+        let last = first + (count - 1);
         let (pc, function) = (self.pc(), &mut self.function);
         let is_at_start = pc == function.first_pc && function.last_jump_target.is_none();
         if SYNTAX.clears_registers && is_at_start && first >= function.local_registers {

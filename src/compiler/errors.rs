@@ -4,7 +4,7 @@ use super::lexer::{Delimiter, Lexer};
 use super::token::Token;
 use super::{Compiler, Result, Stop};
 use crate::bytecode::{Failure, StringId, StringPool};
-use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, before, since};
+use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, Lua55, before, since};
 use crate::text::{Message, ShortSource, until_zero};
 
 /// The limit on nested C calls and nested source together.
@@ -64,11 +64,14 @@ impl Message for NearToken<'_, '_, '_> {
                 near(&Quoted(UntilZero((end("["), lexer.strings.get(lexer.string), end("]")))));
             }
             (Token::Stray, [0]) => {}
-            (Token::Stray, &[byte]) if before(Lua53) && byte.is_ascii_control() => {
+            (Token::Stray, &[byte]) if before(Lua52) && byte.is_ascii_control() => {
                 near(&Quoted(("char(", u32::from(byte), ")")));
             }
             (Token::Stray, &[byte]) if since(Lua53) && !byte.is_ascii_graphic() => {
                 near(&Quoted(("<\\", u32::from(byte), ">")));
+            }
+            (Token::Stray, &[byte]) if since(Lua52) && !byte.is_ascii_graphic() => {
+                near(&("char(", u32::from(byte), ")"));
             }
             (Token::Stray | Token::Number, text) => near(&Quoted(text)),
             (token, _) => near(&token),
@@ -127,9 +130,14 @@ impl<'m> Lexer<'m, '_> {
         self.stop(self.failure_here(&(problem, " near ", Quoted(self.input.marked()))))
     }
 
-    /// An error that shows the value of a string so far, and the escape that is being read.
+    /// An error that shows the value of a string so far, and the escape that is being read. Lua 5.2
+    /// shows an escape alone.
     #[cold]
     pub fn error_in_string(&mut self, problem: &str) -> Stop {
+        if DIALECT.version == Lua52 && !self.input.marked().is_empty() {
+            let escape = Quoted(UntilZero(self.input.marked()));
+            return self.stop(self.failure_here(&(problem, " near ", escape)));
+        }
         let text = UntilZero((StringEnd(self.delimiter, "["), &*self.text, self.input.marked()));
         self.stop(self.failure_here(&(problem, " near ", Quoted(text))))
     }
@@ -168,6 +176,10 @@ impl Compiler<'_, '_> {
     /// An error about the meaning of names, which shows no token.
     #[cold]
     pub fn name_error(&mut self, pieces: &[Piece]) -> Stop {
+        // Since Lua 5.5 it is on the line of the last token that was taken.
+        if since(Lua55) {
+            self.lexer.line = self.lexer.last_line;
+        }
         let failure = self.lexer.failure_here(&Pieces(pieces, &self.lexer.strings));
         self.lexer.stop(failure)
     }
@@ -195,6 +207,14 @@ impl Compiler<'_, '_> {
         } else {
             self.syntax_error(&("too many ", what, " (limit is ", limit, ") in ", function))
         }
+    }
+
+    /// Makes sure that a field of an instruction can count so many values.
+    pub fn check_count_field(&mut self, count: usize, what: &str) -> Result<()> {
+        if count < u8::MAX.into() {
+            return Ok(());
+        }
+        Err(self.too_many(what, u8::MAX.into(), self.function.first_line))
     }
 
     /// One of a function's tables is full. `message_in_5_1` is the whole message in Lua 5.1.
@@ -229,7 +249,7 @@ impl Compiler<'_, '_> {
         if self.depth > limit { Err(self.too_deep()) } else { Ok(()) }
     }
 
-    /// In Lua 5.4 this is the run-time overflow of the C stack, and before that a syntax error.
+    /// Since Lua 5.4 this is the run-time overflow of the C stack, and before that a syntax error.
     #[cold]
     fn too_deep(&mut self) -> Stop {
         if since(Lua54) {
@@ -242,7 +262,7 @@ impl Compiler<'_, '_> {
     }
 
     /// Counts one more target of an assignment, after `earlier` ones, against the nesting limit.
-    /// Only in Lua 5.4 do the targets also leave less room for the expressions.
+    /// Only since Lua 5.4 do the targets also leave less room for the expressions.
     pub fn count_target(&mut self, earlier: usize) -> Result<()> {
         let room = MAX_DEPTH.saturating_sub(self.depth) as usize;
         if since(Lua54) {

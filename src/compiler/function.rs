@@ -2,14 +2,17 @@
 
 use core::mem::replace;
 
+use super::constants::ARE_LISTED_ONCE;
+use super::globals::Globals;
 use super::jumps::Landing;
 use super::token::Token;
 use super::value::Value;
 use super::{Compiler, Pc, Result, SYNTAX};
 use crate::bytecode::{
-    Function, IS_LEGACY, Instruction, Lines, Opcode, StringId, Upvalue, Varargs, VariableKind,
+    Function, IS_LEGACY, Instruction, Lines, Opcode, StoredAt, StringId, Upvalue, Varargs,
+    VariableKind,
 };
-use crate::dialect::{DIALECT, Lua52, Lua53, before, since};
+use crate::dialect::{DIALECT, Lua52, Lua55, before, since};
 use crate::memory::{Memory, OutOfMemory, Vector};
 
 /// A function whose end has not been reached. Each `first_` field is where its part of one of the
@@ -107,11 +110,11 @@ impl<'m> Compiler<'m, '_> {
         self.lexer.uses.reserve(16)?;
         self.open_block(false)?;
         if !DIALECT.has_environments {
-            self.environment_name = self.lexer.intern("_ENV")?;
-            let (name, kind) = (Some(self.environment_name), VariableKind::Plain);
+            self.globals = Globals::new(&mut self.lexer)?;
+            let (name, kind) = (Some(self.globals.environment), VariableKind::Plain);
             self.function.upvalues.push(Upvalue { name, in_stack: true, index: 0, kind })?;
         }
-        self.start_varargs()
+        self.start_varargs(false)
     }
 
     /// Parameters and a body.
@@ -171,40 +174,11 @@ impl<'m> Compiler<'m, '_> {
             has_more = !is_vararg && self.accept(Token::Comma)?;
         }
         let count = self.variables.len() - self.function.first_variable;
+        let has_vararg_local = is_vararg && self.declare_vararg_local()?;
         self.bring_into_scope(count)?;
         self.take_registers(count)?;
         self.function.parameters = count as u8;
-        if is_vararg {
-            self.start_varargs()?;
-        }
-        if is_vararg && SYNTAX.has_implicit_arg {
-            self.declare_hidden("arg")?;
-            self.bring_into_scope(1)?;
-            self.take_registers(1)?;
-            (self.function.varargs, self.function.nil_registers) = (Varargs::InTable, 1);
-        }
-        Ok(())
-    }
-
-    fn start_varargs(&mut self) -> Result<()> {
-        self.function.varargs = Varargs::Kept;
-        if Opcode::VarargPrepare.exists() {
-            self.emit_abc(Opcode::VarargPrepare, self.function.parameters, 0, 0)?;
-        }
-        Ok(())
-    }
-
-    /// `...`
-    pub fn vararg(&mut self) -> Result<Value> {
-        match self.function.varargs {
-            Varargs::None => {
-                return Err(self.syntax_error(&"cannot use '...' outside a vararg function"));
-            }
-            Varargs::InTable => self.function.varargs = Varargs::KeptWithoutTable,
-            Varargs::Kept | Varargs::KeptWithoutTable => {}
-        }
-        self.report_overlong_jump()?;
-        Ok(Value::Vararg { line: self.lexer.last_line })
+        if is_vararg { self.start_varargs(has_vararg_local) } else { Ok(()) }
     }
 
     #[inline(never)]
@@ -242,15 +216,21 @@ impl<'m> Compiler<'m, '_> {
             self.end_scope(&block);
         }
         self.emit_return(self.function.local_registers, Some(0))?;
+        if since(Lua55) {
+            self.settle_gotos(&block)?;
+        }
         self.end_scope(&block);
         self.blocks.pop();
         self.hide_labels(&block);
         self.refuse_waiting_gotos(&block)?;
         self.link_jumps()?;
+        if SYNTAX.has_named_varargs && self.function.varargs == Varargs::InTable {
+            self.read_varargs_from_table();
+        }
         if self.function.needs_closing && !IS_LEGACY {
             self.make_returns_close();
         }
-        if before(Lua53) && !self.enclosing.is_empty() {
+        if ARE_LISTED_ONCE && !self.enclosing.is_empty() {
             self.restore_constant_indices()?;
         }
 
@@ -277,6 +257,7 @@ impl<'m> Compiler<'m, '_> {
                 self.lines[first_pc..].iter().copied(),
                 forced,
             )?,
+            stored_at: StoredAt::NOWHERE,
         };
         self.lines.truncate(first_pc);
         self.forced_anchors.truncate(first_forced);

@@ -7,6 +7,8 @@
 //!
 //! A name leads to its latest visible label and to the chain of gotos that wait for it, so a label
 //! looks at no other gotos. A `break` waits for the end of a loop under the name `break`.
+//!
+//! Lua 5.5 has the same labels, but resolves its gotos as in [`late_gotos`](super::late_gotos).
 
 use super::errors::Piece::{Line, Name, Text};
 use super::jumps::Label;
@@ -14,7 +16,7 @@ use super::scope::Block;
 use super::token::Token;
 use super::{Compiler, Link, Pc, Result, SYNTAX, Stop};
 use crate::bytecode::{ENCODING, Opcode, StringId};
-use crate::dialect::{Lua54, before, since};
+use crate::dialect::{Lua54, Lua55, before, since};
 use crate::memory::{Memory, Vector};
 
 /// How many labels may be visible, and how many gotos may wait, at once.
@@ -22,33 +24,42 @@ const MAX_ENTRIES: usize = i16::MAX as usize;
 
 pub struct Gotos<'m> {
     /// The labels that are in scope.
-    labels: Vector<'m, NamedLabel>,
+    pub labels: Vector<'m, NamedLabel>,
     /// The gotos that have had to wait. One's index is its number.
-    numbered: Vector<'m, Goto>,
+    pub numbered: Vector<'m, Goto>,
     /// How many of those still wait.
-    waiting: usize,
+    pub waiting: usize,
+}
+
+/// What is in scope at some point.
+#[derive(Clone, Copy)]
+pub struct Scope {
+    /// The variables below this in the compiler's stack of them.
+    pub variables: usize,
+    /// The registers below this hold the locals among them.
+    pub local_registers: u8,
 }
 
 #[derive(Clone, Copy)]
-struct NamedLabel {
+pub struct NamedLabel {
     name: StringId,
     line: u32,
-    pc: Pc,
-    /// The registers below this hold the locals that are in scope there.
-    local_registers: u8,
+    pub pc: Pc,
+    pub scope: Scope,
     shadowed: Link,
 }
 
 #[derive(Clone, Copy)]
-struct Goto {
-    name: StringId,
-    line: u32,
+pub struct Goto {
+    pub name: StringId,
+    pub line: u32,
     /// Where its jumps go, or `None` once that has been placed.
-    target: Option<Label>,
+    pub target: Option<Label>,
+    pub scope: Scope,
     /// It leaves variables that its label must close, where jumps cannot.
-    needs_closing: bool,
+    pub needs_closing: bool,
     /// The goto before it that waits for the same name.
-    previous: Link,
+    pub previous: Link,
 }
 
 /// The gotos that a label has ended the wait of.
@@ -74,6 +85,10 @@ impl<'m> Gotos<'m> {
 }
 
 impl Compiler<'_, '_> {
+    pub fn scope(&self) -> Scope {
+        Scope { variables: self.function.scope_end, local_registers: self.function.local_registers }
+    }
+
     /// The label that a goto here is sure to mean, and that a new label may not share a name with.
     /// Before Lua 5.4 a block may reuse the name of a label outside it, so only its own are sure.
     fn visible_label(&mut self, name: StringId) -> Option<NamedLabel> {
@@ -102,8 +117,8 @@ impl Compiler<'_, '_> {
             let target = self.jump()?;
             return self.wait_for_label(name, line, target);
         };
-        if self.function.local_registers > label.local_registers {
-            self.emit_abc(Opcode::Close, label.local_registers, 0, 0)?;
+        if self.function.local_registers > label.scope.local_registers {
+            self.emit_abc(Opcode::Close, label.scope.local_registers, 0, 0)?;
         }
         self.jump_back(label.pc)
     }
@@ -127,7 +142,7 @@ impl Compiler<'_, '_> {
         Ok((self.name()?, line))
     }
 
-    fn break_name(&mut self) -> Result<StringId> {
+    pub fn break_name(&mut self) -> Result<StringId> {
         self.lexer.intern("break")
     }
 
@@ -145,12 +160,13 @@ impl Compiler<'_, '_> {
         self.wait_for_label(name, self.lexer.line, target)
     }
 
-    fn wait_for_label(&mut self, name: StringId, line: u32, target: Label) -> Result<()> {
+    pub fn wait_for_label(&mut self, name: StringId, line: u32, target: Label) -> Result<()> {
         self.check_room(self.gotos.waiting)?;
         let link = Link::to(self.gotos.next_number());
         let previous = core::mem::replace(&mut self.lexer.uses(name).goto, link);
         self.gotos.waiting += 1;
-        let goto = Goto { name, line, target: Some(target), needs_closing: false, previous };
+        let (target, scope) = (Some(target), self.scope());
+        let goto = Goto { name, line, target, scope, needs_closing: false, previous };
         Ok(self.gotos.numbered.push(goto)?)
     }
 
@@ -178,8 +194,8 @@ impl Compiler<'_, '_> {
     fn send_back_if_visible(&mut self, name: StringId, first: usize) -> Result<()> {
         let Some(label) = self.visible_label(name) else { return Ok(()) };
         let place = |compiler: &mut Self, target| {
-            if compiler.function.local_registers > label.local_registers {
-                compiler.close_on_the_way(target, label.local_registers);
+            if compiler.function.local_registers > label.scope.local_registers {
+                compiler.close_on_the_way(target, label.scope.local_registers);
             }
             compiler.aim(target, label.pc)
         };
@@ -197,13 +213,19 @@ impl Compiler<'_, '_> {
             self.declare_label(name, line)?;
         }
         self.expect(Token::DoubleColon)?;
-        while matches!(self.lexer.token, Token::Semicolon | Token::DoubleColon) {
-            self.statement()?;
-        }
+        self.empty_statements()?;
         if since(Lua54) {
             self.declare_label(name, line)?;
         }
-        self.land_gotos(name)
+        if since(Lua55) { Ok(()) } else { self.land_gotos(name) }
+    }
+
+    /// Takes the statements that make no code: semicolons and labels.
+    pub fn empty_statements(&mut self) -> Result<()> {
+        while matches!(self.lexer.token, Token::Semicolon | Token::DoubleColon) {
+            self.statement()?;
+        }
+        Ok(())
     }
 
     fn declare_label(&mut self, name: StringId, line: u32) -> Result<()> {
@@ -214,8 +236,11 @@ impl Compiler<'_, '_> {
         let index = self.gotos.label_count();
         self.check_room(index)?;
         let shadowed = core::mem::replace(&mut self.lexer.uses(name).label, Link::to(index));
-        let (pc, local_registers) = (self.mark_jump_target(), self.function.local_registers);
-        Ok(self.gotos.labels.push(NamedLabel { name, line, pc, local_registers, shadowed })?)
+        // At the end of a block, nothing follows that could use its variables.
+        let is_outside = since(Lua55) && self.scope_ends();
+        let scope = if is_outside { self.block().outer_scope() } else { self.scope() };
+        let pc = self.mark_jump_target();
+        Ok(self.gotos.labels.push(NamedLabel { name, line, pc, scope, shadowed })?)
     }
 
     /// Brings the current block's gotos to `name` here.
@@ -237,13 +262,14 @@ impl Compiler<'_, '_> {
     }
 
     #[cold]
-    fn jumps_into_scope(&mut self, goto: Goto, variable: StringId) -> Stop {
+    pub fn jumps_into_scope(&mut self, goto: Goto, variable: StringId) -> Stop {
         self.name_error(&[
             Text("<goto "),
             Name(goto.name),
             Text("> at line "),
             Line(goto.line),
-            Text(" jumps into the scope of local '"),
+            Text(" jumps into the scope of "),
+            Text(if since(Lua55) { "'" } else { "local '" }),
             Name(variable),
             Text("'"),
         ])

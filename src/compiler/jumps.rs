@@ -125,6 +125,13 @@ impl Compiler<'_, '_> {
         }
     }
 
+    /// Makes the one jump to `label` change places with the instruction after it, which becomes `first`.
+    pub fn precede_jump(&mut self, label: Label, first: Instruction) {
+        let jump = &mut self.jumps[label.0 as usize];
+        self.code[jump.pc as usize] = first;
+        jump.pc += 1;
+    }
+
     /// The position of the next instruction, which is no longer reached only from the one before.
     #[inline]
     pub fn mark_jump_target(&mut self) -> Pc {

@@ -140,6 +140,8 @@ impl Lexer<'_, '_> {
             if before(Lua52) {
                 self.input.set_mark();
                 self.error_in_string("escape sequence too large")
+            } else if before(Lua53) {
+                self.error_in_string("decimal escape too large")
             } else {
                 self.bad_escape("decimal escape too large")
             }

@@ -4,9 +4,9 @@ use super::token::Token;
 use super::value::Value;
 use super::{Compiler, Pc, Result, SYNTAX};
 use crate::bytecode::{
-    ENCODING, GenericSlots, Instruction, LOOP_SLOTS, NumericSlots, Opcode, StringId,
+    ENCODING, GenericSlots, Instruction, LOOP_SLOTS, NumericSlots, Opcode, StringId, VariableKind,
 };
-use crate::dialect::{DIALECT, Lua52, since};
+use crate::dialect::{DIALECT, Lua52, Lua55, before, since};
 use crate::number::Number;
 
 const NUMERIC: NumericSlots = LOOP_SLOTS.numeric;
@@ -57,13 +57,19 @@ impl Compiler<'_, '_> {
             self.close_block()?;
             self.aim(again, start)?;
         } else if SYNTAX.has_goto {
-            // The way out passes the end of the block, and the way round closes for itself.
-            self.close_block()?;
+            // The way out passes the end of the block, and the way round closes for itself. Since
+            // Lua 5.5 that end comes last, so the variables are in scope on both ways.
+            if before(Lua55) {
+                self.close_block()?;
+            }
             let exit = self.jump()?;
             self.land(again)?;
             self.emit_abc(Opcode::Close, body.first_register, 0, 0)?;
             self.jump_back(start)?;
             self.land(exit)?;
+            if since(Lua55) {
+                self.close_block()?;
+            }
         } else {
             // The way out is a `break`, and the way round passes the end of the block.
             self.close_and_break()?;
@@ -90,7 +96,10 @@ impl Compiler<'_, '_> {
 
     fn declare_loop_variables(&mut self, hidden: &[&str], first: StringId) -> Result<()> {
         hidden.iter().try_for_each(|name| self.declare_hidden(name))?;
-        self.declare(first)
+        self.declare_as(
+            first,
+            if since(Lua55) { VariableKind::Constant } else { VariableKind::Plain },
+        )
     }
 
     /// The body of a `for`, with its `count` visible variables.
@@ -147,16 +156,16 @@ impl Compiler<'_, '_> {
         if GENERIC.closing.is_some() {
             self.add_to_be_closed();
             self.emit_abc(Opcode::IteratorPrepare, base, 0, 0)?;
-            self.loop_body(count.into())?;
+            self.loop_body(count)?;
             self.aim_loop_start(prepare)?;
             self.backdate(1, line)?;
-            self.emit_on(line, Instruction::abc(Opcode::IteratorCall, base, 0, count))?;
+            self.emit_on(line, Instruction::abc(Opcode::IteratorCall, base, 0, count as u8))?;
             return self.emit_loop_end(Opcode::IteratorLoop, base, prepare + 1, line);
         }
         let call = self.jump()?;
-        self.loop_body(count.into())?;
+        self.loop_body(count)?;
         self.land(call)?;
-        self.emit_on(line, Instruction::abc(Opcode::GeneratorCall, base, 0, count))?;
+        self.emit_on(line, Instruction::abc(Opcode::GeneratorCall, base, 0, count as u8))?;
         // Lua 5.1 puts the jump back on the last line of the body.
         let line = if since(Lua52) { line } else { self.lexer.last_line };
         self.emit_loop_end(Opcode::GeneratorLoop, base + GENERIC.control, prepare + 1, line)
@@ -164,7 +173,7 @@ impl Compiler<'_, '_> {
 
     /// `, name in expressions do`. Returns the number of variables and the line of the expressions.
     #[inline(never)]
-    fn generic_header(&mut self, first: StringId) -> Result<(u8, u32)> {
+    fn generic_header(&mut self, first: StringId) -> Result<(usize, u32)> {
         let base = self.function.free_register;
         self.declare_loop_variables(GENERIC.hidden_names, first)?;
         let mut count = 1;

@@ -9,7 +9,7 @@
 //! - [`jumps`] are records in a table, and get their offsets when their function ends.
 //!
 //! Time and memory are linear in the source. Everything known about a name hangs from its
-//! [`StringId`], so nothing is searched for, and the functions that are open share one set of
+//! id, so nothing is searched for, and the functions that are open share one set of
 //! stacks, from which each is copied out at its exact size.
 
 #![forbid(unsafe_code)]
@@ -24,8 +24,10 @@ mod elements;
 mod emit;
 mod errors;
 mod function;
+mod globals;
 mod gotos;
 mod jumps;
+mod late_gotos;
 mod lexer;
 mod literals;
 mod loops;
@@ -34,19 +36,19 @@ mod parser;
 mod scope;
 mod token;
 mod value;
+mod varargs;
 
 #[cfg(test)]
 mod tests;
 
-use crate::bytecode::{
-    Chunk, Constant, ConstantIndices, Failure, Input, Instruction, Local, StringId,
-};
+use crate::bytecode::{Chunk, Constant, ConstantIndices, Failure, Input, Instruction, Local};
 use crate::dialect::DIALECT;
 use crate::dialect::syntax::Syntax;
 use crate::memory::{Boxed, Memory, OutOfMemory, Vector};
 
 use choice::Choices;
 use function::OpenFunction;
+use globals::Globals;
 use gotos::Gotos;
 use jumps::Jump;
 use lexer::Lexer;
@@ -85,7 +87,7 @@ pub fn compile<'m, 's>(
         blocks: Vector::new(memory),
         gotos: Gotos::new(memory),
         targets: Vector::new(memory),
-        environment_name: StringId(0),
+        globals: Globals::BLANK,
     })?;
     let parsed = compiler.main_function();
     if parsed.is_err() {
@@ -144,7 +146,7 @@ struct Compiler<'m, 's> {
     constants: Vector<'m, Constant>,
     /// The index that each constant other than a string was last given.
     last_indices: ConstantIndices<'m>,
-    /// Before Lua 5.3: the index that each of `constants` had before.
+    /// Where a function lists each constant once: the index that each of `constants` had before.
     displaced_indices: Vector<'m, u32>,
     /// Variables that are in scope, or are declared and about to be.
     variables: Vector<'m, Variable>,
@@ -154,8 +156,7 @@ struct Compiler<'m, 's> {
     gotos: Gotos<'m>,
     /// The left sides of the multiple assignments under way.
     targets: Vector<'m, Place>,
-    /// `_ENV`, in the dialects that have it.
-    environment_name: StringId,
+    globals: Globals,
 }
 
 /// Where one string was last used as the name of a variable, as a constant, as a label and by a

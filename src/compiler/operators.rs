@@ -4,7 +4,7 @@ use super::token::Token;
 use super::value::Value;
 use super::{Compiler, Result};
 use crate::bytecode::{Constant, IS_LEGACY, Instruction, Opcode, Operand};
-use crate::dialect::{Lua52, Lua53, since};
+use crate::dialect::{DIALECT, Lua52, Lua53, since};
 use crate::number::{self, Number, Operator};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,7 +55,7 @@ fn fold(operator: Operator, left: Number, right: Number) -> Option<Number> {
         return None;
     }
     match number::apply(operator, left, right).ok()? {
-        Number::Float(result) if result.is_nan() => None,
+        Number::Float(result) if result.is_nan() && DIALECT.version != Lua52 => None,
         // Later versions leave a zero to run time, since it may be negative.
         Number::Float(0.0) if since(Lua53) => None,
         result => Some(result),

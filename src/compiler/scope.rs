@@ -5,15 +5,18 @@
 
 use super::errors::Piece;
 use super::function::OpenFunction;
+use super::gotos::Scope;
 use super::value::{Place, Value};
 use super::{Compiler, Link, Result, SYNTAX};
-use crate::bytecode::{Constant, ENCODING, Local, Opcode, StringId, Upvalue, VariableKind};
-use crate::dialect::{DIALECT, Lua52, before};
+use crate::bytecode::{
+    Constant, ENCODING, Local, Opcode, StringId, Upvalue, Varargs, VariableKind,
+};
+use crate::dialect::{DIALECT, Lua52, Lua55, before, since};
 
-/// How many of a function's variables may be in scope at once.
+/// How many of a function's variables may be in scope at once. Lua 5.5 counts only those in registers.
 const MAX_VARIABLES: usize = 200;
 
-/// How many locals a function may have in all.
+/// How many locals a function may have in all, and in Lua 5.5 how many variables may be declared at once.
 const MAX_LOCALS: usize = i16::MAX as usize;
 
 #[derive(Clone, Copy)]
@@ -35,6 +38,8 @@ enum Storage {
     Register { register: u8, local: u32 },
     /// It stands for this literal.
     Folded(Constant),
+    /// It only declares its name to be that of a global.
+    Global,
 }
 
 /// Each `first_` field is where the block's own items of that kind start.
@@ -51,6 +56,13 @@ pub struct Block {
     pub allows_tail_calls: bool,
 }
 
+impl Block {
+    /// What is in scope just before it, and just after.
+    pub fn outer_scope(&self) -> Scope {
+        Scope { variables: self.first_variable, local_registers: self.first_register }
+    }
+}
+
 impl<'m> Compiler<'m, '_> {
     /// The innermost block.
     pub fn block(&mut self) -> &mut Block {
@@ -60,12 +72,19 @@ impl<'m> Compiler<'m, '_> {
 
     /// Adds a variable that is not yet in scope.
     pub fn declare(&mut self, name: StringId) -> Result<()> {
-        if self.variables.len() - self.function.first_variable >= MAX_VARIABLES {
+        self.declare_as(name, VariableKind::Plain)
+    }
+
+    pub fn declare_as(&mut self, name: StringId, attribute: VariableKind) -> Result<()> {
+        if before(Lua55) && self.variables.len() - self.function.first_variable >= MAX_VARIABLES {
             return Err(self.too_many("local variables", MAX_VARIABLES, self.function.first_line));
+        }
+        if since(Lua55) && self.variables.len() >= MAX_LOCALS {
+            return Err(self.table_full("variable declarations", MAX_LOCALS, ""));
         }
         Ok(self.variables.push(Variable {
             name,
-            attribute: VariableKind::Plain,
+            attribute,
             storage: Storage::Folded(Constant::Nil),
             first_goto: 0,
             shadowed: Link::default(),
@@ -91,6 +110,10 @@ impl<'m> Compiler<'m, '_> {
                 ));
             }
             let register = self.function.local_registers;
+            if since(Lua55) && usize::from(register) == MAX_VARIABLES {
+                let first_line = self.function.first_line;
+                return Err(self.too_many("local variables", MAX_VARIABLES, first_line));
+            }
             self.function.local_registers += 1;
             let name = self.bind_next(Storage::Register { register, local: local as u32 });
             let start_pc = self.pc() - self.function.first_pc;
@@ -102,6 +125,14 @@ impl<'m> Compiler<'m, '_> {
     /// Brings the next declared variable into scope, standing for `literal`.
     pub fn bring_folded_into_scope(&mut self, literal: Constant) {
         self.bind_next(Storage::Folded(literal));
+    }
+
+    /// Brings all declared variables into scope, as globals.
+    pub fn bring_globals_into_scope(&mut self) {
+        while self.function.scope_end < self.variables.len() {
+            self.bind_next(Storage::Global);
+            self.globals.declarations += 1;
+        }
     }
 
     /// Has the name of the next declared variable lead to it, and returns that name.
@@ -122,7 +153,7 @@ impl<'m> Compiler<'m, '_> {
     pub fn folded(&self, variable: u32) -> Constant {
         match self.variables[variable as usize].storage {
             Storage::Folded(literal) => literal,
-            Storage::Register { .. } => unreachable!("the variable has a register"),
+            _ => unreachable!("the variable is not folded"),
         }
     }
 
@@ -139,8 +170,10 @@ impl<'m> Compiler<'m, '_> {
         let end_pc = self.pc() - self.function.first_pc;
         for variable in self.variables[block.first_variable..].iter().rev() {
             self.lexer.uses(variable.name).variable = variable.shadowed;
-            if let Storage::Register { local, .. } = variable.storage {
-                self.locals[local as usize].end_pc = end_pc;
+            match variable.storage {
+                Storage::Register { local, .. } => self.locals[local as usize].end_pc = end_pc,
+                Storage::Global if SYNTAX.has_global_declarations => self.globals.declarations -= 1,
+                _ => {}
             }
         }
         self.variables.truncate(block.first_variable);
@@ -174,6 +207,9 @@ impl<'m> Compiler<'m, '_> {
     #[inline(never)]
     pub fn close_block(&mut self) -> Result<()> {
         let block = *self.block();
+        if since(Lua55) {
+            return self.close_block_and_settle_gotos(&block);
+        }
         if block.needs_closing && SYNTAX.has_goto {
             self.close_on_jumps_out(&block)?;
         }
@@ -218,31 +254,26 @@ impl<'m> Compiler<'m, '_> {
         Ok(())
     }
 
-    /// `_ENV.name`
-    #[inline(never)]
-    fn global(&mut self, name: StringId, result: &mut Value) -> Result<()> {
-        let base = self.function.free_register;
-        let environment = self.resolve(self.environment_name)?.map_or(Value::NIL, Value::Variable);
-        let table = self.hold_table(&environment)?;
-        *result = Value::Variable(self.named_element(table, name)?);
-        self.free_from(base);
-        Ok(())
-    }
-
     /// The variable called `name`, unless it is a global.
     #[inline(always)]
-    fn resolve(&mut self, name: StringId) -> Result<Option<Place>> {
+    pub fn resolve(&mut self, name: StringId) -> Result<Option<Place>> {
         let declared = self.lexer.uses(name).variable.at_least(0);
         if let Some(index) = declared {
             let variable = index as u32;
             match self.variables[index].storage {
                 Storage::Register { register, .. } if index >= self.function.first_variable => {
-                    return Ok(Some(Place::Local { register, variable }));
+                    let is_varargs = SYNTAX.has_named_varargs
+                        && self.variables[index].attribute == VariableKind::Varargs;
+                    return Ok(Some(match is_varargs {
+                        true => Place::Varargs { variable },
+                        false => Place::Local { register, variable },
+                    }));
                 }
+                Storage::Global => return Ok(None),
                 Storage::Register { .. } => {}
                 Storage::Folded(_) => return Ok(Some(Place::Folded { variable })),
             }
-        } else if DIALECT.has_environments || name != self.environment_name {
+        } else if DIALECT.has_environments || name != self.globals.environment {
             return Ok(None);
         }
         let index = match self.function.find_upvalue(name) {
@@ -274,6 +305,9 @@ impl<'m> Compiler<'m, '_> {
             }) = owned.map(|index| &self.variables[index])
             {
                 function.needs_closing = true;
+                if attribute == VariableKind::Varargs {
+                    function.varargs = Varargs::InTable;
+                }
                 self.blocks[block as usize].needs_closing = true;
                 break Upvalue {
                     name: Some(name),
@@ -302,7 +336,10 @@ impl<'m> Compiler<'m, '_> {
     pub fn check_writable(&mut self, target: Place) -> Result<()> {
         let (name, attribute) = match target {
             _ if !SYNTAX.has_attributes => return Ok(()),
-            Place::Local { variable, .. } | Place::Folded { variable } => {
+            Place::ConstantGlobal { name, .. } => (Some(name), VariableKind::Constant),
+            Place::Local { variable, .. }
+            | Place::Folded { variable }
+            | Place::Varargs { variable } => {
                 let variable = &self.variables[variable as usize];
                 (Some(variable.name), variable.attribute)
             }

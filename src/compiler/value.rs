@@ -9,7 +9,7 @@
 //! - **So a value is used at once**, before any other code is emitted. Only a literal or a local may
 //!   be kept for later, since it depends on no temporary.
 
-use crate::bytecode::{Constant, Instruction, Opcode, Operand};
+use crate::bytecode::{Constant, Instruction, Opcode, Operand, StringId};
 use crate::number::Number;
 
 #[derive(Clone, Copy)]
@@ -72,6 +72,10 @@ pub enum Place {
     Folded {
         variable: u32,
     },
+    /// The function's own named varargs, which get a table only if they are used as a whole.
+    Varargs {
+        variable: u32,
+    },
     Upvalue(u8),
     /// A Lua 5.1 global, by the constant that names it.
     Global(u32),
@@ -79,12 +83,20 @@ pub enum Place {
         table: Table,
         key: Key,
     },
+    /// The element of `_ENV` for a global that was declared `<const>`.
+    ConstantGlobal {
+        table: Table,
+        key: Key,
+        name: StringId,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Table {
     Register(u8),
     Upvalue(u8),
+    /// Named varargs, by their register. The key is in a register too.
+    Varargs(u8),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -113,6 +125,7 @@ impl Access {
         let (read, write, table) = match (table, key) {
             (Table::Upvalue(index), Key::Field(_)) => (GetUpvalueField, SetUpvalueField, index),
             (Table::Upvalue(index), _) => (GetUpvalueTable, SetUpvalueTable, index),
+            (Table::Varargs(register), _) => (GetVararg, SetTable, register),
             (Table::Register(register), Key::Field(_)) => (GetField, SetField, register),
             (Table::Register(register), Key::Index(_)) => (GetIndex, SetIndex, register),
             (Table::Register(register), _) => (GetTable, SetTable, register),
@@ -123,6 +136,13 @@ impl Access {
             Key::Register(bits) | Key::Index(bits) | Key::Field(bits) => Operand::Register(bits),
         };
         Self { read, write, table, key }
+    }
+}
+
+impl Table {
+    #[inline(always)]
+    pub fn is_varargs(self) -> bool {
+        super::SYNTAX.has_named_varargs && matches!(self, Self::Varargs(_))
     }
 }
 

@@ -11,6 +11,8 @@ pub struct Command {
     pub starts_generational: bool,
 }
 
+pub const LUA_5_5: Command = Command { init_variables: &[c"LUA_INIT_5_5", c"LUA_INIT"], ..LUA_5_4 };
+
 pub const LUA_5_4: Command = Command {
     usage: " [options] [script [args]]
 Available options are:
@@ -43,6 +45,21 @@ Available options are:
     flags: b"ivE",
     init_variables: &[c"LUA_INIT_5_3", c"LUA_INIT"],
     starts_generational: false,
+};
+
+pub const LUA_5_2: Command = Command {
+    usage: " [options] [script [args]]
+Available options are:
+  -e stat  execute string 'stat'
+  -i       enter interactive mode after executing 'script'
+  -l name  require library 'name'
+  -v       show version information
+  -E       ignore environment variables
+  --       stop handling options
+  -        stop handling options and execute stdin
+",
+    init_variables: &[c"LUA_INIT_5_2", c"LUA_INIT"],
+    ..LUA_5_3
 };
 
 pub const LUA_5_1: Command = Command {

@@ -27,6 +27,8 @@ pub struct Library {
     /// A userdata has any number of user values, and not exactly one.
     pub has_numbered_user_values: bool,
 
+    /// How many values `pairs` gives. A fourth is the one that its loop closes.
+    pub pairs_results: usize,
     /// How many captures and repetitions make a pattern too complex.
     pub max_pattern_depth: u16,
     /// Where a table of references keeps the head of its free list.
@@ -44,6 +46,15 @@ pub struct Library {
     pub c_path_variables: &'static [&'static CStr],
 }
 
+pub const LUA_5_5: Library = Library {
+    pairs_results: 4,
+    free_reference_key: 1,
+    version: "5.5",
+    path_variables: &[c"LUA_PATH_5_5", c"LUA_PATH"],
+    c_path_variables: &[c"LUA_CPATH_5_5", c"LUA_CPATH"],
+    ..LUA_5_4
+};
+
 pub const LUA_5_4: Library = Library {
     registers_globals: false,
     has_type_names: true,
@@ -54,6 +65,7 @@ pub const LUA_5_4: Library = Library {
     has_streams: true,
     has_closing_handles: true,
     has_numbered_user_values: true,
+    pairs_results: 3,
     max_pattern_depth: 200,
     free_reference_key: 3,
     info_options: "SlunrtLf",
@@ -84,6 +96,19 @@ pub const LUA_5_3: Library = Library {
     path_variables: &[c"LUA_PATH_5_3", c"LUA_PATH"],
     c_path_variables: &[c"LUA_CPATH_5_3", c"LUA_CPATH"],
     ..LUA_5_4
+};
+
+pub const LUA_5_2: Library = Library {
+    has_type_names: false,
+    version: "5.2",
+    default_path: concat!(
+        "/usr/local/share/lua/{version}/?.lua;/usr/local/share/lua/{version}/?/init.lua;",
+        "/usr/local/lib/lua/{version}/?.lua;/usr/local/lib/lua/{version}/?/init.lua;",
+        "/usr/share/lua/{version}/?.lua;/usr/share/lua/{version}/?/init.lua;./?.lua",
+    ),
+    path_variables: &[c"LUA_PATH_5_2", c"LUA_PATH"],
+    c_path_variables: &[c"LUA_CPATH_5_2", c"LUA_CPATH"],
+    ..LUA_5_3
 };
 
 pub const LUA_5_1: Library = Library {

@@ -16,7 +16,7 @@ mod version;
 pub use version::Version::{self, Lua51, Lua52, Lua53, Lua54, Lua55};
 pub use version::{before, since};
 
-/// The behaviour of one Lua version, as Debian builds it.
+/// The behaviour of one Lua version, as Debian builds it, or else as its makers do.
 pub struct Dialect {
     /// The value of `_VERSION`.
     pub name: &'static str,
@@ -51,6 +51,21 @@ const FULL_ROOM: SourceRoom =
 const TIGHT_ROOM: SourceRoom =
     SourceRoom { whole_path: 52, cut_path: 52, whole_code: 43, cut_code: 43, line_ends: b"\n\r" };
 
+/// Lua 5.5 with upstream's one default option, `LUA_COMPAT_GLOBAL`.
+pub const LUA_5_5: Dialect = Dialect {
+    name: "Lua 5.5",
+    release: "Lua 5.5.1",
+    version: Lua55,
+    has_integers: true,
+    has_environments: false,
+    source_room: FULL_ROOM,
+    syntax: syntax::LUA_5_5,
+    library: library::LUA_5_5,
+    command: command::LUA_5_5,
+    runtime: runtime::LUA_5_5,
+    tables: tables::LUA_5_5,
+};
+
 /// Lua 5.4 with `LUA_COMPAT_5_3`.
 pub const LUA_5_4: Dialect = Dialect {
     name: "Lua 5.4",
@@ -81,6 +96,21 @@ pub const LUA_5_3: Dialect = Dialect {
     tables: tables::LUA_5_3,
 };
 
+/// Lua 5.2 with `LUA_COMPAT_ALL`.
+pub const LUA_5_2: Dialect = Dialect {
+    name: "Lua 5.2",
+    release: "Lua 5.2.4",
+    version: Lua52,
+    has_integers: false,
+    has_environments: false,
+    source_room: FULL_ROOM,
+    syntax: syntax::LUA_5_2,
+    library: library::LUA_5_2,
+    command: command::LUA_5_2,
+    runtime: runtime::LUA_5_2,
+    tables: tables::LUA_5_2,
+};
+
 /// Lua 5.1 with the compatibility options for 5.0.
 pub const LUA_5_1: Dialect = Dialect {
     name: "Lua 5.1",
@@ -99,8 +129,12 @@ pub const LUA_5_1: Dialect = Dialect {
 /// The dialect of this build.
 pub const DIALECT: Dialect = if cfg!(feature = "lua51") {
     LUA_5_1
+} else if cfg!(feature = "lua52") {
+    LUA_5_2
 } else if cfg!(feature = "lua53") {
     LUA_5_3
+} else if cfg!(feature = "lua55") {
+    LUA_5_5
 } else {
     LUA_5_4
 };

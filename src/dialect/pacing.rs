@@ -1,14 +1,19 @@
 //! How the versions differ in the meaning of the collector's controls.
 //!
 //! Allocation buys *work*, at a rate that the step multiplier sets, and a step spends it. Each
-//! version has its own unit of work: a value in 5.4, and before that a byte of its own objects.
+//! version has its own unit of work: a value since 5.4, and before that a byte of its own objects.
 //! `tests/pacing` holds these figures to what the reference is seen to do.
 
 pub struct Pacing {
+    pub default_pause: u32,
     pub default_multiplier: u32,
+    pub default_step_bytes: usize,
+    /// The percentage by which the old objects grow between major collections, by default.
+    pub default_major_growth: u32,
     pub least_multiplier: i32,
-    /// The pause and the multipliers are kept in a byte, in units of four.
-    pub rounds_settings: bool,
+    pub rounding: Rounding,
+    /// A major collection of generational mode is made in steps, like an incremental cycle.
+    pub has_incremental_majors: bool,
     /// This many bytes of allocation buy as much work as the multiplier says.
     pub bytes_per_purchase: usize,
     pub basic_step: BasicStep,
@@ -34,11 +39,23 @@ pub struct Pacing {
     pub prices: Prices,
 }
 
+/// What becomes of a percentage that a host sets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rounding {
+    None,
+    /// It is kept in a byte, in units of four.
+    ToFours,
+    /// It is kept in 128ths, with five significant bits.
+    ToFiveBits,
+}
+
 /// The work of a step that no debt lengthens.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum BasicStep {
     /// What the bytes of the step size buy.
     Adjustable,
+    /// As that, or a whole cycle if they buy nothing. Every step is a basic one, and ends any debt.
+    AdjustableOnly,
     /// This much, whatever the multiplier.
     Work(usize),
     /// What this many bytes buy, or a whole cycle if the multiplier is zero. Every step is a basic
@@ -67,10 +84,30 @@ pub struct Prices {
     pub finalizer: usize,
 }
 
+pub const LUA_5_5: Pacing = Pacing {
+    default_pause: 250,
+    default_multiplier: 200,
+    default_step_bytes: 9600,
+    default_major_growth: 68,
+    rounding: Rounding::ToFiveBits,
+    has_incremental_majors: true,
+    bytes_per_purchase: 800,
+    basic_step: BasicStep::AdjustableOnly,
+    credit_while_stopped: 20_000,
+    owes_while_stopped: false,
+    pays_for_atomic_step: false,
+    prices: Prices { sweep_batch: 20, finalizer: 10, ..LUA_5_4.prices },
+    ..LUA_5_4
+};
+
 pub const LUA_5_4: Pacing = Pacing {
+    default_pause: 200,
     default_multiplier: 100,
+    default_step_bytes: 8192,
+    default_major_growth: 100,
     least_multiplier: 0,
-    rounds_settings: true,
+    rounding: Rounding::ToFours,
+    has_incremental_majors: false,
     bytes_per_purchase: 16,
     basic_step: BasicStep::Adjustable,
     bytes_per_safe_point: None,
@@ -103,7 +140,7 @@ pub const LUA_5_4: Pacing = Pacing {
 pub const LUA_5_3: Pacing = Pacing {
     default_multiplier: 200,
     least_multiplier: 40,
-    rounds_settings: false,
+    rounding: Rounding::None,
     bytes_per_purchase: 200,
     basic_step: BasicStep::Work(2400),
     bytes_per_safe_point: None,
@@ -131,6 +168,13 @@ pub const LUA_5_3: Pacing = Pacing {
         sweep_batch: 85,
         finalizer: 7,
     },
+    ..LUA_5_4
+};
+
+pub const LUA_5_2: Pacing = Pacing {
+    sweeps_upvalues: true,
+    prices: Prices { node: 40, finalizer: 600, ..LUA_5_3.prices },
+    ..LUA_5_3
 };
 
 pub const LUA_5_1: Pacing = Pacing {

@@ -5,8 +5,10 @@ use super::pacing::{self, Pacing};
 pub struct Runtime {
     /// `LUA_REGISTRYINDEX`.
     pub registry_index: i32,
-    /// The registry holds the main thread and the globals under fixed keys.
-    pub has_registry_slots: bool,
+    /// `LUA_RIDX_MAINTHREAD`, if the registry holds the main thread and the globals under fixed keys.
+    pub main_thread_key: Option<i64>,
+    /// The bytes of a string, and the code of a function, may stay in the host's memory.
+    pub has_external_memory: bool,
     /// `lua_Alloc` learns the type of a new object from its `osize`.
     pub tells_allocator_the_type: bool,
     /// How many user values every userdata has, where the host does not choose.
@@ -15,6 +17,8 @@ pub struct Runtime {
     pub coerces_strings: bool,
     pub tables_have_length_event: bool,
     pub le_falls_back_to_lt: bool,
+    /// A frame knows through how many `__call` handlers it was reached, and there may be this many.
+    pub counted_call_handlers: Option<usize>,
     /// A function expression may give its last closure again, if that has the same upvalues.
     pub reuses_closures: bool,
     /// The further depth of C calls that handling their overflow may use.
@@ -22,6 +26,8 @@ pub struct Runtime {
 
     /// Yields pass through `pcall`, metamethods and iterators, and C has continuations.
     pub has_continuations: bool,
+    /// A continuation in C is a plain `lua_CFunction`, which asks for its status and context.
+    pub has_plain_continuations: bool,
     /// The stack of a suspended coroutine shows only the values that it yielded.
     pub yield_hides_frame: bool,
     /// `lua_yield` returns to its caller, which returns its negative result.
@@ -70,9 +76,23 @@ pub struct DebugRecordLayout {
     pub size: usize,
 }
 
+pub const LUA_5_5: Runtime = Runtime {
+    registry_index: -(i32::MAX / 2 + 1000),
+    main_thread_key: Some(3),
+    has_external_memory: true,
+    le_falls_back_to_lt: false,
+    counted_call_handlers: Some(15),
+    debug_record: DebugRecordLayout { current_line: 48, frame: 136, size: 144 },
+    pacing: pacing::LUA_5_5,
+    ..LUA_5_4
+};
+
 pub const LUA_5_4: Runtime = Runtime {
     registry_index: -1_001_000,
-    has_registry_slots: true,
+    main_thread_key: Some(1),
+    has_external_memory: false,
+    counted_call_handlers: None,
+    has_plain_continuations: false,
     tells_allocator_the_type: true,
     fixed_user_values: None,
     coerces_strings: false,
@@ -107,9 +127,16 @@ pub const LUA_5_3: Runtime = Runtime {
     ..LUA_5_4
 };
 
+pub const LUA_5_2: Runtime = Runtime {
+    has_plain_continuations: true,
+    pacing: pacing::LUA_5_2,
+    largest_managed_buffer: None,
+    ..LUA_5_3
+};
+
 pub const LUA_5_1: Runtime = Runtime {
     registry_index: -10_000,
-    has_registry_slots: false,
+    main_thread_key: None,
     tells_allocator_the_type: false,
     tables_have_length_event: false,
     reuses_closures: false,

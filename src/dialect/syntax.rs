@@ -7,6 +7,10 @@ pub struct Syntax {
     pub has_goto: bool,
     /// `<const>` and `<close>` exist.
     pub has_attributes: bool,
+    /// `global` declares names, where it starts a statement that could be nothing else.
+    pub has_global_declarations: bool,
+    /// A vararg function has one more local, which the source may name and use as a table.
+    pub has_named_varargs: bool,
     /// A vararg function has a local `arg`, which is a table unless the function uses `...`.
     pub has_implicit_arg: bool,
     /// The greatest code point of `\u{}`, if that escape exists.
@@ -26,19 +30,33 @@ pub struct Syntax {
 
 /// The instruction set, and how a binary chunk holds it. It selects `bytecode::ENCODING` and
 /// `bytecode::LOOP_SLOTS`.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ChunkFormat {
-    /// Seven-bit opcodes, with variable-length counts.
-    Lua54,
-    /// Six-bit opcodes, with `_ENV` and integers.
-    Lua53,
     /// Six-bit opcodes, with globals and only floats.
     Lua51,
+    /// Six-bit opcodes, with `_ENV` and only floats.
+    Lua52,
+    /// Six-bit opcodes, with `_ENV` and integers.
+    Lua53,
+    /// Seven-bit opcodes, with variable-length counts.
+    Lua54,
+    /// Seven-bit opcodes, with each string stored once, and code aligned for use in place.
+    Lua55,
 }
+
+pub const LUA_5_5: Syntax = Syntax {
+    has_global_declarations: true,
+    has_named_varargs: true,
+    register_limit: 256,
+    chunk_format: ChunkFormat::Lua55,
+    ..LUA_5_4
+};
 
 pub const LUA_5_4: Syntax = Syntax {
     has_goto: true,
     has_attributes: true,
+    has_global_declarations: false,
+    has_named_varargs: false,
     has_implicit_arg: false,
     greatest_code_point: Some(0x7fff_ffff),
     clears_registers: false,
@@ -57,14 +75,20 @@ pub const LUA_5_3: Syntax = Syntax {
     ..LUA_5_4
 };
 
+pub const LUA_5_2: Syntax = Syntax {
+    greatest_code_point: None,
+    register_limit: 250,
+    max_constants: (1 << 26) - 1,
+    chunk_format: ChunkFormat::Lua52,
+    ..LUA_5_3
+};
+
 pub const LUA_5_1: Syntax = Syntax {
     has_goto: false,
     has_implicit_arg: true,
-    greatest_code_point: None,
     clears_registers: true,
-    register_limit: 250,
     max_upvalues: 60,
     max_constants: (1 << 18) - 1,
     chunk_format: ChunkFormat::Lua51,
-    ..LUA_5_3
+    ..LUA_5_2
 };

@@ -14,6 +14,11 @@ pub struct Tables {
     pub border_search_tries_neighbors: bool,
     /// `#` starts from its last answer, so with holes that answer can decide the next.
     pub remembers_border: bool,
+    /// `#` looks around its last answer, or the middle of the array, even if the last slot is taken.
+    pub seeks_border_near_hint: bool,
+    /// An array part need be only a third full, not more than half, and changes its size only for
+    /// the sake of integer keys outside it.
+    pub has_sparse_arrays: bool,
 }
 
 /// Which node of a small hash part an integer key belongs in.
@@ -26,6 +31,9 @@ pub enum IntegerHash {
     AsFloat,
 }
 
+pub const LUA_5_5: Tables =
+    Tables { seeks_border_near_hint: true, has_sparse_arrays: true, ..LUA_5_4 };
+
 pub const LUA_5_4: Tables = Tables {
     integer_hash: IntegerHash::Remainder,
     has_fixed_string_hash: false,
@@ -34,6 +42,8 @@ pub const LUA_5_4: Tables = Tables {
     keeps_negative_zero: false,
     border_search_tries_neighbors: true,
     remembers_border: true,
+    seeks_border_near_hint: false,
+    has_sparse_arrays: false,
 };
 
 pub const LUA_5_3: Tables = Tables {
@@ -44,10 +54,8 @@ pub const LUA_5_3: Tables = Tables {
     ..LUA_5_4
 };
 
-pub const LUA_5_1: Tables = Tables {
-    integer_hash: IntegerHash::AsFloat,
-    has_fixed_string_hash: true,
-    interns_long_strings: true,
-    keeps_negative_zero: true,
-    ..LUA_5_3
-};
+pub const LUA_5_2: Tables =
+    Tables { integer_hash: IntegerHash::AsFloat, keeps_negative_zero: true, ..LUA_5_3 };
+
+pub const LUA_5_1: Tables =
+    Tables { has_fixed_string_hash: true, interns_long_strings: true, ..LUA_5_2 };

@@ -6,7 +6,7 @@
 //! [doubt](super::doubts) instead, except in generational mode.
 
 use super::strides::is_large;
-use super::{Heap, Mode, Phase};
+use super::{Heap, Phase};
 use crate::dialect::DIALECT;
 use crate::object::{Collectable, Color, Event, Gc, Object, Table, TableRef, Value};
 
@@ -94,9 +94,10 @@ impl Heap {
     #[inline(never)]
     fn barrier_for_large_table(&self, table: Gc<Table>, key: Value, value: Value) {
         if self.weakness(table).is_some() {
-            return match self.settings.mode() {
-                Mode::Incremental => self.doubt_stored_entry(table, key),
-                Mode::Generational => self.gray_again.push(table.erase()),
+            return if self.collects_young() {
+                self.gray_again.push(table.erase())
+            } else {
+                self.doubt_stored_entry(table, key)
             };
         }
         match value.as_object().filter(|_| !value.tag().is_string()) {

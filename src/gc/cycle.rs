@@ -1,4 +1,4 @@
-//! The course of a collection: incremental steps, young collections and full ones.
+//! The course of a collection: incremental steps, and full collections.
 
 use super::pacing::{Budget, PRICES, SHORT_PAUSE};
 use super::sweep::Sweep;
@@ -21,11 +21,10 @@ impl Heap {
     /// Like every collection but an emergency one, it may move any stack.
     pub fn step(&self, occasion: Occasion) -> Step {
         self.is_busy.set(true);
-        let step = match self.settings.mode.get() {
-            Mode::Incremental => self.step_incrementally(occasion, true).expect("it may finish"),
-            Mode::Generational => {
-                Step { has_ended_cycle: self.step_by_generations(occasion), finalizers: usize::MAX }
-            }
+        let step = if self.collects_young() {
+            Step { has_ended_cycle: self.step_by_generations(occasion), finalizers: usize::MAX }
+        } else {
+            self.step_incrementally(occasion, true).expect("it may finish")
         };
         self.is_busy.set(false);
         step
@@ -35,7 +34,7 @@ impl Heap {
     /// cannot. Such a step does not end marking, and so frees nothing that was reachable before it. Nor
     /// does it move the stack of a thread that is in a call.
     pub fn try_step_without_roots(&self) -> bool {
-        if self.settings.mode.get() == Mode::Generational || self.has_due_finalizers() {
+        if self.collects_young() || self.has_due_finalizers() {
             return false;
         }
         self.is_busy.set(true);
@@ -85,7 +84,7 @@ impl Heap {
     /// the check at the next allocation finds any store that lacked its barrier.
     pub(super) fn blacken_for_stress(&self) {
         self.is_busy.set(true);
-        if self.settings.mode.get() == Mode::Generational {
+        if self.collects_young() {
             self.check_invariant();
             self.collect_generation(false);
         } else if matches!(self.phase.get(), Phase::Pause | Phase::Finalize) {
@@ -98,6 +97,7 @@ impl Heap {
     pub fn set_mode(&self, mode: Mode) -> Mode {
         let previous = self.settings.mode.replace(mode);
         if mode != previous {
+            self.accounts.major.set(None);
             self.abandon_cycle();
             match mode {
                 Mode::Generational => self.collect_all(),
@@ -108,7 +108,7 @@ impl Heap {
     }
 
     /// Gives nothing if it has come to the end of marking, and is not one that `may_finish` it.
-    fn step_incrementally(&self, occasion: Occasion, may_finish: bool) -> Option<Step> {
+    pub(super) fn step_incrementally(&self, occasion: Occasion, may_finish: bool) -> Option<Step> {
         let (debt, mut budget) = (self.debt(), self.plan_step(occasion));
         let whole_budget = budget.work;
         // Even a step with no budget must get somewhere.
@@ -128,6 +128,9 @@ impl Heap {
             }
             let doubts = self.weak.doubts.len();
             if is_ready && self.try_to_finish_marking(&mut budget) {
+                if self.try_to_end_major() {
+                    return Some(Step { finalizers: usize::MAX, has_ended_cycle: false });
+                }
                 self.charge_for_doubts(&mut budget, doubts);
                 self.start_sweeping();
                 self.charge_for_string_buckets();
@@ -155,28 +158,7 @@ impl Heap {
             self.phase.set(Phase::Pause);
             self.schedule_cycle();
         }
-        has_ended
-    }
-
-    /// Makes a young or a major collection. While the heap keeps growing there are only major ones,
-    /// with the pause of incremental mode between them. Says whether it was one of those.
-    fn step_by_generations(&self, occasion: Occasion) -> bool {
-        let accounts = &self.accounts;
-        let (estimate, allowance) = (accounts.estimate.get(), self.major_allowance());
-        let (was_growing, work) = (accounts.is_growing.get(), accounts.last_marking_work.get());
-        let is_major = was_growing
-            || (occasion == Occasion::Debt && self.memory.in_use() > estimate + allowance);
-        self.collect_generation(is_major);
-        let is_growing = if was_growing {
-            accounts.last_marking_work.get() >= work + work / 8
-        } else {
-            is_major && accounts.estimate.get() >= estimate + allowance / 2
-        };
-        if is_growing {
-            accounts.is_growing.set(true);
-            self.schedule_cycle();
-        }
-        was_growing && is_growing
+        has_ended && self.follow_cycle_of_major()
     }
 
     fn collect_in_one_go(&self) {
@@ -190,41 +172,10 @@ impl Heap {
         self.schedule_cycle();
     }
 
-    fn collect_generation(&self, is_major: bool) {
-        let is_major = is_major || self.phase.get() != Phase::Mark || self.tickets.are_held();
-        if is_major {
-            self.abandon_cycle();
-            self.start_marking();
-        } else {
-            self.memory.release_spare_pages();
-        }
-        let estimate = self.accounts.estimate.get();
-        self.finish_marking();
-        let sweep = Sweep { heap: self, dead: self.white.get().other_white(), recolor: None };
-        self.close_orphaned_upvalues(usize::MAX);
-        let before = self.memory.in_use();
-        if is_major {
-            self.memory.begin_sweep();
-            self.memory.finish_sweep(&sweep);
-            self.discount_freed_since(before);
-            self.shrink_after_sweep(None);
-        } else {
-            self.memory.sweep_young(&sweep);
-            self.accounts.estimate.set(estimate);
-        }
-        self.memory.begin_generation();
-        self.accounts.is_growing.set(false);
-        self.phase.set(Phase::Mark);
-        self.schedule_young_collection();
-    }
-
     /// Returns to the pause, with every object white.
     pub(super) fn abandon_cycle(&self) {
         if self.phase.get() == Phase::Mark {
-            self.abandon_resurrection();
-            self.forget_weak_tables();
-            // No object has the other white, so this sweep frees nothing.
-            self.start_sweeping();
+            self.start_whitening();
         }
         if self.phase.get() == Phase::Sweep {
             self.finish_sweep();
@@ -232,7 +183,14 @@ impl Heap {
         self.phase.set(Phase::Pause);
     }
 
-    fn start_marking(&self) {
+    /// Gives up marking. No object has the other white, so the sweep that starts frees nothing.
+    pub(super) fn start_whitening(&self) {
+        self.abandon_resurrection();
+        self.forget_weak_tables();
+        self.start_sweeping();
+    }
+
+    pub(super) fn start_marking(&self) {
         // What the allocations since the last sweep did not need is not likely to be needed.
         self.memory.expire_spare_pages();
         if self.tickets.are_held() {
@@ -249,7 +207,7 @@ impl Heap {
         }
     }
 
-    fn start_sweeping(&self) {
+    pub(super) fn start_sweeping(&self) {
         self.gray.take();
         self.gray_again.take();
         self.threads.active.take();
@@ -311,7 +269,7 @@ impl Heap {
         }
     }
 
-    fn discount_freed_since(&self, before: usize) {
+    pub(super) fn discount_freed_since(&self, before: usize) {
         self.accounts
             .estimate
             .set(self.accounts.estimate.get().saturating_sub(before - self.memory.in_use()));
@@ -319,7 +277,7 @@ impl Heap {
 
     /// Ends a complete sweep, by shrinking the collector's own tables if they are mostly empty. If the
     /// string table needs more than `most_effort` for that, the next step goes on with it.
-    fn shrink_after_sweep(&self, most_effort: Option<usize>) {
+    pub(super) fn shrink_after_sweep(&self, most_effort: Option<usize>) {
         if !self.is_emergency.get() {
             let before = self.memory.in_use();
             let effort = most_effort.unwrap_or(usize::MAX);

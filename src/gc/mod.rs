@@ -19,6 +19,7 @@ mod cycle;
 mod doubts;
 mod ephemerons;
 mod finalizers;
+mod generations;
 mod hostility;
 mod mark;
 mod observer;
@@ -49,7 +50,7 @@ use weak::WeakTables;
 
 use crate::memory::{Memory, OutOfMemory, Shortage};
 use crate::object::{
-    Color, Epoch, EventNames, Gc, LONGEST_SHORT_STRING, LuaString, Nursery, StringTable,
+    Color, Epoch, EventNames, Gc, LONGEST_SHORT_STRING, Loan, LuaString, Nursery, StringTable,
     StringWriter, Table, Thread, Type, Value,
 };
 
@@ -213,6 +214,10 @@ impl Heap {
         } else {
             self.long_string(bytes)
         }
+    }
+
+    pub fn external_string(&self, loan: Loan) -> Result<Gc<LuaString>, OutOfMemory> {
+        self.strings().external(self.nursery(), loan)
     }
 
     /// Inlined, it would take the address of a local, and a handler could then not end in a jump.

@@ -7,6 +7,7 @@
 use core::cell::Cell;
 
 use super::Heap;
+use super::generations::Major;
 use crate::dialect::DIALECT;
 use crate::dialect::pacing::{BasicStep, Pacing, Prices};
 use crate::memory::SweepPrices;
@@ -36,12 +37,14 @@ pub struct Settings {
     pub pause: Cell<u32>,
     /// The collector's speed relative to allocation.
     pub step_multiplier: Cell<u32>,
-    /// The binary logarithm of the bytes allocated between steps.
-    pub step_size: Cell<u32>,
+    /// The bytes allocated between steps.
+    pub step_bytes: Cell<usize>,
     /// The percentage by which the heap grows between young collections.
     pub minor_multiplier: Cell<u32>,
     /// The percentage by which the old objects grow between major collections.
     pub major_multiplier: Cell<u32>,
+    /// Young collections follow a major one that has freed this percentage of that growth.
+    pub least_major_yield: Cell<u32>,
     /// The host has asked for an incremental step.
     pub is_stepped_by_hand: Cell<bool>,
 }
@@ -67,6 +70,8 @@ pub(super) struct Accounts {
     arrears: Cell<usize>,
     /// The last major collection freed little, so young ones would be wasted.
     pub is_growing: Cell<bool>,
+    /// The major collection that is being made in steps, if any.
+    pub major: Cell<Option<Major>>,
 }
 
 /// What one incremental step may do.
@@ -89,8 +94,8 @@ pub(super) struct Budget {
 pub(super) const SHORT_PAUSE: usize =
     if cfg!(feature = "gc-stress") { 64 } else { 32 * 1024 } * PRICES.slot;
 
-const DEFAULT_PAUSE: u32 = 200;
-const DEFAULT_STEP_SIZE: u32 = 13;
+/// A shorter pause than this is a host's wish to save memory.
+const USUAL_PAUSE: u32 = 200;
 
 /// At its own pace, the collector takes a step after this many bytes, and for each of them visits
 /// this many values or sweeps as many paged objects. A loose one takes longer to free, and a
@@ -123,11 +128,12 @@ impl Settings {
     pub(super) fn new() -> Self {
         Self {
             mode: Mode::Incremental.into(),
-            pause: DEFAULT_PAUSE.into(),
+            pause: PACING.default_pause.into(),
             step_multiplier: PACING.default_multiplier.into(),
-            step_size: DEFAULT_STEP_SIZE.into(),
+            step_bytes: PACING.default_step_bytes.into(),
             minor_multiplier: 20.into(),
-            major_multiplier: 100.into(),
+            major_multiplier: PACING.default_major_growth.into(),
+            least_major_yield: 50.into(),
             is_stepped_by_hand: false.into(),
         }
     }
@@ -137,14 +143,14 @@ impl Settings {
     }
 
     pub(super) fn keeps_own_pace(&self) -> bool {
-        self.pause.get() == DEFAULT_PAUSE
+        self.pause.get() == PACING.default_pause
             && self.step_multiplier.get() == PACING.default_multiplier
-            && self.step_size.get() == DEFAULT_STEP_SIZE
+            && self.step_bytes.get() == PACING.default_step_bytes
             && !self.is_stepped_by_hand.get()
     }
 
     fn multiplier(&self) -> usize {
-        self.step_multiplier.get().max(1) as usize
+        self.step_multiplier.get().max(PACING.least_multiplier.max(1) as u32) as usize
     }
 
     fn work_bought_by(&self, bytes: usize) -> usize {
@@ -157,7 +163,14 @@ impl Settings {
 
     fn basic_work(&self) -> usize {
         match PACING.basic_step {
-            BasicStep::Adjustable => self.work_bought_by(1 << self.step_size.get().min(40)),
+            BasicStep::Adjustable => self.work_bought_by(self.step_bytes.get()),
+            BasicStep::AdjustableOnly => {
+                let price =
+                    self.step_bytes.get().saturating_mul(self.step_multiplier.get() as usize);
+                Some(price / PACING.bytes_per_purchase)
+                    .filter(|&work| work > 0)
+                    .unwrap_or(usize::MAX)
+            }
             BasicStep::Work(work) => work,
             BasicStep::Only(_) if self.step_multiplier.get() == 0 => usize::MAX,
             BasicStep::Only(bytes) => self.work_bought_by(bytes),
@@ -165,7 +178,7 @@ impl Settings {
     }
 }
 
-fn percent_of(bytes: usize, percentage: u32) -> usize {
+pub(super) fn percent_of(bytes: usize, percentage: u32) -> usize {
     (bytes / 100).saturating_mul(percentage as usize).min(isize::MAX as usize)
 }
 
@@ -220,7 +233,7 @@ impl Heap {
     /// small and collects often. It does not for a host that counts every block, or has asked for a
     /// short pause.
     fn with_small_heap_bonus(&self, allowance: usize) -> usize {
-        if !self.memory.is_paging() || self.settings.pause.get() < DEFAULT_PAUSE {
+        if !self.memory.is_paging() || self.settings.pause.get() < USUAL_PAUSE {
             return allowance;
         }
         let earned = self.accounts.cycles.get().saturating_mul(ALLOWANCE_PER_CYCLE);
@@ -258,7 +271,7 @@ impl Heap {
     /// counting them all would let each cycle leave more of them than the last, without bound.
     pub(super) fn discount_for_due_objects(&self, due_bytes: usize) -> usize {
         let pause = self.settings.pause.get();
-        if PACING.counts_due_objects && pause < DEFAULT_PAUSE {
+        if PACING.counts_due_objects && pause < USUAL_PAUSE {
             0
         } else if PACING.counts_due_objects && !self.memory.is_paging() {
             // A cycle over loose objects costs more, so these must not bring the next one nearer.
@@ -303,8 +316,8 @@ impl Heap {
         }
         // A step that pays off debt earns credit for any work beyond its budget. So the pace stays the
         // same if it stops in the middle of a large table, and the pause is shorter.
-        let pays_off_debt =
-            occasion == Occasion::Debt && !matches!(PACING.basic_step, BasicStep::Only(_));
+        let pays_off_debt = occasion == Occasion::Debt
+            && matches!(PACING.basic_step, BasicStep::Adjustable | BasicStep::Work(_));
         let debt = if pays_off_debt { self.debt() } else { 0 };
         let owed = settings.work_bought_by(debt.next_multiple_of(PACING.bytes_per_purchase));
         let short_pauses = match occasion {
@@ -372,6 +385,8 @@ impl Heap {
         let settings = &self.settings;
         self.memory.set_credit(if settings.keeps_own_pace() {
             signed(OWN_STEP_BYTES + excess / PRICES.slot / OWN_VALUES_PER_BYTE)
+        } else if PACING.basic_step == BasicStep::AdjustableOnly {
+            signed(settings.step_bytes.get())
         } else if let BasicStep::Only(bytes) = PACING.basic_step {
             let backlog = self.accounts.backlog.get().saturating_add(debt);
             let rest = backlog.checked_sub(bytes);

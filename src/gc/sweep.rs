@@ -70,7 +70,10 @@ unsafe impl Sweeper for Sweep<'_> {
         unsafe {
             let object = object_at(block);
             match object.downcast::<LuaString>() {
-                Some(string) if string.is_internable() => self.heap.strings().remove(string),
+                Some(string) if string.is_internable() => {
+                    self.heap.strings().remove(string);
+                    string.give_back_loan();
+                }
                 _ => self.heap.free_parts(object),
             }
         }
@@ -78,12 +81,18 @@ unsafe impl Sweeper for Sweep<'_> {
 }
 
 /// Frees every object, with no care for the string table.
-struct FreeEverything<'heap>(&'heap Heap);
+struct FreeEverything<'heap> {
+    heap: &'heap Heap,
+    /// But for the strings that keep C libraries loaded, whose code may be needed to free others.
+    spares_libraries: bool,
+}
 
 // SAFETY: it is used only by `free_all`, whose caller promises that no object is used again.
 unsafe impl Sweeper for FreeEverything<'_> {
-    fn survives(&self, _: NonNull<u8>) -> bool {
-        false
+    fn survives(&self, block: NonNull<u8>) -> bool {
+        // SAFETY: a sweep is given objects.
+        let string = unsafe { object_at(block) }.downcast::<LuaString>();
+        string.is_some_and(Gc::is_given_back_last) && self.spares_libraries
     }
 
     fn size(&self, block: NonNull<u8>) -> usize {
@@ -93,7 +102,7 @@ unsafe impl Sweeper for FreeEverything<'_> {
 
     fn dismantle(&self, block: NonNull<u8>) {
         // SAFETY: a sweep is given objects, and this one is not used again.
-        unsafe { self.0.free_parts(object_at(block)) };
+        unsafe { self.heap.free_parts(object_at(block)) };
     }
 }
 
@@ -112,6 +121,8 @@ impl Heap {
                 prototype.free_parts(&self.memory);
             } else if let Some(thread) = object.downcast::<Thread>() {
                 thread.free_parts(&self.memory);
+            } else if let Some(string) = object.downcast::<LuaString>() {
+                string.give_back_loan();
             }
         }
     }
@@ -121,8 +132,12 @@ impl Heap {
     /// # Safety
     /// Neither the heap nor any of its objects is used again.
     pub unsafe fn free_all(&self) {
-        self.memory.begin_sweep();
-        self.memory.finish_sweep(&FreeEverything(self));
+        let passes: &[bool] =
+            if DIALECT.runtime.has_external_memory { &[true, false] } else { &[false] };
+        for &spares_libraries in passes {
+            self.memory.begin_sweep();
+            self.memory.finish_sweep(&FreeEverything { heap: self, spares_libraries });
+        }
         // SAFETY: the caller's promise. The main thread is not among the swept objects.
         unsafe {
             self.roots.main_thread.get().inspect(|thread| thread.free_parts(&self.memory));

@@ -5,7 +5,7 @@
 //! cost. Everything else, and any locale with another decimal point, goes to `snprintf`.
 
 use super::Number;
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua55, before};
 use crate::sys::locale;
 use crate::sys::printf::{self, Layout, Notation};
 use crate::text::Message;
@@ -51,8 +51,14 @@ impl Text {
 
     fn of_float(float: f64, mark_integral: bool) -> Self {
         let mut bytes = [0; 39];
-        let layout = Layout { precision: Some(14), ..Layout::default() };
-        let mut length = format_float(&mut bytes, float, layout, Notation::General, false);
+        let digits = if before(Lua55) {
+            14
+        } else if reads_back(float, 15) {
+            15
+        } else {
+            17
+        };
+        let mut length = format_general(&mut bytes, float, digits);
         let looks_integral = |byte: &u8| matches!(byte, b'-' | b'0'..=b'9');
         if mark_integral && bytes[..length].iter().all(looks_integral) {
             bytes[length..length + 2].copy_from_slice(&[locale::decimal_point(), b'0']);
@@ -60,6 +66,22 @@ impl Text {
         }
         Self { bytes, length: length as u8 }
     }
+}
+
+fn format_general(out: &mut [u8], value: f64, digits: u8) -> usize {
+    let layout = Layout { precision: Some(digits), ..Layout::default() };
+    format_float(out, value, layout, Notation::General, false)
+}
+
+/// Whether so many digits, at most 15, tell `value` from all other floats.
+fn reads_back(value: f64, digits: u8) -> bool {
+    if let Some((digits, places)) = significant(value.abs(), digits.into()) {
+        // Both operands are exact, so the quotient is what reading the text gives.
+        return digits as f64 / POWERS_OF_TEN[places as usize] as f64 == value.abs();
+    }
+    let mut text = [0; 39];
+    let length = format_general(&mut text, value, digits);
+    super::parse(&text[..length]).map(Number::to_float) == Some(value)
 }
 
 impl Message for Number {

@@ -117,3 +117,10 @@ pub fn less_equal(left: Number, right: Number) -> bool {
         (Float(left), Integer(right)) => ceil_to_integer(left).map_or(left < 0.0, |up| up <= right),
     }
 }
+
+/// `lua_Unsigned` of Lua 5.2: the nearest integer modulo 2^32, for a magnitude below 2^51. Adding this
+/// constant leaves that in the low bits, and the reference too takes those whatever the magnitude.
+#[inline(always)]
+pub fn float_to_unsigned(float: f64) -> u32 {
+    (float + (3u64 << 51) as f64).to_bits() as u32
+}

@@ -3,6 +3,7 @@
 use bitflags::bitflags;
 
 use super::Register;
+use crate::dialect::DIALECT;
 
 /// How many results a caller wants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +66,7 @@ pub enum Destination {
 }
 
 bitflags! {
+    /// Flags share a bit if no frame can have both.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     #[repr(transparent)]
     pub struct FrameFlags: u8 {
@@ -78,8 +80,13 @@ bitflags! {
         const FINALIZING = 1 << 3;
         /// The native function is making a protected call that has no gate of its own.
         const PROTECTING = 1 << 4;
+        /// Where the dialect counts `__call` handlers: the function is one, and the spare word of the
+        /// slot in which it was called says how many objects came before it.
+        const THROUGH_HANDLERS = 1 << 5;
+        /// Where continuations ask for their status: the native function has given way to one.
+        const CONTINUED = 1 << 5;
         /// The native function has marked a slot as to be closed.
-        const CLOSES = 1 << 5;
+        const CLOSES = 1 << 6;
         /// The Lua function stands at the jump of a test whose metamethod yielded. Hooks then see
         /// that jump as an instruction of its own.
         const TEST_YIELDED = 1 << 6;
@@ -131,6 +138,13 @@ impl CallRecord {
     #[inline(always)]
     pub fn wanted(self) -> Wanted {
         Wanted(self.operand)
+    }
+
+    /// The record of a call in which a `__call` handler has taken the place of an object.
+    #[inline(always)]
+    pub const fn through_handlers(self) -> Self {
+        let is_counted = DIALECT.runtime.counted_call_handlers.is_some();
+        if is_counted { self.with(FrameFlags::THROUGH_HANDLERS) } else { self }
     }
 
     /// The bits of `flags` in a record's word. Changing them there spares taking the word apart.

@@ -72,6 +72,8 @@ pub mod string {
     pub const HASH: i32 = 4;
     pub const LONG_LENGTH: i32 = 8;
     pub const BYTES: i32 = size_of::<crate::object::LuaString>() as i32;
+    /// Where a long string has the address of its bytes, in a dialect in which those may be external.
+    pub const CONTENTS: i32 = BYTES;
 }
 
 pub mod table {

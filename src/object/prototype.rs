@@ -6,8 +6,8 @@ use core::ptr::NonNull;
 use core::slice;
 
 use super::{
-    Collectable, Gc, GrayLink, Header, LuaClosure, LuaString, Nursery, Op, Slot, Tag, Template,
-    Value, Weak,
+    Collectable, FixedBytes, Gc, GrayLink, Header, LuaClosure, LuaString, Nursery, Op, Slot, Tag,
+    Template, Value, Weak,
 };
 use crate::bytecode::describe::Symbols;
 use crate::bytecode::{
@@ -50,6 +50,29 @@ const SECTIONS: usize = Section::LineDeltas as usize + 1;
 
 const KEEPS_OPS: u8 = u8::MAX;
 
+/// The arrays of a function that is used in place. They stand in for its last three sections.
+struct InPlace {
+    code: NonNull<[Instruction]>,
+    line_anchors: NonNull<[LineAnchor]>,
+    line_deltas: NonNull<[i8]>,
+}
+
+impl InPlace {
+    fn find(function: &Function, chunk: FixedBytes) -> Option<Self> {
+        let at = function.stored_at;
+        let anchors = &function.lines.anchors;
+        Some(Self {
+            code: chunk.copy_of(&function.code, at.code)?,
+            line_anchors: if anchors.is_empty() {
+                NonNull::from(&[][..])
+            } else {
+                chunk.copy_of(anchors, at.line_anchors)?
+            },
+            line_deltas: chunk.copy_of(&function.lines.deltas, at.line_deltas)?,
+        })
+    }
+}
+
 struct OwnedTemplate {
     template: Template,
     next: Option<NonNull<OwnedTemplate>>,
@@ -63,8 +86,7 @@ pub struct Prototype {
     pub varargs: Varargs,
     /// The size of the registers in bytes.
     frame_bytes: u16,
-    /// See [`Function::nil_registers`].
-    pub nil_registers: u8,
+    nil_registers: u8,
     /// How many calls it has had on probation, or [`KEEPS_OPS`].
     pub early_calls: Cell<u8>,
     pub gray_link: GrayLink,
@@ -84,6 +106,8 @@ pub struct Prototype {
     pub profile: Cell<u32>,
     pub first_line: u32,
     pub last_line: u32,
+    /// Its section of code holds an [`InPlace`]. Takes room only in a dialect that has those.
+    is_in_place: [bool; DIALECT.runtime.has_external_memory as usize],
     /// Where each section starts in the tail, and where the last ends.
     bounds: [u32; SECTIONS + 1],
 }
@@ -99,6 +123,13 @@ impl Prototype {
         self.varargs.are_taken()
     }
 
+    /// See [`Function::nil_registers`].
+    #[inline(always)]
+    pub fn nil_registers(&self) -> u8 {
+        let has_any = DIALECT.syntax.clears_registers || DIALECT.syntax.has_named_varargs;
+        if has_any { self.nil_registers } else { 0 }
+    }
+
     /// The position of the first instruction that hooks see, and whose line counts as active.
     pub fn first_traced(&self) -> usize {
         usize::from(!IS_LEGACY && self.is_vararg())
@@ -107,8 +138,7 @@ impl Prototype {
     /// Whether a call has work to do that no instruction stands for.
     #[inline(always)]
     pub fn has_prologue(&self) -> bool {
-        IS_LEGACY
-            && (self.is_vararg() | (DIALECT.syntax.clears_registers && self.nil_registers > 0))
+        IS_LEGACY && (self.is_vararg() | (self.nil_registers() > 0))
     }
 }
 
@@ -128,8 +158,12 @@ impl Nursery<'_> {
         string: impl Fn(StringId) -> Gc<LuaString>,
         children: impl ExactSizeIterator<Item = Gc<Prototype>>,
         stand_in: NonNull<Op>,
+        fixed: Option<FixedBytes>,
     ) -> Result<Gc<Prototype>, OutOfMemory> {
-        let sizes = [
+        let in_place = fixed
+            .filter(|_| DIALECT.runtime.has_external_memory)
+            .and_then(|chunk| InPlace::find(function, chunk));
+        let mut sizes = [
             function.constants.len() * size_of::<Value>(),
             children.len() * size_of::<Gc<Prototype>>(),
             function.upvalues.len() * size_of::<Capture>(),
@@ -138,6 +172,9 @@ impl Nursery<'_> {
             size_of_val(&*function.lines.anchors),
             size_of_val(&*function.lines.deltas),
         ];
+        if in_place.is_some() {
+            sizes[Section::Code as usize..].copy_from_slice(&[size_of::<InPlace>(), 0, 0]);
+        }
         let mut bounds = [0; SECTIONS + 1];
         for (section, size) in sizes.into_iter().enumerate() {
             bounds[section + 1] =
@@ -162,6 +199,7 @@ impl Nursery<'_> {
                 profile: 0.into(),
                 first_line: function.first_line,
                 last_line: function.last_line,
+                is_in_place: [in_place.is_some(); _],
                 bounds,
             })?;
         let constants = function.constants.iter().map(|&constant| match constant {
@@ -184,6 +222,10 @@ impl Nursery<'_> {
             prototype.fill(Section::Children, children);
             prototype.fill(Section::Captures, captures);
             prototype.fill(Section::Locals, locals);
+            if in_place.is_some() {
+                prototype.fill(Section::Code, in_place.into_iter());
+                return Ok(prototype);
+            }
             prototype.fill(Section::Code, function.code.iter().copied());
             prototype.fill(Section::LineAnchors, function.lines.anchors.iter().copied());
             prototype.fill(Section::LineDeltas, function.lines.deltas.iter().copied());
@@ -243,17 +285,27 @@ impl Gc<Prototype> {
         self.section(Section::Locals)
     }
 
+    /// One of the sections that a chunk in place may hold instead, where `stored` finds it.
+    #[inline(always)]
+    fn section_or<T>(&self, section: Section, stored: fn(&InPlace) -> NonNull<[T]>) -> &[T] {
+        if !self.is_in_place.contains(&true) {
+            return self.section(section);
+        }
+        // SAFETY: the chunk outlives the prototype, and had these very items when that was made.
+        unsafe { stored(&self.section(Section::Code)[0]).as_ref() }
+    }
+
     #[inline]
     pub fn code(&self) -> &[Instruction] {
-        self.section(Section::Code)
+        self.section_or(Section::Code, |it| it.code)
     }
 
     pub fn line_anchors(&self) -> &[LineAnchor] {
-        self.section(Section::LineAnchors)
+        self.section_or(Section::LineAnchors, |it| it.line_anchors)
     }
 
     pub fn line_deltas(&self) -> &[i8] {
-        self.section(Section::LineDeltas)
+        self.section_or(Section::LineDeltas, |it| it.line_deltas)
     }
 
     /// The line of the instruction at `pc`, unless lines were stripped.

@@ -21,6 +21,9 @@ pub enum Status {
     File,
     /// A C++ exception of the host's.
     Foreign,
+    /// A coroutine closes itself, and is on its way to its resume. Whatever else catches this takes
+    /// it for a run-time error.
+    Closing,
 }
 
 impl Status {

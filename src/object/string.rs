@@ -10,7 +10,7 @@ use core::ptr::NonNull;
 use core::slice;
 
 use super::hash::{fixed_hash, hash_bytes, last_words};
-use super::{Collectable, Gc, Header, Nursery, StringWriter, Tag};
+use super::{Collectable, Gc, Header, Loan, Nursery, StringWriter, Tag};
 use crate::dialect::DIALECT;
 use crate::memory::OutOfMemory;
 use crate::text::Message;
@@ -20,6 +20,9 @@ pub const LONGEST_SHORT_STRING: usize = 40;
 
 /// The fixed fields of a string. Its bytes follow, and then a zero. A long string that may be
 /// interned ends with its link in the string table.
+///
+/// Where strings may be external, a long one starts with the address of its bytes, and an external one
+/// has a [`Loan`] in place of both. A short string needs its own copy, and has any loan after that.
 #[repr(C)]
 pub struct LuaString {
     header: Header,
@@ -36,6 +39,18 @@ const HAS_KEY_HASH: u8 = 1;
 const SEARCHED: u8 = 2;
 const HAS_K: u8 = 4;
 const HAS_V: u8 = 8;
+const HAS_LOAN: u8 = 16;
+const IS_GIVEN_BACK_LAST: u8 = 32;
+
+const MAY_BE_EXTERNAL: bool = DIALECT.runtime.has_external_memory;
+
+/// Where the tail of a long string has its own bytes.
+const LONG_BYTES: usize = if MAY_BE_EXTERNAL { size_of::<NonNull<u8>>() } else { 0 };
+
+/// Where the tail of a short string with so many bytes has its loan.
+fn offset_of_short_loan(length: usize) -> usize {
+    (length + 1).next_multiple_of(align_of::<Loan>())
+}
 
 #[derive(Clone, Copy)]
 union Extra {
@@ -55,7 +70,7 @@ fn long_tail_size(length: usize) -> usize {
     if DIALECT.tables.interns_long_strings {
         (length | (align_of::<Link>() - 1)).saturating_add(1 + size_of::<Link>())
     } else {
-        length.saturating_add(1)
+        length.saturating_add(LONG_BYTES + 1)
     }
 }
 
@@ -74,8 +89,53 @@ impl Nursery<'_> {
         bytes: &[u8],
         hash: u32,
     ) -> Result<Gc<LuaString>, OutOfMemory> {
+        self.short_string_with_tail(bytes, hash, bytes.len() + 1)
+    }
+
+    /// As that, for bytes that are lent. On failure the loan is given back.
+    pub(super) fn short_external_string(
+        self,
+        loan: Loan,
+        hash: u32,
+    ) -> Result<Gc<LuaString>, OutOfMemory> {
+        let tail = offset_of_short_loan(loan.length) + size_of::<Loan>();
+        attach(self.short_string_with_tail(loan.bytes(), hash, tail), loan)
+    }
+
+    /// A string of the long kind whose bytes are lent. On failure the loan is given back.
+    pub(super) fn long_external_string(
+        self,
+        loan: Loan,
+        seed: u32,
+    ) -> Result<Gc<LuaString>, OutOfMemory> {
+        attach(self.bare_long_string(loan.length, seed, size_of::<Loan>()), loan)
+    }
+
+    #[inline(always)]
+    fn bare_long_string(
+        self,
+        length: usize,
+        seed: u32,
+        tail: usize,
+    ) -> Result<Gc<LuaString>, OutOfMemory> {
+        self.make(Tag::LongString, tail, |header, _| LuaString {
+            header,
+            short_length: 0,
+            flags: 0.into(),
+            hash: seed.into(),
+            extra: Extra { length }.into(),
+        })
+    }
+
+    #[inline(always)]
+    fn short_string_with_tail(
+        self,
+        bytes: &[u8],
+        hash: u32,
+        tail: usize,
+    ) -> Result<Gc<LuaString>, OutOfMemory> {
         assert!(bytes.len() <= LONGEST_SHORT_STRING);
-        let string = self.make(Tag::ShortString, bytes.len() + 1, |header, _| LuaString {
+        let string = self.make(Tag::ShortString, tail, |header, _| LuaString {
             header,
             short_length: bytes.len() as u8,
             flags: if DIALECT.tables.has_fixed_string_hash { 0 } else { HAS_KEY_HASH }.into(),
@@ -99,17 +159,15 @@ impl Nursery<'_> {
         fill: impl FnOnce(&mut StringWriter),
     ) -> Result<Gc<LuaString>, OutOfMemory> {
         debug_assert!(length > LONGEST_SHORT_STRING);
-        let string = self.make(Tag::LongString, long_tail_size(length), |header, _| LuaString {
-            header,
-            short_length: 0,
-            flags: 0.into(),
-            hash: seed.into(),
-            extra: Extra { length }.into(),
-        })?;
-        // SAFETY: the tail has room for the bytes and a zero, and nothing else refers to it yet.
+        let string = self.bare_long_string(length, seed, long_tail_size(length))?;
+        // SAFETY: the tail has room for the address, the bytes and a zero, and nothing else refers to it yet.
         let room = unsafe {
-            string.tail::<u8>().add(length).write(0);
-            slice::from_raw_parts_mut(string.tail().as_ptr(), length)
+            let contents = string.tail::<u8>().add(LONG_BYTES);
+            if MAY_BE_EXTERNAL {
+                string.tail().write(contents);
+            }
+            contents.add(length).write(0);
+            slice::from_raw_parts_mut(contents.as_ptr().cast(), length)
         };
         StringWriter::fill(room, fill);
         if DIALECT.tables.interns_long_strings {
@@ -120,7 +178,70 @@ impl Nursery<'_> {
     }
 }
 
+/// Puts `loan` in a new string that has room for it, or else gives it back.
+fn attach(
+    made: Result<Gc<LuaString>, OutOfMemory>,
+    loan: Loan,
+) -> Result<Gc<LuaString>, OutOfMemory> {
+    assert!(MAY_BE_EXTERNAL);
+    match made {
+        Ok(string) => {
+            string.flags.update(|flags| flags | HAS_LOAN);
+            // SAFETY: the callers above have made room.
+            string.place_of_loan().inspect(|place| unsafe { place.write(loan) });
+        }
+        Err(OutOfMemory) => loan.give_back(),
+    }
+    made
+}
+
 impl Gc<LuaString> {
+    #[inline(always)]
+    fn contents(self) -> NonNull<u8> {
+        // SAFETY: such a long string starts with the address.
+        if MAY_BE_EXTERNAL && !self.is_short() {
+            unsafe { self.tail().read() }
+        } else {
+            self.tail()
+        }
+    }
+
+    #[inline(always)]
+    fn place_of_loan(self) -> Option<NonNull<Loan>> {
+        (MAY_BE_EXTERNAL && self.flags.get() & HAS_LOAN != 0).then(|| {
+            let offset = if self.is_short() { offset_of_short_loan(self.len()) } else { 0 };
+            // SAFETY: that is inside the tail of a string with a loan.
+            unsafe { self.tail::<Loan>().byte_add(offset) }
+        })
+    }
+
+    /// The address of the contents as the host sees it, which for an external string is its own.
+    #[inline(always)]
+    pub fn address_for_host(self) -> NonNull<u8> {
+        // SAFETY: the place holds a loan.
+        self.place_of_loan()
+            .map_or_else(|| self.contents(), |loan| unsafe { loan.as_ref().contents })
+    }
+
+    /// Makes a state that closes give back its loan after all others.
+    pub fn give_back_last(self) {
+        self.flags.update(|flags| flags | IS_GIVEN_BACK_LAST);
+    }
+
+    pub fn is_given_back_last(self) -> bool {
+        MAY_BE_EXTERNAL && self.flags.get() & IS_GIVEN_BACK_LAST != 0
+    }
+
+    /// # Safety
+    /// The contents are not used again.
+    #[inline(always)]
+    pub unsafe fn give_back_loan(self) {
+        if let Some(loan) = self.place_of_loan() {
+            // SAFETY: the place holds a loan, and by the caller's promise it is read only once.
+            unsafe { loan.read() }.give_back();
+        }
+    }
+
     #[inline(always)]
     pub fn is_short(self) -> bool {
         self.header.tag == Tag::ShortString
@@ -141,7 +262,7 @@ impl Gc<LuaString> {
     #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
         // SAFETY: the rooting rule; the bytes never change.
-        unsafe { slice::from_raw_parts(self.tail().as_ptr(), self.len()) }
+        unsafe { slice::from_raw_parts(self.contents().as_ptr(), self.len()) }
     }
 
     /// The contents of a short string, and the zero that follows them.
@@ -155,7 +276,7 @@ impl Gc<LuaString> {
     #[inline]
     pub fn c_str(&self) -> &CStr {
         // SAFETY: as in `bytes`.
-        unsafe { CStr::from_ptr(self.tail().as_ptr()) }
+        unsafe { CStr::from_ptr(self.contents().as_ptr().cast()) }
     }
 
     /// The hash under which a table has this short string, if any table has it.
@@ -256,8 +377,11 @@ impl Gc<LuaString> {
     }
 
     pub fn size(self) -> usize {
-        let has_link = DIALECT.tables.interns_long_strings && !self.is_short();
-        size_of::<LuaString>() + if has_link { long_tail_size(self.len()) } else { self.len() + 1 }
+        if let Some(loan) = self.place_of_loan() {
+            return loan.addr().get() + size_of::<Loan>() - self.as_raw().addr().get();
+        }
+        let is_plain = self.is_short() || !(DIALECT.tables.interns_long_strings || MAY_BE_EXTERNAL);
+        size_of::<LuaString>() + if is_plain { self.len() + 1 } else { long_tail_size(self.len()) }
     }
 }
 
@@ -282,6 +406,12 @@ impl Label {
             Self::Fixed(word) => word,
             Self::String(string) => string.c_str(),
         }
+    }
+}
+
+impl AsRef<[u8]> for Label {
+    fn as_ref(&self) -> &[u8] {
+        self.bytes()
     }
 }
 

@@ -13,7 +13,7 @@ use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 
 use super::hash::{hash_bytes, hash_sample};
-use super::{Gc, LuaString, Nursery, StringWriter};
+use super::{Gc, LONGEST_SHORT_STRING, Loan, LuaString, Nursery, StringWriter};
 use crate::dialect::{DIALECT, Lua52, since};
 use crate::memory::{Memory, OutOfMemory, Vector};
 
@@ -195,6 +195,27 @@ impl StringTable {
             Nursery { memory, white, takes_only_free_blocks: false }.short_string(bytes, hash)?;
         self.enter(string, hash);
         Ok(string)
+    }
+
+    /// A string that uses `loan`, and gives it back when it dies or cannot be made. If an equal short
+    /// string exists, that is the answer, and the loan goes back with the next collection.
+    pub fn external(&self, nursery: Nursery, loan: Loan) -> Result<Gc<LuaString>, OutOfMemory> {
+        let bytes = loan.bytes();
+        if bytes.len() > LONGEST_SHORT_STRING {
+            return nursery.long_external_string(loan, self.seed);
+        }
+        let (hash, mut copy) = (hash_bytes(bytes, self.seed), [0; LONGEST_SHORT_STRING]);
+        if chain(self.bucket(hash).get()).any(|string| string.has_bytes(bytes)) {
+            let copy = &mut copy[..bytes.len()];
+            copy.copy_from_slice(bytes);
+            nursery.long_external_string(loan, self.seed)?;
+            return self.intern(nursery, copy);
+        }
+        if let Err(refusal) = self.make_room(nursery.memory) {
+            loan.give_back();
+            return Err(refusal);
+        }
+        Ok(self.enter(nursery.short_external_string(loan, hash)?, hash))
     }
 
     /// A long string whose bytes `fill` writes, without allocating. If the dialect interns

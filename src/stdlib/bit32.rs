@@ -10,7 +10,7 @@ use crate::number::shift_left;
 pub(super) static FIELDS: Fields = fields![
     "arshift" => Function(&builtin!(arshift)),
     "band" => Function(&builtin!(|lua| give(lua, conjunction(lua)?))),
-    "bnot" => Function(&builtin!(|lua| give(lua, !bits(lua, 1)?))),
+    "bnot" => Function(&builtin!(|lua| give(lua, !lua.check_unsigned(1)?))),
     "bor" => Function(&builtin!(|lua| give(lua, fold(lua, 0, |left, right| left | right)?))),
     "btest" => Function(&builtin!(|lua| lua.give(conjunction(lua)? != 0))),
     "bxor" => Function(&builtin!(|lua| give(lua, fold(lua, 0, |left, right| left ^ right)?))),
@@ -28,17 +28,13 @@ pub fn open(lua: Lua) -> Result<Returns> {
     Ok(Returns(1))
 }
 
-fn bits(lua: Lua, argument: i32) -> Result<u32> {
-    Ok(lua.check_integer(argument)? as u32)
-}
-
 fn give(lua: Lua, bits: u32) -> Result<Returns> {
     lua.give(i64::from(bits))
 }
 
 fn fold(lua: Lua, start: u32, combine: impl Fn(u32, u32) -> u32) -> Result<u32> {
     lua.each_argument(1..=lua.top())
-        .try_fold(start, |all, argument| Ok(combine(all, bits(lua, argument?)?)))
+        .try_fold(start, |all, argument| Ok(combine(all, lua.check_unsigned(argument?)?)))
 }
 
 fn conjunction(lua: Lua) -> Result<u32> {
@@ -48,12 +44,12 @@ fn conjunction(lua: Lua) -> Result<u32> {
 /// Shifts left by the second argument times `direction`.
 fn shift(lua: Lua, direction: i64) -> Result<Returns> {
     let count = lua.check_integer(2)?.wrapping_mul(direction);
-    give(lua, shift_left(bits(lua, 1)?.into(), count) as u32)
+    give(lua, shift_left(lua.check_unsigned(1)?.into(), count) as u32)
 }
 
 /// `bit32.arshift(x, disp)`
 fn arshift(lua: Lua) -> Result<Returns> {
-    let signed = bits(lua, 1)?.cast_signed();
+    let signed = lua.check_unsigned(1)?.cast_signed();
     match lua.check_integer(2)? {
         ..0 => shift(lua, -1),
         count => give(lua, (signed >> count.min(31)).cast_unsigned()),
@@ -61,8 +57,8 @@ fn arshift(lua: Lua) -> Result<Returns> {
 }
 
 fn rotate(lua: Lua, rotate: fn(u32, u32) -> u32) -> Result<Returns> {
-    let count = bits(lua, 2)?;
-    give(lua, rotate(bits(lua, 1)?, count))
+    let count = lua.check_integer(2)? as u32;
+    give(lua, rotate(lua.check_unsigned(1)?, count))
 }
 
 /// The offset and the unshifted mask of the field that two arguments from `argument` describe.
@@ -78,14 +74,14 @@ fn field(lua: Lua, argument: i32) -> Result<(i64, u32)> {
 
 /// `bit32.extract(n, field [, width])`
 fn extract(lua: Lua) -> Result<Returns> {
-    let whole = bits(lua, 1)?;
+    let whole = lua.check_unsigned(1)?;
     let (offset, mask) = field(lua, 2)?;
     give(lua, whole >> offset & mask)
 }
 
 /// `bit32.replace(n, v, field [, width])`
 fn replace(lua: Lua) -> Result<Returns> {
-    let (whole, part) = (bits(lua, 1)?, bits(lua, 2)?);
+    let (whole, part) = (lua.check_unsigned(1)?, lua.check_unsigned(2)?);
     let (offset, mask) = field(lua, 3)?;
     give(lua, whole & !(mask << offset) | (part & mask) << offset)
 }

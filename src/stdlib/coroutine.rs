@@ -5,7 +5,7 @@
 use super::contents::{Fields, fields, push_library};
 use crate::api::{Builtin, Lua, Result, Returns, Status, Type, Value};
 use crate::builtin;
-use crate::dialect::{Lua52, Lua53, Lua54, before, since};
+use crate::dialect::{Lua52, Lua53, Lua54, Lua55, before, since};
 
 pub(super) static FIELDS: Fields = fields![
     "close" if since(Lua54) => Function(&builtin!(close)),
@@ -178,10 +178,18 @@ fn isyieldable(lua: Lua) -> Result<Returns> {
     lua.give(coroutine.is_yieldable())
 }
 
-/// `coroutine.close(co)`
+/// `coroutine.close([co])`
 fn close(lua: Lua) -> Result<Returns> {
-    let coroutine = check_coroutine(lua)?;
+    // Since 5.5 a coroutine can close itself, and does so by default.
+    let coroutine = if since(Lua55) && lua.top() == 0 { lua } else { check_coroutine(lua)? };
     let phase = Phase::of(coroutine, lua);
+    if since(Lua55) && phase == Phase::Running {
+        return Err(if lua.is_main_thread() {
+            lua.error("cannot close main thread")
+        } else {
+            lua.close_itself()
+        });
+    }
     if !matches!(phase, Phase::Dead | Phase::Suspended) {
         return Err(lua.error(("cannot close a ", phase.word(), " coroutine")));
     }

@@ -11,7 +11,7 @@
 
 use crate::api::{Arguments, Builtin, Event, IPAIRS_STEP, NEXT, Results, TableRef, Value};
 use crate::dialect::library::LIBRARY;
-use crate::dialect::{DIALECT, Lua53, before};
+use crate::dialect::{DIALECT, Lua52, before};
 use crate::number;
 
 /// Whether `value` certainly has no metamethod for `event`. This only reads the metatable's cache.
@@ -83,13 +83,12 @@ fn iterator(arguments: Arguments, builtin: &'static Builtin) -> Option<Value> {
 }
 
 #[inline(always)]
-pub fn pairs(arguments: Arguments) -> Option<[Value; 3]> {
+pub fn pairs(arguments: Arguments) -> Option<[Value; LIBRARY.pairs_results]> {
     let table = arguments.at(0)?.as_table()?.into();
-    (!LIBRARY.has_pairs_metamethod || is_known_to_lack(arguments, table, Event::Pairs)).then_some([
-        iterator(arguments, &NEXT)?,
-        table,
-        Value::NIL,
-    ])
+    let mut results = [Value::NIL; _];
+    [results[0], results[1]] = [iterator(arguments, &NEXT)?, table];
+    (!LIBRARY.has_pairs_metamethod || is_known_to_lack(arguments, table, Event::Pairs))
+        .then_some(results)
 }
 
 #[inline(always)]
@@ -202,7 +201,7 @@ pub fn sub(arguments: Arguments) -> Option<Value> {
 /// Whether the table library certainly measures `table` and adds to it with no metamethod.
 #[inline(always)]
 fn is_plain_list(arguments: Arguments, table: TableRef) -> bool {
-    before(Lua53)
+    before(Lua52)
         || arguments.lua().metatable(table.into()).is_none_or(|metatable| {
             metatable.is_known_to_lack(Event::Length) && metatable.is_known_to_lack(Event::NewIndex)
         })

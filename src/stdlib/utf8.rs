@@ -6,7 +6,7 @@ use super::contents::{Fields, fields, push_library};
 use crate::api::{Buffer, Builtin, Lua, Result, Returns, TableRef, Value};
 use crate::builtin;
 use crate::dialect::library::LIBRARY;
-use crate::dialect::{Lua54, since};
+use crate::dialect::{Lua54, Lua55, since};
 use crate::text::Character;
 use crate::text::absolute_position;
 
@@ -24,6 +24,7 @@ static LAX_STEP: Builtin = builtin!(|lua| step(lua, true));
 
 const LAST_OF_UNICODE: u32 = 0x10_FFFF;
 const INVALID: &str = "invalid UTF-8 code";
+const STARTS_INSIDE: &str = "initial position is a continuation byte";
 const OUTSIDE: &str = if since(Lua54) { "out of bounds" } else { "out of range" };
 
 pub(super) static ITERATORS: Fields = fields![
@@ -138,7 +139,7 @@ fn offset(lua: Lua) -> Result<Returns> {
     let start = absolute_position(lua.opt_integer(3, default)?, text.len()).wrapping_sub(1);
     lua.check_argument(start <= text.len(), 3, ("position ", OUTSIDE))?;
     if count != 0 && continues(text, start) {
-        return Err(lua.error("initial position is a continuation byte"));
+        return Err(lua.error(STARTS_INSIDE));
     }
     let begins = |offset: &usize| *offset == 0 || !continues(text, *offset);
     let skipped = count.unsigned_abs().saturating_sub(1) as usize;
@@ -147,7 +148,18 @@ fn offset(lua: Lua) -> Result<Returns> {
         1.. => skip_characters(text, start, skipped),
         ..0 => (0..start).filter(begins).nth_back(skipped),
     };
-    lua.give(found.map(|offset| offset as i64 + 1))
+    let Some(first) = found.filter(|_| since(Lua55)) else {
+        return lua.give(found.map(|offset| offset as i64 + 1));
+    };
+    // Since 5.5 it also says where the character ends.
+    if continues(text, first) {
+        return Err(lua.error(STARTS_INSIDE));
+    }
+    let is_long = text.get(first).is_some_and(|byte| !byte.is_ascii());
+    let further = (first + 1..).take_while(|&offset| is_long && continues(text, offset)).count();
+    lua.push(first as i64 + 1);
+    lua.push((first + further) as i64 + 1);
+    Ok(Returns(2))
 }
 
 /// Where the character begins that is `count` after the one at `offset`. The end counts as one.

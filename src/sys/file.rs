@@ -174,9 +174,14 @@ impl File {
     }
 
     pub fn write(self, bytes: &[u8]) -> Result<(), Errno> {
+        Errno::unless(self.write_some(bytes) == bytes.len())
+    }
+
+    /// Gives how many of the bytes it has written, which is all unless it has failed.
+    #[inline]
+    pub fn write_some(self, bytes: &[u8]) -> usize {
         // SAFETY: the stream is open, and `bytes` is readable for its length.
-        let count = unsafe { libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), self.as_raw()) };
-        Errno::unless(count == bytes.len())
+        unsafe { libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), self.as_raw()) }
     }
 
     /// Writes and flushes a message. A failure is ignored, since there would be nowhere to report

@@ -296,7 +296,7 @@ impl Results for (Value, Option<Value>) {
     }
 }
 
-impl Results for [Value; 3] {
+impl<const COUNT: usize> Results for [Value; COUNT] {
     #[inline(always)]
     fn store(self, target: Slot) -> usize {
         self.into_iter().enumerate().map(|(index, value)| value.store(target.above(index))).sum()

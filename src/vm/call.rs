@@ -4,7 +4,7 @@
 //! its results go, and [`delivery`](super::delivery) takes them there.
 
 use super::{HookMask, Lua, Result};
-use crate::dialect::{Lua54, since};
+use crate::dialect::{DIALECT, Lua54, since};
 use crate::object::{
     CallRecord, Event, Frame, Gc, MOST_SLOTS, NATIVE_SLOTS, Prototype, Slot, Value, Wanted,
 };
@@ -81,7 +81,7 @@ impl Lua {
     #[cold]
     #[inline(never)]
     fn begin_call_of_object(self, function: Slot, record: CallRecord) -> Result<Begun> {
-        self.begin_call(self.insert_call_handlers(function)?, record)
+        self.begin_call(self.insert_call_handlers(function)?, record.through_handlers())
     }
 
     /// Turns the call of an object into a call of its `__call` handler, and gives the function's
@@ -96,6 +96,9 @@ impl Lua {
                 let callee = callee.push_spare();
                 return Err(self.call_error(callee));
             };
+            if Some(count) == DIALECT.runtime.counted_call_handlers {
+                return Err(self.runtime_error("'__call' chain too long"));
+            }
             (callee, count) = (handler, count + 1);
         }
         let values = self.top_slot().count_from(function);
@@ -107,6 +110,9 @@ impl Lua {
             // Making room may have cleared a weak metatable, and then the call of nil fails.
             let object = self.inspect(function.above(index + 1).get());
             object.metamethod_or_nil(Event::Call).store(function.above(index));
+        }
+        if DIALECT.runtime.counted_call_handlers.is_some() {
+            function.set_spare_word(count as u32);
         }
         self.set_top_slot(function.above(values + count));
         Ok(function)

@@ -4,7 +4,7 @@
 //! words.
 
 use super::{Lua, Result};
-use crate::dialect::{Lua54, since};
+use crate::dialect::{Lua54, Lua55, since};
 use crate::memory::OutOfMemory;
 use crate::object::{Event, Frame, FrameFlags, Gc, Label, Slot, Status, Upvalue, Value, Wanted};
 
@@ -100,20 +100,34 @@ impl Lua {
         })
     }
 
-    /// Pushes the `__close` of `object` and its two arguments.
-    pub(super) fn push_close_call(mut self, object: Value, error: Value) {
+    /// Pushes the `__close` of `object` and its arguments, and gives their number.
+    #[inline]
+    pub(super) fn push_close_call(mut self, object: Value, error: Option<Value>) -> usize {
         let object = self.inspect(object);
-        object.metamethod_or_nil(Event::Close).push_call([object, object.beside(error)]);
+        let handler = object.metamethod_or_nil(Event::Close);
+        // Before 5.5 nil stands for no error.
+        if since(Lua55) && error.is_none() {
+            handler.push_call([object]);
+            1
+        } else {
+            handler.push_call([object, object.beside(Value::from(error))]);
+            2
+        }
     }
 
-    fn call_close_handler(self, object: Value, error: Value, may_yield: bool) -> Result<()> {
+    fn call_close_handler(
+        self,
+        object: Value,
+        error: Option<Value>,
+        may_yield: bool,
+    ) -> Result<()> {
         self.check_interrupt()?;
         let function = self.top_slot();
-        self.push_close_call(object, error);
+        let arguments = self.push_close_call(object, error);
         if may_yield {
             self.call_yieldably(function, Wanted::exactly(0))
         } else {
-            self.call(2, Wanted::exactly(0))
+            self.call(arguments, Wanted::exactly(0))
         }
     }
 
@@ -121,7 +135,7 @@ impl Lua {
     pub(crate) fn close_above_top(self, level: u32, may_yield: bool) -> Result<()> {
         while let Some(object) = self.take_slot_to_close(level).map(Slot::get) {
             self.ensure_room(self.top_slot(), 0)?;
-            self.call_close_handler(object, Value::NIL, may_yield)?;
+            self.call_close_handler(object, None, may_yield)?;
         }
         Ok(())
     }
@@ -132,7 +146,7 @@ impl Lua {
     pub(super) fn close_abandoned(self, level: u32, status: Status, may_yield: bool) -> Result<()> {
         self.close_upvalues(self.thread.slot_at(level));
         while let Some(slot) = self.take_slot_to_close(level) {
-            let error = if status.is_error() { self.top_slot().below(1).get() } else { Value::NIL };
+            let error = status.is_error().then(|| self.top_slot().below(1).get());
             self.set_top_slot(slot.above(1));
             self.push_spare(error);
             self.call_close_handler(slot.get(), error, may_yield)?;

@@ -79,7 +79,11 @@ impl Lua {
         );
         thread.resumer.set(None);
 
-        let status = outcome.map_or_else(|error| self.catch(error), |()| Status::Ok);
+        let status = match outcome {
+            Ok(()) => Status::Ok,
+            Err(_) if self.is_closing_itself() => self.close_thread(from),
+            Err(error) => self.catch(error),
+        };
         if status == Status::Yield {
             return Resumption { status, count: thread.yielded.get() as usize };
         }
@@ -235,6 +239,14 @@ impl Lua {
         self.thread.resumer.set(None);
         self.thread.calls.set_native_depth(0);
         status
+    }
+
+    /// Leaves a running coroutine for its resume, which closes it. A finalizer or a reader function
+    /// cannot be left like that, and gets the error.
+    #[cold]
+    pub fn close_itself(self) -> Error {
+        let status = if self.is_protected() { Status::Closing } else { Status::Runtime };
+        self.unwind_with(status, &"cannot close a running coroutine")
     }
 
     /// As [`Lua::close_thread`], for a thread that has stopped with `status`.

@@ -3,13 +3,15 @@
 use crate::bytecode::{Constant, Local, Upvalue};
 use crate::chunk::{Dumpable, Outline};
 use crate::dialect::{Lua52, before};
-use crate::object::{Capture, Gc, LocalVariable, Prototype, Slot};
+use crate::object::{Capture, Gc, Label, LocalVariable, Prototype, Slot};
 
 impl Dumpable for Gc<Prototype> {
-    fn source(&self) -> Option<&[u8]> {
+    type Text = Label;
+
+    fn source(&self) -> Option<Label> {
         // 5.1 dumps the stand-in for a chunk name that was stripped.
-        let unknown = before(Lua52).then_some(Prototype::UNKNOWN_SOURCE.to_bytes());
-        self.source.as_ref().map(|source| source.bytes()).or(unknown)
+        let unknown = before(Lua52).then_some(Label::Fixed(Prototype::UNKNOWN_SOURCE));
+        self.source.map(Label::String).or(unknown)
     }
 
     fn outline(&self) -> Outline<'_> {
@@ -25,10 +27,10 @@ impl Dumpable for Gc<Prototype> {
         }
     }
 
-    fn constants(&self) -> impl ExactSizeIterator<Item = Constant<&[u8]>> {
+    fn constants(&self) -> impl ExactSizeIterator<Item = Constant<Label>> {
         Self::constants(self).iter().map(|constant| {
-            match (constant.as_bytes(), constant.as_integer(), constant.as_float()) {
-                (Some(text), ..) => Constant::String(text),
+            match (constant.as_string(), constant.as_integer(), constant.as_float()) {
+                (Some(text), ..) => Constant::String(Label::String(text)),
                 (_, Some(integer), _) => Constant::Integer(integer),
                 (.., Some(float)) => Constant::Float(float),
                 _ if constant.is_nil() => Constant::Nil,
@@ -37,18 +39,18 @@ impl Dumpable for Gc<Prototype> {
         })
     }
 
-    fn upvalues(&self) -> impl ExactSizeIterator<Item = Upvalue<&[u8]>> {
-        self.captures().iter().map(|&Capture { ref name, in_stack, index, kind }| Upvalue {
-            name: name.as_ref().map(|name| name.bytes()),
+    fn upvalues(&self) -> impl ExactSizeIterator<Item = Upvalue<Label>> {
+        self.captures().iter().map(|&Capture { name, in_stack, index, kind }| Upvalue {
+            name: name.map(Label::String),
             in_stack,
             index,
             kind,
         })
     }
 
-    fn locals(&self) -> impl ExactSizeIterator<Item = Local<&[u8]>> {
-        Self::locals(self).iter().map(|&LocalVariable { ref name, start_pc, end_pc }| Local {
-            name: name.bytes(),
+    fn locals(&self) -> impl ExactSizeIterator<Item = Local<Label>> {
+        Self::locals(self).iter().map(|&LocalVariable { name, start_pc, end_pc }| Local {
+            name: Label::String(name),
             start_pc,
             end_pc,
         })

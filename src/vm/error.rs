@@ -2,7 +2,7 @@
 
 use super::{Error, Lua, Result};
 use crate::dialect::runtime::UnprotectedError;
-use crate::dialect::{DIALECT, Lua53, Lua54, before, since};
+use crate::dialect::{DIALECT, Lua53, Lua54, Lua55, before, since};
 use crate::object::{CallCounts, Frame, Gc, HostHandler, LuaString, Report, Status, Value, Wanted};
 use crate::text::{Message, ShortSource};
 
@@ -26,6 +26,9 @@ impl Position {
 
 impl Message for Position {
     fn write(&self, out: &mut dyn FnMut(&[u8])) {
+        if since(Lua55) && self.source.is_none() {
+            return out(b"?:?: ");
+        }
         let name = self.source.as_ref().map_or(&b"=?"[..], Gc::bytes);
         // The line of code whose lines were stripped.
         let unknown_line = if since(Lua53) { -1 } else { 0 };
@@ -110,6 +113,10 @@ impl Lua {
                 return error;
             }
         }
+        if since(Lua55) && self.top_slot().below(1).get().is_nil() {
+            self.set_top_slot(self.top_slot().below(1));
+            return self.unwind_with(Status::Runtime, &"<no error object>");
+        }
         self.unwind(Status::Runtime)
     }
 
@@ -149,7 +156,8 @@ impl Lua {
         Error(())
     }
 
-    fn is_protected(self) -> bool {
+    /// Whether a protected call or a resume of this thread is in progress.
+    pub fn is_protected(self) -> bool {
         self.thread.calls.is_protected()
     }
 

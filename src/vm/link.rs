@@ -2,9 +2,10 @@
 
 use super::Lua;
 use super::interpreter::untranslated;
-use crate::bytecode::{Chunk, Function, StringId};
+use crate::bytecode::{Chunk, Function, StringId, StringPool};
+use crate::dialect::DIALECT;
 use crate::memory::OutOfMemory;
-use crate::object::{Gc, LuaString, Prototype, Table, Value};
+use crate::object::{FixedBytes, Gc, LONGEST_SHORT_STRING, LuaString, Prototype, Table, Value};
 
 type Allocated<T> = core::result::Result<T, OutOfMemory>;
 
@@ -13,6 +14,8 @@ type Allocated<T> = core::result::Result<T, OutOfMemory>;
 struct Linker {
     lua: Lua,
     anchors: Gc<Table>,
+    /// The binary chunk, if it can be used in place.
+    fixed: Option<FixedBytes>,
 }
 
 /// How many prototypes wait for their parents at most, while `function` is linked.
@@ -32,6 +35,18 @@ impl Linker {
 
     fn string(&self, id: StringId) -> Gc<LuaString> {
         self.anchors.array().get(id.0 as usize).as_string().expect("all strings are linked first")
+    }
+
+    #[inline(always)]
+    fn make_string(&self, strings: &StringPool, id: StringId) -> Allocated<Gc<LuaString>> {
+        let (heap, text) = (self.lua.heap(), strings.get(id));
+        let fixed = self
+            .fixed
+            .filter(|_| DIALECT.runtime.has_external_memory && text.len() > LONGEST_SHORT_STRING);
+        match fixed.and_then(|fixed| fixed.text(strings.start_of_terminated(id)?, text.len())) {
+            Some(loan) => heap.external_string(loan),
+            None => heap.string(text),
+        }
     }
 
     /// Links `function`, and anchors it at `index`.
@@ -61,8 +76,14 @@ impl Linker {
         let children = (index..index + function.children.len())
             .map(|index| child(index).expect("children are linked first"));
         let nursery = self.lua.heap().nursery();
-        let prototype =
-            nursery.prototype(function, source, |id| self.string(id), children, untranslated())?;
+        let prototype = nursery.prototype(
+            function,
+            source,
+            |id| self.string(id),
+            children,
+            untranslated(),
+            self.fixed,
+        )?;
         self.anchor(index, prototype.erase().into());
         Ok(prototype)
     }
@@ -71,16 +92,23 @@ impl Linker {
 impl Lua {
     /// Pushes a closure of a verified chunk, with fresh upvalues. `name` is the chunk's name if it
     /// does not have one of its own. There is no safe point, so new objects need no barriers.
-    pub(crate) fn link(mut self, chunk: &Chunk, name: Option<&[u8]>) -> Allocated<()> {
+    pub(crate) fn link(
+        mut self,
+        chunk: &Chunk,
+        name: Option<&[u8]>,
+        fixed: Option<FixedBytes>,
+    ) -> Allocated<()> {
         let (heap, strings) = (self.heap(), chunk.strings.len());
         let linker = Linker {
             lua: self,
+            fixed,
             anchors: heap.nursery().table(strings + 1 + most_waiting_prototypes(&chunk.main), 0)?,
         };
         let result = self.top_slot();
         self.push_spare(linker.anchors);
         for index in 0..strings {
-            linker.anchor(index, heap.string(chunk.strings.get(StringId(index as u32)))?.into());
+            linker
+                .anchor(index, linker.make_string(&chunk.strings, StringId(index as u32))?.into());
         }
         let source = name.map(|name| heap.string(name)).transpose()?;
         linker.anchor(strings, source.into());
@@ -89,7 +117,7 @@ impl Lua {
         let closure = heap.nursery().lua_closure(prototype, self.thread.environment.get())?;
         result.set(closure);
         for (index, upvalue) in closure.upvalues().iter().enumerate() {
-            let is_environment = index == 0 && !crate::dialect::DIALECT.has_environments;
+            let is_environment = index == 0 && !DIALECT.has_environments;
             let made = self.heap().nursery().closed_upvalue(Value::NIL)?;
             upvalue.set(Some(made));
             if is_environment {

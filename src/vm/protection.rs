@@ -11,9 +11,10 @@ use core::ffi::c_int;
 
 use super::delivery::Successor;
 use super::{Error, Lua, Result, Returns};
-use crate::dialect::{DIALECT, Lua52, since};
+use crate::dialect::{DIALECT, Lua52, Lua55, since};
 use crate::object::{
-    CallCounts, ContinuationKind, Frame, FrameFlags, MOST_SLOTS, RawState, Slot, Status, Wanted,
+    CFunction, CallCounts, ContinuationKind, Frame, FrameFlags, MOST_SLOTS, RawState, Slot, Status,
+    Wanted,
 };
 use crate::sys::gate::Passage;
 
@@ -50,6 +51,18 @@ impl Continuation {
         })
     }
 
+    /// As [`Continuation::foreign`], in a dialect whose continuations are plain C functions.
+    #[inline(always)]
+    pub fn plain(function: Option<CFunction>, context: isize) -> Self {
+        assert!(DIALECT.runtime.has_plain_continuations);
+        let kind = ContinuationKind::Foreign;
+        function.map_or(Self::NONE, |function| Self {
+            kind,
+            function: function as *const (),
+            context,
+        })
+    }
+
     #[inline(always)]
     pub(super) fn store(self, frame: &Frame) {
         let frame = frame.native();
@@ -79,7 +92,13 @@ impl Lua {
         if status == Status::Foreign {
             self.shared().foreign_exception.discard();
         }
-        status
+        if self.is_closing_itself() { Status::Runtime } else { status }
+    }
+
+    /// Whether what is unwinding is [`Status::Closing`].
+    #[inline(always)]
+    pub(super) fn is_closing_itself(self) -> bool {
+        since(Lua55) && self.thread.raised.get() == Status::Closing
     }
 
     /// Runs `body`, which may not yield, with `handler` as the position of the message handler. If
@@ -148,12 +167,19 @@ impl Lua {
     pub(crate) fn try_call(self, arguments: usize, wanted: Wanted, handler: u32) -> Status {
         let function = self.top_slot().below(arguments + 1);
         let floor = self.thread.frame_index() + 1;
+        let is_nested = self.thread.calls.is_protected();
         self.with_recovery(self.thread.position_of(function), handler, || {
             self.thread.calls.enter_native_call();
-            self.catch_for_frames(floor, move || {
+            let outcome = self.catch_for_frames(floor, move || {
                 self.check_new_depth()?;
                 self.run_call(function, wanted)
-            })
+            });
+            if outcome.is_err() && self.is_closing_itself() && is_nested && !self.is_finalizing() {
+                // SAFETY: another protected call or the resume lies below this one, and only the
+                // caller of a finalizer has anything to undo.
+                unsafe { self.raise(Error(())) }
+            }
+            outcome
         })
     }
 
@@ -270,7 +296,12 @@ impl Lua {
     fn keep_catching(self, floor: usize, checkpoint: &CallCounts) -> Result<()> {
         loop {
             let error = Error(());
-            let frames = self.thread.frames().get(floor..).ok_or(error)?;
+            let frames = self
+                .thread
+                .frames()
+                .get(floor..)
+                .filter(|_| !self.is_closing_itself())
+                .ok_or(error)?;
             let index =
                 frames.iter().rposition(|frame| frame.has(FrameFlags::PROTECTING)).ok_or(error)?;
             let (frame, calls) = (frames[index].native(), &self.thread.calls);
@@ -322,6 +353,18 @@ impl Lua {
         self.return_from_native(count)
     }
 
+    /// The status and the context of the running function, if it is a plain continuation: `lua_getctx`.
+    pub fn continuation_context(self) -> Option<(Status, isize)> {
+        let frame = self.thread.frame();
+        (DIALECT.runtime.has_plain_continuations && frame.has(FrameFlags::CONTINUED)).then(|| {
+            let caught = frame.native().caught.get();
+            (
+                if caught.is_error() { caught } else { Status::Yield },
+                frame.native().continuation_context.get(),
+            )
+        })
+    }
+
     /// Runs the newest frame's continuation. With none, all its values are its results.
     #[inline(always)]
     pub(super) fn run_continuation(self, status: Status) -> Result<usize> {
@@ -338,6 +381,11 @@ impl Lua {
                         self, status, context,
                     )
                     .map(|returns| returns.0)
+                }
+                ContinuationKind::Foreign if DIALECT.runtime.has_plain_continuations => {
+                    frame.set(FrameFlags::CONTINUED);
+                    frame.native().caught.set(status);
+                    self.invoke_c_function(core::mem::transmute::<*const (), CFunction>(function))
                 }
                 ContinuationKind::Foreign => {
                     let function = core::mem::transmute::<*const (), ForeignContinuation>(function);

@@ -20,8 +20,7 @@ use crate::sys::{self, gate::ForeignException};
 /// `lua_WarnFunction`.
 pub type WarningFunction = unsafe extern "C" fn(*mut c_void, *const c_char, c_int);
 
-/// The registry's keys for the main thread and the globals.
-const MAIN_THREAD_KEY: i64 = 1;
+/// The registry's key for the globals.
 const GLOBALS_KEY: i64 = 2;
 
 /// What all the threads of a state share. With the main thread, it is the state's first block.
@@ -51,8 +50,12 @@ pub struct Shared {
 assert_layout!(Shared { dispatch: 0, heap: 80 });
 
 impl Lua {
-    /// A new state, or none if there is no memory for one.
-    pub(crate) fn new_state(allocator: Allocator, paging: Paging) -> Option<Self> {
+    /// A new state, or none if there is no memory for one. `seed` fixes the hashes of its strings.
+    pub(crate) fn new_state(
+        allocator: Allocator,
+        paging: Paging,
+        seed: Option<u32>,
+    ) -> Option<Self> {
         let code = if DIALECT.runtime.tells_allocator_the_type { Type::Thread as usize } else { 0 };
         // SAFETY: a request for a new block, which is initialised before anything refers to it. It
         // never moves, and on failure nothing of it is used again.
@@ -76,18 +79,18 @@ impl Lua {
                 compiler: Switch::from_environment(),
                 main_thread: MaybeUninit::uninit(),
             });
-            Self::start(shared).inspect_err(|_| free_state(shared)).ok()
+            let seed = seed.unwrap_or_else(|| sys::random_seed(shared.addr().get()) as u32);
+            Self::start(shared, seed).inspect_err(|_| free_state(shared)).ok()
         }
     }
 
     /// # Safety
     /// `shared` is new, is in its final place, and nothing else refers to it.
-    unsafe fn start(shared: NonNull<Shared>) -> core::result::Result<Self, OutOfMemory> {
-        let seed = sys::random_seed(shared.addr().get());
+    unsafe fn start(shared: NonNull<Shared>, seed: u32) -> core::result::Result<Self, OutOfMemory> {
         // SAFETY: the caller's promise.
         let lua = unsafe {
             let heap = &mut (*shared.as_ptr()).heap;
-            heap.start((seed ^ seed >> 32) as u32)?;
+            heap.start(seed)?;
             let place = NonNull::new_unchecked(&raw mut (*shared.as_ptr()).main_thread).cast();
             place.write(Thread::new(&heap.memory, Color::EvenWhite, shared.cast())?);
             Self { thread: Gc::from_raw(place) }
@@ -100,11 +103,15 @@ impl Lua {
         // The first size of these tables shows in the order of a traversal.
         let entries = if since(Lua52) { 0 } else { 2 };
         let globals = heap.nursery().table(0, entries)?;
-        let registry = heap
-            .nursery()
-            .table(if DIALECT.runtime.has_registry_slots { 2 } else { 0 }, entries)?;
-        for (key, value) in [(MAIN_THREAD_KEY, lua.into()), (GLOBALS_KEY, globals.into())] {
-            registry.element(key).inspect(|element| element.set(value));
+        let main_key = DIALECT.runtime.main_thread_key;
+        let slots = main_key.map_or(0, |key| key.max(GLOBALS_KEY));
+        let registry = heap.nursery().table(slots as usize, entries)?;
+        for (key, element) in (1..).zip(registry.array().elements(0..slots as usize)) {
+            element.set(match key {
+                GLOBALS_KEY => globals.into(),
+                _ if Some(key) == main_key => lua.into(),
+                _ => false.into(),
+            });
         }
         lua.thread.environment.set(Some(globals.into()));
         heap.roots.registry.set(registry.into());

@@ -7,7 +7,8 @@ use core::ops::RangeInclusive;
 
 use crate::api::{Error, Event, Gc, Key, Label, Lua, LuaString, Result, TableRef, Type, Value};
 use crate::dialect::library::LIBRARY;
-use crate::dialect::{Lua53, Lua54, since};
+use crate::dialect::{DIALECT, Lua53, Lua54, since};
+use crate::number::float_to_unsigned;
 use crate::text::{Message, until_zero};
 
 impl Lua {
@@ -26,7 +27,9 @@ impl Lua {
         };
         let called_as = self.frame_name(frame);
         let is_method = called_as.is_some_and(|called_as| called_as.kind == c"method");
-        let argument = argument - i32::from(is_method);
+        let extra = i32::from(self.frame_extra_arguments(frame));
+        let is_extra = extra > 0 && argument <= extra;
+        let argument = if is_extra { argument } else { argument - extra - i32::from(is_method) };
         let loaded_name;
         let name = match called_as {
             Some(called_as) => Some(until_zero(called_as.text)),
@@ -42,7 +45,8 @@ impl Lua {
         if is_method && argument == 0 {
             self.error(("calling '", name, "' on bad self", complaint))
         } else {
-            self.error(("bad argument #", argument, " to '", name, "'", complaint))
+            let word = if is_extra { "bad extra argument #" } else { "bad argument #" };
+            self.error((word, argument, " to '", name, "'", complaint))
         }
     }
 
@@ -135,6 +139,16 @@ impl Lua {
         match self.get(argument).to_number() {
             Some(_) => self.argument_error(argument, "number has no integer representation"),
             None => self.type_error(argument, "number"),
+        }
+    }
+
+    /// The low 32 bits of an integer. Without integers a fraction is rounded: `luaL_checkunsigned`.
+    #[inline]
+    pub fn check_unsigned(self, argument: i32) -> Result<u32> {
+        if DIALECT.has_integers {
+            Ok(self.check_integer(argument)? as u32)
+        } else {
+            self.check_float(argument).map(float_to_unsigned)
         }
     }
 

@@ -5,6 +5,7 @@
 use core::ffi::c_void;
 
 use crate::api::{Buffer, Event, Gc, Lua, LuaString, Result, Type, Value, Wanted};
+use crate::dialect::DIALECT;
 use crate::number::Text;
 use crate::sys::bytes;
 use crate::text::Message;
@@ -109,6 +110,7 @@ impl Lua {
     /// `luaL_len`
     pub fn length_of(mut self, value: Value) -> Result<i64> {
         self.push_length(value)?;
-        self.pop().to_integer().ok_or_else(|| self.error("object length is not an integer"))
+        let expected = if DIALECT.has_integers { "an integer" } else { "a number" };
+        self.pop().to_integer().ok_or_else(|| self.error(("object length is not ", expected)))
     }
 }

@@ -13,3 +13,4 @@ mod results;
 mod traceback;
 
 pub use display::{Address, Replaced};
+pub use modules::PRELOAD;

@@ -7,7 +7,10 @@ use core::ffi::CStr;
 
 use crate::api::{Gc, Key, Lua, LuaString, Result, TableRef, Unanchored, Value, Wanted};
 use crate::dialect::library::LIBRARY;
-use crate::dialect::{Lua52, before};
+use crate::dialect::{Lua52, Lua53, before, since};
+
+/// `LUA_PRELOAD_TABLE`
+pub const PRELOAD: &str = "_PRELOAD";
 
 /// `LUA_LOADED_TABLE`
 const LOADED: &str = "_LOADED";
@@ -68,7 +71,8 @@ impl Lua {
     /// `luaL_requiref`: pushes the module `name`, which `open` makes unless it is loaded.
     pub fn require(self, name: &CStr, open: Value, sets_global: bool) -> Result<()> {
         let loaded = self.push_loaded()?;
-        if !self.push_field(loaded, name)?.is_truthy() {
+        // 5.2 opens it in any case.
+        if !self.push_field(loaded, name)?.is_truthy() || before(Lua53) {
             self.set(-1, open);
             self.push_c_str(name)?;
             self.call(1, Wanted::exactly(1))?;
@@ -137,7 +141,10 @@ impl Lua {
             return Ok(None);
         }
         self.check_stack(3, "not enough stack")?;
-        let Some(loaded) = self.raw_field(self.registry(), LOADED)?.as_table() else {
+        // 5.2 takes the globals for the modules.
+        let modules =
+            if since(Lua53) { self.raw_field(self.registry(), LOADED)? } else { self.globals() };
+        let Some(loaded) = modules.as_table() else {
             return Ok(None);
         };
         // An interrupt cuts the search short but raises no error here, because the host's message

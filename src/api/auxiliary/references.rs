@@ -21,7 +21,7 @@ impl Lua {
             return Ok(NIL_REFERENCE);
         }
         let first_free = self.inspect(table).get_integer(FIRST_FREE);
-        let (is_new, first_free) = (first_free.is_nil(), first_free.to_integer());
+        let (is_new, first_free) = (!first_free.is_truthy(), first_free.to_integer());
         if FIRST_FREE > 0 && is_new {
             // New keys are taken from the end of the sequence, so the reserved key must be part of
             // it.

@@ -3,6 +3,7 @@
 use core::ffi::{CStr, c_char, c_int, c_void};
 
 use crate::api::Lua;
+use crate::dialect::{Lua55, since};
 use crate::sys::file::File;
 
 /// The state of the default warning function. It needs no memory: it is kept in the low bits of the
@@ -51,9 +52,9 @@ unsafe extern "C" fn warn(context: *mut c_void, piece: *const c_char, continues:
 }
 
 impl Lua {
-    /// Installs the default warning function, switched off. `self` is the main thread.
+    /// Installs the default warning function, switched on since 5.5. `self` is the main thread.
     pub fn use_default_warnings(self) {
-        Warnings::Off.install(self);
+        (if since(Lua55) { Warnings::On } else { Warnings::Off }).install(self);
     }
 
     /// The default panic function: reports the error on top of the stack.

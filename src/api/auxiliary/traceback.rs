@@ -6,11 +6,15 @@
 use core::ops::Range;
 
 use crate::api::{Buffer, FrameId, FunctionInfo, FunctionKind, Lua, Result};
-use crate::dialect::{Lua52, Lua53, Lua54, before, since};
+use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, Lua55, before, since};
 use crate::text::{ShortSource, until_zero};
 
 /// The levels that a long traceback from `first` leaves out, of `count` in all.
 fn omitted(first: i32, count: i32) -> Option<Range<i32>> {
+    // 5.2 marks the twelfth level of a deep stack, if it comes to that.
+    if DIALECT.version == Lua52 {
+        return (count > 23).then_some(11..count - 11);
+    }
     // 5.1 counts the levels that it shows first from the top of the stack, and not from `first`.
     let (start, kept_at_end) =
         if since(Lua52) { (first.saturating_add(10), 11) } else { (first.max(12), 10) };
@@ -48,7 +52,14 @@ impl Lua {
         let source = ShortSource { name: info.source.bytes() };
         let line = thread.frame_line(frame).filter(|&line| line > 0).map(|line| (line, ":"));
         out.append(("\n\t", &source, ":", line))?;
-        match (self.push_loaded_name(function)?, thread.frame_name(frame), info.kind) {
+        let called_as = thread.frame_name(frame);
+        let wants_loaded_name = match DIALECT.version {
+            Lua52 => called_as.is_none() && info.kind == FunctionKind::Native,
+            Lua55 => called_as.is_none() && info.kind != FunctionKind::Main,
+            _ => true,
+        };
+        let loaded_name = if wants_loaded_name { self.push_loaded_name(function)? } else { None };
+        match (loaded_name, called_as, info.kind) {
             (Some(name), ..) => out.append((" in function '", name, "'")),
             // Before 5.3 a local, a field and a method are all called "function".
             (_, Some(name), _) if before(Lua53) => {

@@ -1,6 +1,6 @@
 //! The message handler, which turns an error into the text that the command prints.
 
-use lua::door::Version::Lua52;
+use lua::door::Version::{Lua52, Lua53};
 use lua::door::{Body, Builtin, Define, Lua, Result, Returns, Type, Wanted, since};
 
 pub static HANDLER: Builtin = Builtin::new::<Handler>();
@@ -8,7 +8,13 @@ pub static HANDLER: Builtin = Builtin::new::<Handler>();
 struct Handler;
 
 impl Define for Handler {
-    const BODY: Body = if since(Lua52) { describe_error } else { call_debug_traceback };
+    const BODY: Body = if since(Lua53) {
+        describe_error
+    } else if since(Lua52) {
+        describe_text
+    } else {
+        call_debug_traceback
+    };
 }
 
 /// Gives any error as text. Unless that comes from `__tostring`, a traceback follows it.
@@ -22,6 +28,17 @@ fn describe_error(lua: Lua) -> Result<Returns> {
         None => lua.push_message(("(error object is a ", error.type_of().name(), " value)"))?,
     };
     lua.traceback(lua, Some(text.c_str().to_bytes()), 1)?;
+    Ok(Returns(1))
+}
+
+/// 5.2 leaves nil alone, and takes whatever `__tostring` gives.
+fn describe_text(lua: Lua) -> Result<Returns> {
+    let error = lua.get(1);
+    if let Some(text) = lua.to_string(1)? {
+        lua.traceback(lua, Some(text.c_str().to_bytes()), 1)?;
+    } else if !error.is_nil() && !lua.push_custom_display(error)? {
+        lua.push_message("(no error message)")?;
+    }
     Ok(Returns(1))
 }
 

@@ -1,7 +1,7 @@
 //! The interactive prompt.
 
-use lua::door::Version::{Lua52, Lua53, Lua54};
-use lua::door::{File, Lua, Result, Status, Wanted, since};
+use lua::door::Version::{Lua52, Lua53, Lua54, Lua55};
+use lua::door::{File, Lua, Result, Status, Wanted, before, since};
 
 use crate::lines::Lines;
 use crate::session::Session;
@@ -42,7 +42,7 @@ fn read_line(lua: Lua, lines: &mut Lines, name: &str, default: &[u8]) -> Result<
 fn load_statement(lua: Lua, lines: &mut Lines) -> Result<Option<Status>> {
     let load = |source: &[u8]| lua.load_buffer(source, b"=stdin", None);
     let Some(mut source) = read_line(lua, lines, "_PROMPT", b"> ")? else { return Ok(None) };
-    if source.starts_with(b"=") {
+    if source.starts_with(b"=") && before(Lua55) {
         source.splice(..1, *b"return ");
     }
     // Since 5.3 an expression needs no leading `=`.
@@ -52,6 +52,10 @@ fn load_statement(lua: Lua, lines: &mut Lines) -> Result<Option<Status>> {
             return Ok(Some(Status::Ok));
         }
         lua.discard(1);
+    }
+    if since(Lua55) && declares_local(&source) {
+        File::standard_error()
+            .report("warning: locals do not survive across lines in interactive mode\n");
     }
     loop {
         let status = load(&source);
@@ -68,6 +72,10 @@ fn load_statement(lua: Lua, lines: &mut Lines) -> Result<Option<Status>> {
         source.push(b'\n');
         source.extend(line);
     }
+}
+
+fn declares_local(line: &[u8]) -> bool {
+    line.split(|byte| b" \t".contains(byte)).find(|word| !word.is_empty()) == Some(b"local")
 }
 
 /// Calls `print` with the values above `base`.

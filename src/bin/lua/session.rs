@@ -105,11 +105,11 @@ impl<'a> Session<'a> {
         if ignores_environment {
             self.lua.set_field(self.lua.registry(), "LUA_NOENV", true)?;
         }
+        // Since 5.5 a new state shows warnings, but the command only with `-W`.
+        self.lua.warn(c"@off", false);
         door::open_libraries(self.lua)?;
         if DIALECT.command.starts_generational {
-            let request =
-                CollectorRequest::Generational { minor_multiplier: 0, major_multiplier: 0 };
-            self.lua.collector_request(request)?;
+            self.lua.collector_request(CollectorRequest::TO_GENERATIONAL)?;
         }
         Ok(())
     }

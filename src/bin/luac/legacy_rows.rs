@@ -1,6 +1,6 @@
-//! How a listing shows the instructions of Lua 5.3 and 5.1. Constants count down from -1.
+//! How a listing shows the instructions of Lua 5.1 to 5.3. Constants count down from -1.
 
-use lua::door::chunks::ChunkFormat::Lua51;
+use lua::door::chunks::ChunkFormat::{Lua51, Lua53};
 use lua::door::chunks::{Instruction, Opcode, Operand};
 
 use crate::FORMAT;
@@ -47,8 +47,8 @@ pub fn row(listed: Listed, pc: usize) -> Row {
             if matches!(opcode, SetTable | Equal | Less | LessEqual) || opcode.is_arithmetic() =>
         {
             let mut row = row(&[a, b, c]);
-            // The `luac` of Lua 5.1 has no comments for a remainder.
-            let has_comments = FORMAT != Lua51 || opcode != Modulo;
+            // Before Lua 5.3, `luac` has no comments for a remainder.
+            let has_comments = FORMAT == Lua53 || opcode != Modulo;
             if has_comments && (b < 0 || c < 0) {
                 row.comments.extend(operands.map(|field| constant(field).unwrap_or(b"-".into())));
             }

@@ -144,7 +144,7 @@ impl<'a> Listed<'a, '_> {
         let mut pc = 0;
         while pc < self.function.code.len() {
             let row =
-                if FORMAT == Lua54 { rows::row(self, pc) } else { legacy_rows::row(self, pc) };
+                if FORMAT >= Lua54 { rows::row(self, pc) } else { legacy_rows::row(self, pc) };
             let line = lines.get(pc).filter(|&&line| line > 0).map_or("-".into(), u32::to_string);
             format!("\t{}\t[{line}]\t{:9}\t{}", pc + 1, row.name, row.operands).write(out);
             if !row.comments.is_empty() {
@@ -163,14 +163,14 @@ impl<'a> Listed<'a, '_> {
         title("constants", constants.len()).write(out);
         for (index, constant) in constants.iter().enumerate() {
             let kind = match constant {
-                _ if FORMAT != Lua54 => "",
+                _ if FORMAT < Lua54 => "",
                 Constant::Nil => "N\t",
                 Constant::Boolean(_) => "B\t",
                 Constant::Integer(_) => "I\t",
                 Constant::Float(_) => "F\t",
                 Constant::String(_) => "S\t",
             };
-            let number = index + usize::from(FORMAT != Lua54);
+            let number = index + usize::from(FORMAT < Lua54);
             ("\t", number, "\t", kind, &*self.constant(index as u32), "\n").write(out);
         }
 

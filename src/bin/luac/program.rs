@@ -1,5 +1,6 @@
 //! Loading the inputs, and joining several into one chunk.
 
+use std::collections::HashMap;
 use std::ffi::CStr;
 use std::ops::ControlFlow;
 
@@ -135,8 +136,10 @@ fn move_strings(
 
 impl Program<'_> {
     pub fn dump(&self, strip: bool) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        _ = chunks::write(&Unlinked::main_of(&self.chunk), strip, &mut |piece| {
+        let (mut bytes, mut numbers) = (Vec::new(), HashMap::new());
+        let mut numbering =
+            |text, unused| ControlFlow::Continue(*numbers.entry(text).or_insert(unused));
+        _ = chunks::write(&Unlinked::main_of(&self.chunk), strip, &mut numbering, &mut |piece| {
             bytes.extend_from_slice(piece);
             ControlFlow::Continue(())
         });

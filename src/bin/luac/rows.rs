@@ -1,8 +1,10 @@
-//! How a listing shows the instructions of Lua 5.4.
+//! How a listing shows the instructions of Lua 5.4 and 5.5.
 
 use lua::door::Message;
+use lua::door::chunks::ChunkFormat::Lua55;
 use lua::door::chunks::{Opcode, describe};
 
+use crate::FORMAT;
 use crate::listing::{Listed, Row};
 
 fn amount(count: Option<u8>, direction: &str) -> impl Message {
@@ -13,6 +15,7 @@ pub fn row(listed: Listed, pc: usize) -> Row {
     use Opcode::*;
     let code = &listed.function.code;
     let it = code[pc];
+    let list_operands = [it.a().into(), it.list_b().into(), it.list_c().into()];
     let next = code.get(pc + 1).copied().unwrap_or(it);
     let [a, b, c, sb, sc, k]: [i64; 6] = [
         it.a().into(),
@@ -50,7 +53,7 @@ pub fn row(listed: Listed, pc: usize) -> Row {
         }
         SetTable | SetIndex | GetMethod => with_value(flagged()),
         SetField => with_value(flagged().comment(&*listed.constant(it.b()))),
-        NewTable => row(&[a, b, c]).comment(it.table_size(next).array),
+        NewTable => row(&list_operands).comment(it.table_size(next).array),
         AddImmediate | ShiftRightImmediate | ShiftLeftImmediate => row(&[a, b, sc]),
         opcode if opcode == GetField || (AddConstant..=BitXorConstant).contains(&opcode) => {
             row(&[a, b, c]).comment(&*listed.constant(it.c()))
@@ -74,8 +77,13 @@ pub fn row(listed: Listed, pc: usize) -> Row {
         ForPrepare => with_bx().comment(("exit to ", target)),
         ForLoop | IteratorPrepare | IteratorLoop => with_bx().comment(("to ", target)),
         IteratorCall => row(&[a, c]),
-        SetList if it.k() => row(&[a, b, c]).comment(it.list_offset(next)),
+        SetList if it.k() => row(&list_operands).comment(it.list_offset(next)),
+        SetList => row(&list_operands),
         Closure => with_bx().comment(&*listed.child(it.bx())),
+        Vararg if FORMAT == Lua55 => flagged().comment(amount(it.c_count(), "out")),
+        RequireUndefined => {
+            with_bx().comment(&*it.defined_name().map_or(b"?".into(), |name| listed.constant(name)))
+        }
         Vararg => row(&[a, c]).comment(amount(it.c_count(), "out")),
         ExtraArgument => row(&[it.ax().into()]),
         _ => row(&[a, b, c]),

@@ -3,12 +3,13 @@
 use super::{Flaw, Verdict, require};
 use crate::bytecode::{
     Constant, Field, Function, GenericSlots, IS_LEGACY, Instruction, LOOP_SLOTS, Opcode, Operand,
-    Operation, StringPool,
+    Operation, StringPool, Varargs,
 };
+use crate::dialect::{Lua55, since};
 use crate::number::Operator;
 
 /// No code fills more slots of a table than this for each of its instructions: one `LoadNil` and
-/// one `SetList` store fifty.
+/// one `SetList` store about fifty.
 const SLOTS_PER_INSTRUCTION: u64 = 32;
 
 pub fn check(function: &Function, strings: &StringPool) -> Verdict {
@@ -62,7 +63,7 @@ static STRAIGHT_WIDTHS: [u8; Field::OPCODE.greatest as usize + 1] = {
         let opcode = Opcode::numbered(number as u32);
         if opcode.is_between(Move, LoadFalse)
             || opcode.is_between(LoadTrue, MarkToClose)
-            || opcode.is_between(GetUpvalueTable, Capture)
+            || opcode.is_between(GetVararg, Capture)
             || matches!(opcode, Closure | VarargPrepare)
         {
             widths[number] = Instruction::abc(opcode, 0, 0, 0).width() as u8;
@@ -112,15 +113,11 @@ pub fn leaves_open_top(instruction: Instruction) -> bool {
 #[inline(always)]
 pub fn takes_open_top(instruction: Instruction) -> Option<usize> {
     // Most instructions are told apart by this alone.
-    if instruction.b() != 0 {
+    if instruction.list_b() != 0 {
         return None;
     }
-    let first = match instruction.opcode() {
-        Opcode::Call | Opcode::TailCall | Opcode::SetList => usize::from(instruction.a()) + 1,
-        Opcode::Return => instruction.a().into(),
-        _ => return None,
-    };
-    Some(first)
+    let first = usize::from(instruction.a()) + usize::from(!instruction.is(Opcode::Return));
+    instruction.takes_open_top().then_some(first)
 }
 
 struct Checker<'a, 'm> {
@@ -254,10 +251,10 @@ impl Checker<'_, '_> {
         require(slots < u32::MAX && u64::from(slots) <= most, Flaw::TableSize)
     }
 
-    /// A return or a tail call must say truly whether the function takes varargs, and after how
-    /// many parameters.
+    /// A return or a tail call must say truly whether the function keeps varargs outside a table, and
+    /// after how many parameters.
     fn exit(&self, vararg_parameters: Option<u8>) -> Verdict {
-        let actual = self.function.varargs.are_taken().then_some(self.function.parameters);
+        let actual = (self.function.varargs == Varargs::Kept).then_some(self.function.parameters);
         require(IS_LEGACY || vararg_parameters == actual, Flaw::Vararg)
     }
 
@@ -360,12 +357,21 @@ impl Checker<'_, '_> {
             }
             ReturnNothing { first } => return self.range(first, 0u8).and(self.exit(None)),
             ReturnOne { .. } => self.exit(None)?,
-            Vararg { first, count } => {
-                require(self.function.varargs.are_taken(), Flaw::Vararg)?;
+            GetVararg { key, .. } => {
+                require(self.function.varargs == Varargs::Kept, Flaw::Vararg)?;
+                self.registers([key])?;
+            }
+            RequireUndefined { name, .. } => name.map_or(Ok(()), |name| self.string(name))?,
+            Vararg { first, count, table } => {
+                let Function { varargs, parameters, .. } = *self.function;
+                let actual = (since(Lua55) && varargs == Varargs::InTable).then_some(parameters);
+                require(varargs.are_taken() && table == actual, Flaw::Vararg)?;
                 self.range(first, count.unwrap_or(0))?;
             }
-            VarargPrepare { parameters } => {
-                return require(pc == 0 && parameters == self.function.parameters, Flaw::Vararg);
+            VarargPrepare {} => {
+                // Lua 5.4 repeats the number of parameters here.
+                let agrees = since(Lua55) || a == self.function.parameters;
+                return require(pc == 0 && agrees, Flaw::Vararg);
             }
 
             ForPrepare { base, skip } => {
@@ -402,7 +408,7 @@ impl Checker<'_, '_> {
         self.registers([a])
     }
 
-    /// The operands of arithmetic in Lua 5.4, and that its fallback does the same operation on them.
+    /// The operands of arithmetic since Lua 5.4, and that its fallback does the same operation on them.
     #[inline(always)]
     fn arithmetic(&self, instruction: Instruction, fallback: Instruction) -> Verdict {
         use Operator::*;

@@ -1,6 +1,6 @@
 //! The buffer of 5.2 and later: its bytes are in the struct, and then in a scratch userdata.
 //!
-//! In 5.4 the scratch's slot is on the stack from the start. Before that it is pushed when needed.
+//! Since 5.4 the scratch's slot is on the stack from the start. Before that it is pushed when needed.
 
 use core::cell::{Cell, UnsafeCell};
 use core::ffi::{c_char, c_int};
@@ -11,15 +11,15 @@ use core::slice;
 use crate::api::{Lua, Value};
 use crate::capi::types::State;
 use crate::object::copy_bytes;
-#[cfg(abi = "5.4")]
+#[cfg(since = "5.4")]
 use crate::{api::auxiliary::Replaced, capi::types::Text, text::Message};
 
-#[cfg(abi = "5.4")]
+#[cfg(since = "5.4")]
 const INLINE_SIZE: usize = 1024;
-#[cfg(abi = "5.3")]
+#[cfg(not(since = "5.4"))]
 const INLINE_SIZE: usize = 8192;
 
-const HAS_SLOT_FROM_START: bool = cfg!(abi = "5.4");
+const HAS_SLOT_FROM_START: bool = cfg!(since = "5.4");
 
 /// `b` has room for `size` bytes, of which `n` are written.
 #[repr(C)]
@@ -89,7 +89,9 @@ impl luaL_Buffer {
     #[inline(never)]
     fn grow(&self, count: usize, slot: c_int) -> NonNull<u8> {
         let lua = self.state().lua();
-        let needed = self.n.get().checked_add(count).ok_or_else(|| lua.error("buffer too large"));
+        let complaint =
+            if cfg!(since = "5.5") { "resulting string too large" } else { "buffer too large" };
+        let needed = self.n.get().checked_add(count).ok_or_else(|| lua.error(complaint));
         let size = lua.or_raise(needed).max(2 * self.size.get());
         if !self.has_slot() {
             lua.push(Value::NIL);
@@ -159,7 +161,7 @@ pub extern "C" fn luaL_pushresultsize(buffer: &luaL_Buffer, size: usize) {
     buffer.finish();
 }
 
-#[cfg(abi = "5.4")]
+#[cfg(since = "5.4")]
 #[unsafe(no_mangle)]
 pub extern "C" fn luaL_addgsub(buffer: &luaL_Buffer, text: Text, from: Text, to: Text) {
     let replaced = Replaced { text: text.bytes(), pattern: from.bytes(), replacement: to.bytes() };

@@ -3,9 +3,9 @@
 //! Macros in the host write to a buffer's fields and bytes between our calls, so all of them are
 //! cells. The caller need not initialise a buffer before `luaL_buffinit`.
 
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 mod growing;
-#[cfg(not(abi = "5.1"))]
+#[cfg(since = "5.2")]
 pub use growing::luaL_Buffer;
 
 #[cfg(abi = "5.1")]
@@ -17,7 +17,7 @@ use super::types::{Bytes, State, Text};
 
 #[unsafe(no_mangle)]
 pub extern "C" fn luaL_buffinit(state: State, buffer: &luaL_Buffer) {
-    buffer.start(enter!(state, room(cfg!(abi = "5.4").into())));
+    buffer.start(enter!(state, room(cfg!(since = "5.4").into())));
 }
 
 #[unsafe(no_mangle)]

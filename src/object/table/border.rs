@@ -51,6 +51,15 @@ impl Table {
     pub(super) fn record_whether_gapless(&self, is_gapless: impl FnOnce() -> bool) {
         if !DIALECT.tables.remembers_border {
             self.set_flag(GAPLESS, is_gapless());
+        } else if DIALECT.tables.seeks_border_near_hint {
+            self.remember_border(self.array_size() as u64 / 2);
+        }
+    }
+
+    #[inline(always)]
+    fn remember_border(&self, border: u64) {
+        if self.ticket_bits() == 0 {
+            self.border_hint.set(border as u32);
         }
     }
 
@@ -67,6 +76,9 @@ impl Table {
         let array = self.array();
         let tags = array.tags();
         let is_present = |index: usize| Some(tags.get(index)?.get() != Tag::Nil);
+        if DIALECT.tables.seeks_border_near_hint {
+            return self.border_beside_hint(tags.len(), is_present);
+        }
         if is_present(tags.len().wrapping_sub(1)) != Some(false) {
             return self.nodes().is_none().then_some(tags.len());
         }
@@ -85,11 +97,59 @@ impl Table {
         Some(border)
     }
 
+    /// The part of [`Table::border_near_hint`] that looks no further than one element.
+    /// `is_present` counts from zero, and has no answer outside the array.
+    #[inline(always)]
+    fn border_beside_hint(
+        &self,
+        size: usize,
+        is_present: impl Fn(usize) -> Option<bool>,
+    ) -> Option<usize> {
+        let hint = self.border_hint.get() as usize;
+        let border = match is_present(hint.wrapping_sub(1)) {
+            None => return (size == 0 && self.nodes().is_none()).then_some(0),
+            Some(false) => is_present(hint.wrapping_sub(2))?.then_some(hint - 1)?,
+            Some(true) => match is_present(hint) {
+                None => return self.nodes().is_none().then_some(size),
+                Some(false) => return Some(hint),
+                Some(true) => (!is_present(hint + 1)?).then_some(hint + 1)?,
+            },
+        };
+        self.border_hint.set(border as u32);
+        Some(border)
+    }
+
+    /// A border inside an array part that is not empty, or else its size. A hint of zero stands for
+    /// the middle.
+    fn border_near_hint(&self) -> u64 {
+        const REACH: u64 = 4;
+        let (array, size) = (self.array(), self.array_size() as u64);
+        let is_present = |key: u64| !array.get(key as usize - 1).is_nil();
+        let hint = Some(self.border_hint.get().into()).filter(|hint| (1..=size).contains(hint));
+        let start = hint.unwrap_or(size / 2).max(1);
+        let border = if is_present(start) {
+            let end = size.min(start + REACH);
+            (start..end).find(|&key| !is_present(key + 1)).unwrap_or_else(|| {
+                if is_present(size) { size } else { bisect(end, size, is_present) }
+            })
+        } else {
+            let end = start.saturating_sub(REACH).max(1);
+            (end..start).rfind(|&key| is_present(key)).unwrap_or_else(|| bisect(0, end, is_present))
+        };
+        self.remember_border(border.max(1));
+        border
+    }
+
     #[inline(never)]
     fn search_for_border(&self) -> i64 {
         let is_present = |key: u64| !self.get_integer(key as i64).is_nil();
         let size = self.array_size() as u64;
-        if size > 0 && !is_present(size) {
+        if size > 0 && DIALECT.tables.seeks_border_near_hint {
+            let border = self.border_near_hint();
+            if border < size || self.nodes().is_none() {
+                return border as i64;
+            }
+        } else if size > 0 && !is_present(size) {
             let border =
                 if DIALECT.tables.border_search_tries_neighbors && size > 1 && is_present(size - 1)
                 {
@@ -97,9 +157,7 @@ impl Table {
                 } else {
                     bisect(0, size, is_present)
                 };
-            if self.ticket_bits() == 0 {
-                self.border_hint.set(border as u32);
-            }
+            self.remember_border(border);
             return border as i64;
         }
         if !is_present(size + 1) {

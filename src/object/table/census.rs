@@ -5,6 +5,7 @@
 
 use super::resize::LARGEST_ARRAY_LOG;
 use super::{ArrayView, Key, Table};
+use crate::dialect::DIALECT;
 
 /// A table with a small hash part gets no slack until it has been rebuilt this often to clear away
 /// removed entries.
@@ -20,6 +21,10 @@ fn slack_for(entries: usize) -> usize {
         17..=MOST_ENTRIES_WITH_AMPLE_SLACK => entries / 4,
         _ => entries / 32,
     }
+}
+
+fn is_full_enough(array_size: usize, keys: usize) -> bool {
+    if DIALECT.tables.has_sparse_arrays { array_size <= 3 * keys } else { keys > array_size / 2 }
 }
 
 pub(super) struct Sizes {
@@ -58,16 +63,16 @@ impl Census {
         }
     }
 
-    /// The largest power of two that would be more than half full, and how many keys it would hold.
+    /// The largest power of two that would be full enough, and how many keys it would hold.
     fn best_array(&self) -> (usize, usize) {
         let (mut best, mut held) = ((0, 0), 0);
         for (log, &count) in self.by_log.iter().enumerate() {
             let size = 1 << log;
-            if self.candidates <= size / 2 {
+            if !is_full_enough(size, self.candidates) {
                 break;
             }
             held += count as usize;
-            if held > size / 2 {
+            if count > 0 && is_full_enough(size, held) {
                 best = (size, held);
             }
         }
@@ -89,11 +94,15 @@ impl Table {
         let has_waste = hashed < nodes.capacity();
         let needs_slack = has_waste
             && (nodes.is_large() || nodes.wasteful_rebuilds().get() >= WASTEFUL_REBUILDS_ALLOWED);
-        let with_slack =
-            |entries: usize| entries + if needs_slack { slack_for(entries) } else { 0 };
-        if census.candidates == 0 && array.len() > 64 * (hashed + 16) && array.was_counted() {
-            // Counting a long array whenever a small hash part fills would take quadratic time. The
-            // answer would be the same as last time, unless elements were removed.
+        let with_slack = |entries: usize| match DIALECT.tables.has_sparse_arrays {
+            true if has_waste => entries + entries / 4,
+            _ if needs_slack => entries + slack_for(entries),
+            _ => entries,
+        };
+        // Counting a long array whenever a small hash part fills would take quadratic time. The
+        // answer would be the same as last time, unless elements were removed.
+        let is_count_known = || array.len() > 64 * (hashed + 16) && array.was_counted();
+        if census.candidates == 0 && (DIALECT.tables.has_sparse_arrays || is_count_known()) {
             return Sizes { array: array.len(), entries: with_slack(hashed + 1), has_waste };
         }
         let outside_array = census.candidates;

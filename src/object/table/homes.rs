@@ -6,7 +6,7 @@
 
 use super::{Key, Node, Nodes};
 use crate::dialect::tables::IntegerHash;
-use crate::dialect::{DIALECT, Lua53, before};
+use crate::dialect::{DIALECT, Lua52, Lua53, before};
 use crate::object::hash::{SCATTER, mix};
 use crate::object::{Gc, LuaString, Tag};
 
@@ -17,9 +17,13 @@ pub(super) const LARGEST_SMALL_PART: usize = 1024;
 #[inline(always)]
 fn float_hash(float: f64) -> u32 {
     // Old versions add its two halves, and later ones combine its fraction and its exponent.
+    let sum_of_halves =
+        |float: f64| (float.to_bits() as u32).wrapping_add((float.to_bits() >> 32) as u32);
+    if before(Lua52) {
+        return sum_of_halves(float);
+    }
     if before(Lua53) {
-        let bits = float.to_bits();
-        return (bits as u32).wrapping_add((bits >> 32) as u32);
+        return sum_of_halves(float + 1.0).cast_signed().checked_abs().unwrap_or(0) as u32;
     }
     if float.is_infinite() {
         return 0;

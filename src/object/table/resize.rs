@@ -213,7 +213,7 @@ impl Table {
         self.resize(memory, sizes.array, sizes.entries, Some((key, value)))?;
         self.array().set_counted(true);
         // A long array that keeps its size must not be read again for each change of the hash part.
-        if self.array_size() != size {
+        if self.array_size() != size || DIALECT.tables.seeks_border_near_hint {
             self.record_whether_gapless(|| self.array().is_gapless());
         }
         if !self.nodes().is_none() {

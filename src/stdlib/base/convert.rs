@@ -30,6 +30,8 @@ pub fn tonumber(lua: Lua) -> Result<Returns> {
     lua.check_argument((2..=36).contains(&base), 2, "base out of range")?;
     if before(Lua52) {
         lua.give(parse_like_strtoul(until_zero(text), base as u32).map(|integer| integer as f64))
+    } else if before(Lua53) {
+        lua.give(parse_as_float(text, base as u32))
     } else {
         lua.give(parse_wrapping(text, base as u32).map(u64::cast_signed))
     }
@@ -53,6 +55,15 @@ fn parse_wrapping(text: &[u8], base: u32) -> Option<u64> {
         Some(sum.wrapping_mul(base.into()).wrapping_add(char::from(digit).to_digit(base)?.into()))
     })?;
     Some(if is_negative { magnitude.wrapping_neg() } else { magnitude })
+}
+
+/// How 5.2 reads a numeral: it rounds after each digit.
+fn parse_as_float(text: &[u8], base: u32) -> Option<f64> {
+    let (is_negative, digits) = split_sign(text)?;
+    let magnitude = digits.iter().try_fold(0.0, |sum, &digit| {
+        Some(sum * f64::from(base) + f64::from(char::from(digit).to_digit(base)?))
+    })?;
+    Some(if is_negative { -magnitude } else { magnitude })
 }
 
 /// How 5.1 reads a numeral. Base 16 may have its prefix, and a numeral that is too large gives the

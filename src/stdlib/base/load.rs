@@ -1,6 +1,8 @@
 //! `load`, `loadstring`, `loadfile` and `dofile`.
 
-use crate::api::{Continuation, Lua, Result, Returns, Status, Type, Value, Wanted};
+use crate::api::{
+    Continuation, Lua, Result, Returns, Status, Type, Value, Wanted, allows_fixed_chunk,
+};
 use crate::bytecode::{ReadFailure, Source};
 use crate::dialect::{Lua52, before};
 use crate::text::until_zero;
@@ -51,6 +53,7 @@ fn options(lua: &Lua, argument: i32) -> Result<(Option<&[u8]>, Option<i32>)> {
         return Ok((None, None));
     }
     let mode = lua.opt_c_str(argument)?.map(|mode| mode.to_bytes());
+    lua.check_argument(!mode.is_some_and(allows_fixed_chunk), argument, "invalid mode")?;
     Ok((mode, (lua.top() > argument).then_some(argument + 1)))
 }
 

@@ -246,53 +246,57 @@ fn rawlen(lua: Lua) -> Result<Returns> {
     }
 }
 
-/// The argument of `pairs` or `ipairs`, which before 5.3 must be a table.
-#[inline]
-fn check_iterable(lua: Lua) -> Result<Value> {
-    if since(Lua53) { lua.check_any(1) } else { lua.check_table(1).map(Value::from) }
-}
-
 /// Gives `iterator`, argument 1 and `start`. See [`with_iterator`] for the upvalue.
 #[inline]
 fn give_iteration(mut lua: Lua, iterator: &'static Builtin, start: Value) -> Result<Returns> {
+    let subject = if since(Lua53) { lua.check_any(1)? } else { lua.check_table(1)?.into() };
     if DIALECT.has_environments {
         _ = lua.own_upvalue(1).push()
     } else {
         lua.push(iterator)
     }
-    lua.push(lua.get(1));
+    lua.push(subject);
     lua.push(start);
     Ok(Returns(3))
 }
 
 /// Gives the iteration that the metamethod on top of the stack makes for argument 1.
 fn delegate_iteration(lua: Lua) -> Result<Returns> {
+    let wanted = Wanted::exactly(LIBRARY.pairs_results);
     lua.push(lua.get(1));
     // Since 5.4 the metamethod may yield.
     if since(Lua54) {
-        lua.call_k(1, Wanted::exactly(3), Continuation::builtin(|_, _, _| Ok(Returns(3)), 0))?;
+        lua.call_k(
+            1,
+            wanted,
+            Continuation::builtin(|_, _, _| Ok(Returns(LIBRARY.pairs_results)), 0),
+        )?;
     } else {
-        lua.call(1, Wanted::exactly(3))?;
+        lua.call(1, wanted)?;
     }
-    Ok(Returns(3))
+    Ok(Returns(LIBRARY.pairs_results))
 }
 
 /// `pairs(t)`
 fn pairs(mut lua: Lua) -> Result<Returns> {
-    let value = check_iterable(lua)?;
-    match lua.metamethod(value, Event::Pairs) {
-        Some(metamethod) if LIBRARY.has_pairs_metamethod => {
-            metamethod.push();
-            delegate_iteration(lua)
-        }
-        _ => give_iteration(lua, &NEXT, Value::NIL),
+    let value = if since(Lua53) { lua.check_any(1)? } else { lua.get(1) };
+    if let Some(metamethod) =
+        lua.metamethod(value, Event::Pairs).filter(|_| LIBRARY.has_pairs_metamethod)
+    {
+        metamethod.push();
+        return delegate_iteration(lua);
     }
+    let Returns(count) = give_iteration(lua, &NEXT, Value::NIL)?;
+    (count..LIBRARY.pairs_results).for_each(|_| lua.push(Value::NIL));
+    Ok(Returns(LIBRARY.pairs_results))
 }
 
 /// `ipairs(t)`
 fn ipairs(lua: Lua) -> Result<Returns> {
-    let value = check_iterable(lua)?;
-    if LIBRARY.has_ipairs_metamethod && lua.push_metafield(value, "__ipairs")?.is_some() {
+    if LIBRARY.has_ipairs_metamethod
+        && lua.top() > 0
+        && lua.push_metafield(lua.get(1), "__ipairs")?.is_some()
+    {
         return delegate_iteration(lua);
     }
     give_iteration(lua, &IPAIRS_STEP, 0i64.into())

@@ -5,7 +5,7 @@
 use super::chosen_thread;
 use crate::api::{FrameId, FunctionInfo, Lua, Result, Returns, TableRef, Value};
 use crate::dialect::library::LIBRARY;
-use crate::dialect::{DIALECT, Lua52, Lua53, before};
+use crate::dialect::{DIALECT, Lua52, Lua53, Lua55, before, since};
 use crate::text::{Message, ShortSource, until_zero};
 
 /// The table that describes a function, and perhaps a frame in which it runs.
@@ -99,10 +99,17 @@ impl Report {
                 self.set("ftransfer", i64::from(first))?;
                 self.set("ntransfer", i64::from(count))
             }
-            b't' => self.set(
-                "istailcall",
-                self.frame.is_some_and(|(thread, frame)| thread.frame_is_tail_call(frame)),
-            ),
+            b't' => {
+                if since(Lua55) {
+                    let count =
+                        self.frame.map_or(0, |(thread, frame)| thread.frame_extra_arguments(frame));
+                    self.set("extraargs", i64::from(count))?;
+                }
+                self.set(
+                    "istailcall",
+                    self.frame.is_some_and(|(thread, frame)| thread.frame_is_tail_call(frame)),
+                )
+            }
             b'L' => {
                 self.lua.push_active_lines(self.function)?;
                 self.lua.pop_into(self.table, "activelines")

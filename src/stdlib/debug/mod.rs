@@ -8,7 +8,7 @@ use super::contents::{Fields, fields, push_library};
 use crate::api::{Lua, Result, Returns, Status, Type, Wanted};
 use crate::builtin;
 use crate::dialect::library::LIBRARY;
-use crate::dialect::{Lua52, Lua54, Lua55, before, since};
+use crate::dialect::{Lua52, Lua53, Lua54, Lua55, before, since};
 use crate::sys::file::File;
 
 pub(super) static FIELDS: Fields = fields![
@@ -95,7 +95,12 @@ fn getuservalue(mut lua: Lua) -> Result<Returns> {
 /// `debug.setuservalue(udata, value [, n])`
 fn setuservalue(lua: Lua) -> Result<Returns> {
     let number = user_value_number(lua, 3)?;
-    let (userdata, value) = (lua.check_type(1, Type::Userdata)?, lua.check_any(2)?);
+    // In 5.2 the value is a table or nil.
+    let is_light = before(Lua53) && lua.get(1).as_light_userdata().is_some();
+    lua.check_argument(!is_light, 1, "full userdata expected, got light userdata")?;
+    let userdata = lua.check_type(1, Type::Userdata)?;
+    let value =
+        if since(Lua53) { lua.check_any(2)? } else { lua.optional(2, Lua::check_table)?.into() };
     lua.give(userdata.as_userdata().filter(|&userdata| lua.set_user_value(userdata, number, value)))
 }
 

@@ -13,7 +13,7 @@ use crate::api::auxiliary::Address;
 use crate::api::{Builtin, Error, Lua, Result, Returns, TableRef, Value};
 use crate::builtin;
 use crate::dialect::library::LIBRARY;
-use crate::dialect::{Lua52, Lua53, Lua54, before, since};
+use crate::dialect::{Lua52, Lua53, Lua54, Lua55, before, since};
 use crate::number::Text;
 use crate::sys::errno::Errno;
 use crate::sys::file::{Buffering, File, Origin};
@@ -297,18 +297,23 @@ fn write_method(lua: Lua) -> Result<Returns> {
 fn write(lua: Lua, handle: Handle, first: i32, last: i32) -> Result<Returns> {
     // Nothing below makes an object, so no finalizer can close the file.
     let file = handle.file()?;
-    let mut outcome = Ok(());
+    let (mut outcome, mut total) = (Ok(()), 0);
     for argument in lua.each_argument(first..=last) {
         let argument = argument?;
-        outcome = match lua.get(argument).as_number() {
-            Some(number) => {
-                outcome.and_then(|()| file.write(Text::without_float_mark(number).as_bytes()))
-            }
-            None => {
-                let text = lua.check_bytes(argument)?;
-                outcome.and_then(|()| file.write(text))
-            }
-        };
+        let to_text = if since(Lua55) { Text::of } else { Text::without_float_mark };
+        let number = lua.get(argument).as_number().map(to_text);
+        let text =
+            number.as_ref().map_or_else(|| lua.check_bytes(argument), |it| Ok(it.as_bytes()))?;
+        if outcome.is_ok() {
+            let count = file.write_some(text);
+            (outcome, total) = (Errno::unless(count == text.len()), total + count);
+        }
+        // Since 5.5 a failure ends it at once, and it says how many bytes were written.
+        if since(Lua55) && outcome.is_err() {
+            let Returns(count) = lua.file_result(outcome, None)?;
+            lua.push(total as i64);
+            return Ok(Returns(count + 1));
+        }
     }
     match outcome {
         // 5.1 gives `true`, and later versions the file.

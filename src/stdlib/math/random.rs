@@ -188,6 +188,15 @@ fn scaled(fraction: f64, low: i64, high: i64) -> Value {
 /// `math.random([m [, n]])`, on the generator that the process shares.
 fn c_random(lua: Lua) -> Result<Returns> {
     let fraction = c_fraction();
+    // 5.2 does not cut the bounds to integers.
+    if let (Lua52, count @ (1 | 2)) = (DIALECT.version, lua.top()) {
+        let low = if count == 1 { 1.0 } else { lua.check_float(1)? };
+        let high = lua.check_float(count)?;
+        lua.check_argument(low <= high, count, "interval is empty")?;
+        return lua.give(
+            number::floor(fraction * if count == 1 { high } else { high - low + 1.0 }) + low,
+        );
+    }
     let Some((low, high)) = bounds(lua, lua.top())? else { return lua.give(fraction) };
     let culprit = if DIALECT.has_integers { 1 } else { lua.top() };
     lua.check_argument(low <= high, culprit, "interval is empty")?;

@@ -5,11 +5,13 @@
 //! that its library makes, so its finalizer runs after theirs.
 
 use core::cell::Cell;
-use core::ffi::CStr;
+use core::ffi::{CStr, c_void};
 
-use crate::api::{Builtin, Gc, Lua, Result, Returns, TableRef, Unanchored, Userdata, Value};
+use crate::api::{
+    Builtin, Gc, Loan, Lua, LuaString, Result, Returns, TableRef, Unanchored, Userdata, Value,
+};
 use crate::builtin;
-use crate::dialect::{Lua52, before};
+use crate::dialect::{DIALECT, Lua52, before};
 use crate::stdlib::push_private_table;
 use crate::sys::LentText;
 use crate::sys::dynamic::Library;
@@ -33,6 +35,7 @@ pub fn load(lua: Lua, path: &CStr, shares_symbols: bool) -> Result<Opened> {
 }
 
 /// Since 5.2 one table maps each path to its handle, and lists the handles in the order of loading.
+/// In 5.5 it lists their keepers instead.
 struct List(TableRef);
 
 static UNLOAD_LIST: Builtin = builtin!(unload_list).releasing_resource();
@@ -40,7 +43,7 @@ static UNLOAD_LIST: Builtin = builtin!(unload_list).releasing_resource();
 impl List {
     fn push(lua: Lua) -> Result<Self> {
         let (list, existed) = push_private_table(lua, "_CLIBS", &UNLOAD_LIST)?;
-        if !existed {
+        if !existed && !DIALECT.runtime.has_external_memory {
             let metatable = lua.push_table(0, 1)?;
             lua.set_field(metatable, "__gc", &UNLOAD_LIST)?;
             lua.set_metatable(list.into(), Some(metatable));
@@ -58,9 +61,35 @@ impl List {
         lua.raw_set_integer(self.0, index, false)?;
         let opened = open();
         let handle = opened.as_ref().ok().map(|library| Value::light_userdata(library.as_raw()));
-        lua.raw_set_integer(self.0, index, handle)?;
+        match opened {
+            Ok(library) if DIALECT.runtime.has_external_memory => {
+                lua.raw_set_integer(self.0, index, push_keeper(lua, library)?)?;
+                lua.discard(1);
+            }
+            _ => lua.raw_set_integer(self.0, index, handle)?,
+        }
         handle.map_or(Ok(()), |handle| lua.set_field(self.0, path, handle)).map(|()| opened)
     }
+}
+
+/// Pushes an external string that closes `library` when it is freed. A finalizer would do that too
+/// soon, because freeing the library's own external strings calls into it.
+fn push_keeper(lua: Lua, library: Library) -> Result<Gc<LuaString>> {
+    unsafe extern "C" fn close(
+        library: *mut c_void,
+        _: *mut c_void,
+        _: usize,
+        _: usize,
+    ) -> *mut c_void {
+        // SAFETY: it is the library that was given below, and nothing that could call it is left.
+        unsafe { Library::from_raw(library).map(|library| library.close()) };
+        core::ptr::null_mut()
+    }
+    // It is long, so that it is never the same object as another.
+    const TEXT: &CStr = c"a C library that stays loaded while this string lives";
+    // SAFETY: the text is static, and the function does not touch it.
+    let loan = unsafe { Loan::new(TEXT.to_bytes().into(), Some((close, library.as_raw()))) };
+    lua.push_external_string(loan).inspect(|keeper| keeper.give_back_last())
 }
 
 fn library_in(value: Unanchored) -> Option<Library> {

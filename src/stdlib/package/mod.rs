@@ -9,6 +9,7 @@ mod searchers;
 use core::ffi::CStr;
 
 use super::contents::{Fields, fields, push_library};
+use crate::api::auxiliary::PRELOAD;
 use crate::api::{Buffer, Builtin, Lua, Result, Returns, TableRef, Value, Wanted};
 use crate::builtin;
 use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, before, since};
@@ -55,6 +56,9 @@ pub fn open(mut lua: Lua) -> Result<Returns> {
         lua.raw_set_integer(list, index, lua.get(-1))?;
         lua.discard(1);
     }
+    if DIALECT.version == Lua52 {
+        lua.set_field(package, "loaders", list)?;
+    }
     lua.pop_into(package, SEARCHERS)?;
 
     path::set_initial_paths(lua, package)?;
@@ -66,7 +70,7 @@ pub fn open(mut lua: Lua) -> Result<Returns> {
     if before(Lua52) {
         lua.push_table(0, 0)?;
     } else {
-        lua.sub_table(lua.registry().into(), searchers::PRELOAD)?;
+        lua.sub_table(lua.registry().into(), PRELOAD)?;
     }
     lua.pop_into(package, "preload")?;
 

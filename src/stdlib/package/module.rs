@@ -1,8 +1,9 @@
-//! Lua 5.1's `module` and `package.seeall`.
+//! `module` and `package.seeall` of Lua 5.1, which 5.2 keeps.
 
 #![forbid(unsafe_code)]
 
 use crate::api::{Lua, Result, Returns, Unanchored, Wanted};
+use crate::dialect::{Lua52, before};
 
 /// `module(name [, ...])`
 pub fn module(lua: Lua) -> Result<Returns> {
@@ -18,15 +19,19 @@ pub fn module(lua: Lua) -> Result<Returns> {
         }
     }
     match lua.frame_at(1).map(|frame| lua.frame_function(frame)) {
-        Some(caller) if caller.is_lua_function() => lua.set_environment(caller, module),
+        Some(caller) if caller.is_lua_function() && before(Lua52) => {
+            _ = lua.set_environment(caller, module)
+        }
+        Some(caller) if caller.is_lua_function() => _ = lua.set_upvalue(caller, 1, module.into()),
         _ => return Err(lua.error("'module' not called from a Lua function")),
-    };
-    for option in options {
+    }
+    // In 5.2 a loader also gets its file's name, which `module(...)` must pass over.
+    for option in options.filter(|&option| before(Lua52) || lua.get(option).is_function()) {
         lua.push(lua.get(option));
         lua.push(module);
         lua.call(1, Wanted::exactly(0))?;
     }
-    Ok(Returns(0))
+    if before(Lua52) { Ok(Returns(0)) } else { lua.give(module) }
 }
 
 /// `package.seeall(module)`

@@ -6,6 +6,7 @@ use core::ffi::CStr;
 
 use super::native::{self, Failure};
 use super::{NEW_LINE, REQUIRE_STARTS_LINES, path, push_package_field, push_package_table};
+use crate::api::auxiliary::PRELOAD;
 use crate::api::auxiliary::Replaced;
 use crate::api::{Builtin, Lua, Result, Returns, Status};
 use crate::builtin;
@@ -17,9 +18,6 @@ pub static ALL: [Builtin; 4] = [
     builtin!(|lua| search_files(lua, Container::Library)),
     builtin!(|lua| search_files(lua, Container::ParentLibrary)),
 ];
-
-/// `LUA_PRELOAD_TABLE`
-pub const PRELOAD: &str = "_PRELOAD";
 
 /// What a complaint begins with, where `require` does not add it.
 const LINE_START: &str = if REQUIRE_STARTS_LINES { "" } else { NEW_LINE };

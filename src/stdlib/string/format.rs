@@ -12,6 +12,9 @@ use crate::text::{Message, until_zero};
 
 /// Since 5.4 each conversion takes only the modifiers that mean something for it.
 const IS_STRICT: bool = since(Lua54);
+
+/// The least float that is too great for a signed integer.
+const HALF_RANGE: f64 = (1u64 << 63) as f64;
 /// More bytes than this between `%` and the letter are an error, where [`IS_STRICT`].
 const MAX_MODIFIERS: usize = 20;
 /// More flags than this are an error elsewhere, since one of them must be repeated.
@@ -129,7 +132,7 @@ impl<'a> Conversion<'a> {
         match self.letter {
             b's' => self.write_string(out),
             b'd' | b'i' => {
-                let integer = lua.check_integer(argument)?;
+                let integer = self.signed()?;
                 let layout = self.layout(!Flags::ALTERNATE, true)?;
                 let sign: &[u8] = match layout.flags {
                     _ if integer < 0 => b"-",
@@ -181,13 +184,28 @@ impl<'a> Conversion<'a> {
         }
     }
 
+    #[inline(always)]
+    fn signed(&self) -> Result<i64> {
+        if DIALECT.version == Lua52 {
+            let fits = (-HALF_RANGE..HALF_RANGE).contains(&self.lua.check_float(self.argument)?);
+            self.lua.check_argument(fits, self.argument, "not a number in proper range")?;
+        }
+        self.lua.check_integer(self.argument)
+    }
+
     fn unsigned(&self) -> Result<u64> {
         if DIALECT.has_integers {
             return Ok(self.lua.check_integer(self.argument)? as u64);
         }
         // C's cast from `double`, as x86-64 makes it.
-        const HALF_RANGE: f64 = (1u64 << 63) as f64;
+
         let float = self.lua.check_float(self.argument)?;
+        let fits = before(Lua52) || -1.0 < float && float < 2.0 * HALF_RANGE;
+        self.lua.check_argument(
+            fits,
+            self.argument,
+            "not a non-negative number in proper range",
+        )?;
         Ok(if float >= HALF_RANGE {
             truncate(float - HALF_RANGE) ^ i64::MIN
         } else {

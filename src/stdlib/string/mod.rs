@@ -16,7 +16,7 @@ use super::contents::{Fields, fields, push_library, set_fields};
 use super::shortcuts;
 use crate::api::{Buffer, Intrinsic, Lua, Result, Returns, Type};
 use crate::builtin;
-use crate::dialect::{Lua52, Lua53, before, since};
+use crate::dialect::{Lua52, Lua53, Lua55, before, since};
 use crate::sys::locale::CaseMap;
 use crate::text::between_positions;
 
@@ -44,7 +44,7 @@ pub(super) static FIELDS: Fields = fields![
 ];
 
 /// The longest result of `string.rep`, and the largest size in a format of `string.pack`.
-const MAX_SIZE: usize = i32::MAX as usize;
+const MAX_SIZE: usize = if since(Lua55) { isize::MAX as usize } else { i32::MAX as usize };
 
 pub fn open(lua: Lua) -> Result<Returns> {
     let library = push_library(lua, "string", FIELDS, 0)?;
@@ -149,19 +149,21 @@ fn rep(lua: Lua) -> Result<Returns> {
 
 /// `string.dump(function [, strip])`
 fn dump(lua: Lua) -> Result<Returns> {
+    lua.check_argument(before(Lua55) || lua.get(1).is_lua_function(), 1, "Lua function expected")?;
     let function = lua.check_type(1, Type::Function)?;
     // The second argument is new in 5.3.
     let strip = since(Lua53) && lua.get(2).is_truthy();
     let mut buffer = Buffer::new(lua);
-    let mut outcome = Ok(());
+    let (top, mut outcome) = (lua.top(), Ok(()));
     let is_dumped = lua.dump(function, strip, &mut |piece| {
         outcome = lua.check_interrupt().and_then(|()| buffer.extend(piece));
         if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
     outcome?;
-    if !is_dumped {
+    if !is_dumped? {
         return Err(lua.error("unable to dump given function"));
     }
+    lua.truncate(top);
     buffer.finish()?;
     Ok(Returns(1))
 }

@@ -6,10 +6,12 @@
 use core::ffi::{c_int, c_long, c_short};
 
 use super::MAX_SIZE;
+use crate::dialect::{Lua55, since};
 use crate::text::Message;
 
 const MAX_INTEGER_SIZE: usize = size_of::<u128>();
-const NATIVE_ALIGNMENT: usize = 8;
+/// Since 5.5 it is that of `long double`.
+const NATIVE_ALIGNMENT: usize = if since(Lua55) { 16 } else { 8 };
 const IS_NATIVE_LITTLE: bool = cfg!(target_endian = "little");
 
 /// How a number is stored: in `size` bytes, from 1 to 16, in one order or the other.
@@ -201,8 +203,8 @@ impl<'a> Format<'a> {
     fn take_size(&mut self) -> Option<usize> {
         let mut size = None;
         while let [digit @ b'0'..=b'9', rest @ ..] = self.rest
-            && let tens = size.unwrap_or(0) * 10
-            && tens + 9 <= MAX_SIZE
+            && let tens = size.unwrap_or(0usize).saturating_mul(10)
+            && tens <= MAX_SIZE - 9
         {
             (size, self.rest) = (Some(tens + usize::from(digit - b'0')), rest);
         }

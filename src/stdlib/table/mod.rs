@@ -14,13 +14,14 @@ use super::contents::{Fields, fields, push_library};
 use super::shortcuts;
 use crate::api::{Buffer, Builtin, Intrinsic, Lua, Result, Returns, Unanchored, Value};
 use crate::builtin;
-use crate::dialect::{Lua52, Lua53, Lua54, before, since};
+use crate::dialect::{Lua52, Lua53, Lua54, Lua55, before, since};
 use crate::number::Text;
 
 pub static UNPACK: Builtin = builtin!(unpack);
 
 pub(super) static FIELDS: Fields = fields![
     "concat" => Function(&builtin!(concat)),
+    "create" if since(Lua55) => Function(&builtin!(create)),
     "foreach" if before(Lua52) => Function(&builtin!(legacy::foreach)),
     "foreachi" if before(Lua52) => Function(&builtin!(legacy::foreachi)),
     "getn" if before(Lua52) => Function(&builtin!(legacy::getn)),
@@ -37,6 +38,18 @@ pub(super) static FIELDS: Fields = fields![
 pub fn open(lua: Lua) -> Result<Returns> {
     push_library(lua, "table", FIELDS, 0)?;
     Ok(Returns(1))
+}
+
+/// `table.create(nseq [, nrec])`
+fn create(lua: Lua) -> Result<Returns> {
+    let (elements, others) = (lua.check_integer(1)?, lua.opt_integer(2, 0)?);
+    for (argument, size) in [(1, elements), (2, others)] {
+        lua.check_argument((0..=i32::MAX.into()).contains(&size), argument, "out of range")?;
+    }
+    if others > 1 << 30 {
+        return Err(lua.runtime_error("table overflow"));
+    }
+    lua.push_table(elements as usize, others as usize).map(|_| Returns(1))
 }
 
 /// `table.insert(list, [pos,] value)`
@@ -112,9 +125,16 @@ fn pack(lua: Lua) -> Result<Returns> {
 
 /// `table.unpack(list [, i [, j]])`
 fn unpack(lua: Lua) -> Result<Returns> {
-    let mut list = Sequence::check(lua, 1, Access::NONE)?;
+    // Since 5.5 it always measures the list, and so needs one that has a length.
+    let mut list =
+        Sequence::check(lua, 1, if since(Lua55) { Access::READ_ALL } else { Access::NONE })?;
+    let length = since(Lua55).then(|| list.length()).transpose()?;
     let first = lua.opt_integer(2, 1)?;
-    let last = if lua.get(3).is_nil() { list.length()? } else { lua.check_integer(3)? };
+    let last = if lua.get(3).is_nil() {
+        length.map_or_else(|| list.length(), Ok)?
+    } else {
+        lua.check_integer(3)?
+    };
     if first > last {
         return Ok(Returns(0));
     }

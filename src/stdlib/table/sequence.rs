@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use crate::api::{ArrayPart, Event, Lua, Result, TableRef, Unanchored, Value};
-use crate::dialect::{Lua53, before};
+use crate::dialect::{Lua52, Lua53, Lua55, before, since};
 
 /// Before 5.3 the library takes only real tables, and ignores `__index` and `__newindex`.
 const IS_RAW: bool = before(Lua53);
@@ -33,7 +33,11 @@ impl Sequence {
     #[inline]
     pub fn check(lua: Lua, argument: i32, access: Access) -> Result<Self> {
         let value = lua.get(argument);
-        let stands_in = || access.0.iter().all(|&event| lua.has_metamethod(value, event));
+        // Since 5.5 a string needs no metamethod for its length.
+        let is_built_in =
+            |event| since(Lua55) && event == Event::Length && value.as_string().is_some();
+        let stands_in =
+            || access.0.iter().all(|&event| is_built_in(event) || lua.has_metamethod(value, event));
         if value.as_table().is_some() || (!IS_RAW && stands_in()) {
             Ok(Self { lua, value })
         } else {
@@ -44,7 +48,8 @@ impl Sequence {
     /// The table, if it has no metamethod for `event`.
     #[inline(always)]
     fn table_without(self, event: Event) -> Option<TableRef> {
-        self.value.as_table().filter(|_| IS_RAW || !self.lua.has_metamethod(self.value, event))
+        let is_ignored = if event == Event::Length { before(Lua52) } else { IS_RAW };
+        self.value.as_table().filter(|_| is_ignored || !self.lua.has_metamethod(self.value, event))
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use super::machine::{Exit, Machine, Then};
 use super::native;
-use crate::object::Slot;
+use crate::object::{CallRecord, Gc, Prototype, Slot};
 use crate::vm::routines::{self, Epilogue, mark_tail_call};
 
 #[inline(always)]
@@ -18,22 +18,35 @@ pub fn call_open(machine: Machine<impl Then>) -> Exit {
 /// Calls `a` with the `count` values above it, and the op's record.
 #[inline(always)]
 pub fn call_with(machine: Machine<impl Then>, count: usize) -> Exit {
-    let (lua, function) = (machine.lua, machine.a());
-    let base = function.above(1);
-    let Some(closure) = function.get().as_lua_closure() else {
+    let base = machine.a().above(1);
+    let Some(closure) = machine.a().get().as_lua_closure() else {
         return native::call(machine, base.above(count));
     };
     let prototype = closure.prototype;
-    if lua.has_room(base, prototype.frame_bytes()) {
-        let caller = lua.thread.frame();
-        if let Some(frame) = lua.thread.push_frame() {
-            caller.set_op(machine.op().into());
-            frame.set_record(machine.record());
-            frame.start_lua_call(base, count, prototype);
-            return machine.enter(base, prototype.entry());
-        }
+    if try_push_frame(machine, prototype, count, machine.record()) {
+        return machine.enter(base, prototype.entry());
     }
     machine.divert_with(base.above(count), call_any)
+}
+
+/// Pushes a frame for the Lua function in `a` and its `count` arguments, if there is room for it.
+#[inline(always)]
+pub fn try_push_frame(
+    machine: Machine<impl Then>,
+    prototype: Gc<Prototype>,
+    count: usize,
+    record: CallRecord,
+) -> bool {
+    let (lua, base) = (machine.lua, machine.a().above(1));
+    if !lua.has_room(base, prototype.frame_bytes()) {
+        return false;
+    }
+    let caller = lua.thread.frame();
+    let Some(frame) = lua.thread.push_frame() else { return false };
+    caller.set_op(machine.op().into());
+    frame.set_record(record);
+    frame.start_lua_call(base, count, prototype);
+    true
 }
 
 /// Calls any value, with hooks, and makes room if there is none.

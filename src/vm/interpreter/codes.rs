@@ -328,11 +328,17 @@ instruction_set! { |machine|
 
     /// Sets the arguments after the first `b` aside.
     VarargPrepare traced VarargPrepareAny: varargs::prepare(machine);
-    /// The same, with hooks and with a table for `arg`.
+    /// The same, with hooks, and with a table for the varargs.
     VarargPrepareAny: varargs::prepare_any(machine);
     /// Copies `b` varargs to `a` and up.
     Vararg: varargs::some(machine);
     AllVarargs: varargs::all(machine);
+    /// Copies the items of the table `b` to `a` and up. `wide` is their count plus one, or zero for all.
+    UnpackVarargs: varargs::from_table(machine);
+    /// `a` = what a table of the varargs would have under the key `b`
+    GetVararg: varargs::field(machine);
+    /// Fails unless `a` is nil. The constant is the name of the global that it came from.
+    RequireUndefined: loads::require_undefined(machine);
 
     /// A numeric loop whose control values start at `a`.
     ForPrepare: loops::prepare(machine);

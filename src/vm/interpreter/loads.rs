@@ -73,3 +73,10 @@ pub fn close_and_jump(machine: Machine<impl Then>) -> Exit {
     machine.lua.close_upvalues(machine.a());
     machine.jumped().poll()
 }
+
+#[inline(always)]
+pub fn require_undefined(machine: Machine<impl Then>) -> Exit {
+    machine.run(|machine| {
+        routines::require_undefined(machine.lua, machine.a().get(), machine.constant())
+    })
+}

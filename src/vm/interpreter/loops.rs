@@ -6,11 +6,11 @@
 use super::calls;
 use super::machine::{Exit, Machine, Then};
 use super::tables::{FAST, PLAIN};
+use crate::bytecode::LOOP_SLOTS;
 use crate::dialect::DIALECT;
 use crate::object::{Gc, Slot, Table, Value, unlikely};
 use crate::vm::Intrinsic;
 use crate::vm::routines::loops::{self, GenericLoop, NumericLoop, is_within};
-use crate::vm::routines::{self, Outcome};
 
 fn float_in(slot: Slot) -> f64 {
     f64::from_bits(slot.get().payload())
@@ -25,23 +25,29 @@ fn integer_in(slot: Slot) -> i64 {
 fn start_turn(machine: Machine<impl Then>, value: impl Into<Value> + Copy) -> Exit {
     let slots = NumericLoop(machine.a());
     slots.counter().set(value);
-    slots.variable().set(value);
+    if !LOOP_SLOTS.numeric.counts_in_variable() {
+        slots.variable().set(value);
+    }
     machine.jumped().poll()
 }
 
 #[inline(always)]
 pub fn prepare(machine: Machine<impl Then>) -> Exit {
     let slots = NumericLoop(machine.a());
-    let integer = |slot: Slot| slot.get().as_integer();
+    let ([start, limit, step], integer) = (slots.initial(), |slot: Slot| slot.get().as_integer());
     let (Some(start), Some(limit), Some(step @ (1 | -1))) =
-        (integer(slots.counter()), integer(slots.limit()), integer(slots.step()))
+        (integer(start), integer(limit), integer(step))
     else {
         return machine.divert_rarely(prepare_any);
     };
     if !is_within(start, limit, step) {
         return machine.jumped().dispatch();
     }
-    slots.variable().set(start);
+    if LOOP_SLOTS.numeric.counts_in_variable() {
+        slots.store([start, limit, step]);
+    } else {
+        slots.variable().set(start);
+    }
     machine.next()
 }
 
@@ -103,17 +109,18 @@ pub fn step(machine: Machine<impl Then>) -> Exit {
 /// The first call of the iterator is part of this instruction, as far as hooks can tell.
 #[inline(always)]
 pub fn prepare_iterator(machine: Machine<impl Then>) -> Exit {
-    if GenericLoop(machine.a()).closing().is_some_and(|slot| slot.get().is_truthy()) {
+    let slots = GenericLoop(machine.a());
+    if slots.has_closing_value() {
         return machine.divert(prepare_closing_iterator);
     }
+    slots.arrange();
     machine.jumped().run_from(&FAST)
 }
 
 #[inline(always)]
 pub fn prepare_closing_iterator(machine: Machine<impl Then>) -> Exit {
     machine.save();
-    let closing = GenericLoop(machine.a()).closing();
-    match closing.map_or(Ok(Outcome::DONE), |slot| routines::mark_to_close(machine.lua, slot)) {
+    match loops::prepare_generic(machine.lua, GenericLoop(machine.a())) {
         Ok(_) => machine.jumped().run_from(&PLAIN),
         Err(_) => Exit::Error,
     }
@@ -160,10 +167,18 @@ fn control_slot(machine: Machine<impl Then>) -> Slot {
     GenericLoop::with_variables_at(machine.a()).control()
 }
 
+/// Goes with a store of `key` in the first variable.
+#[inline(always)]
+fn set_control(machine: Machine<impl Then>, key: Value) {
+    if !LOOP_SLOTS.generic.is_controlled_by_variable() {
+        control_slot(machine).set(key);
+    }
+}
+
 /// Starts a turn as if the iterator had given these values.
 #[inline(always)]
 fn start_turn_with(machine: Machine<impl Then>, key: Value, value: Value) -> Exit {
-    control_slot(machine).set(key);
+    set_control(machine, key);
     machine.a().set(key);
     machine.a().above(1).set(value);
     machine.moved(machine.narrow_distance()).poll()
@@ -225,6 +240,6 @@ fn next_entry(machine: Machine, table: Gc<Table>) -> Exit {
 pub fn repeat_if_present(machine: Machine<impl Then>) -> Exit {
     machine.lua.thread.calls.leave_nested_call();
     let Some(key) = machine.a().get().present() else { return machine.next() };
-    control_slot(machine).set(key);
+    set_control(machine, key);
     machine.jumped().poll()
 }

@@ -6,9 +6,10 @@ use super::machine::{Exit, Machine, Then};
 use super::metamethods::handler_of;
 use super::tables::Handlers;
 use super::{calls, returns};
+use crate::dialect::DIALECT;
 use crate::object::{CallRecord, Event, NATIVE_SLOTS, Op, Slot, optimization_barrier, unlikely};
 use crate::vm::delivery::Values;
-use crate::vm::{Arguments, Lua, Result, Results, Shortcut};
+use crate::vm::{Arguments, Lua, Result, Results, Shortcut, routines};
 
 /// The rest of a call's handler, for one builtin. Its last argument says where the arguments of
 /// the call end.
@@ -56,7 +57,32 @@ fn call_object(machine: Machine, end: Slot) -> Exit {
         optimization_barrier();
     }
     function.set(handler);
+    if DIALECT.runtime.counted_call_handlers.is_some() {
+        function.set_spare_word(1);
+        return machine.divert_with(end.above(1), call_counted_handler);
+    }
     machine.divert_with(end.count_from(function), calls::call_with)
+}
+
+/// Calls the handler that has taken the place of an object, in a frame that knows of that.
+#[inline(always)]
+fn call_counted_handler(machine: Machine, end: Slot) -> Exit {
+    let (function, record) = (machine.a(), machine.record().through_handlers());
+    let base = function.above(1);
+    if let Some(prototype) = function.get().as_lua_closure().map(|closure| closure.prototype) {
+        if calls::try_push_frame(machine, prototype, end.count_from(base), record) {
+            return machine.enter(base, prototype.entry());
+        }
+    } else if let Some(callee) = function.get().without_closure().as_light_c_function()
+        && try_push_frame(machine, function, end, record)
+    {
+        return finish_frame(machine, machine.lua.invoke_c_function(callee));
+    }
+    machine.divert_with(end, |machine, end| {
+        machine.run(|machine| {
+            routines::call(machine.lua, machine.a(), end, machine.record().through_handlers())
+        })
+    })
 }
 
 #[inline(never)]
@@ -87,7 +113,13 @@ fn in_frame(machine: Machine, end: Slot, body: impl FnOnce(Lua) -> Result<usize>
     if !try_push_frame(machine, machine.a(), end, machine.record()) {
         return machine.divert_with(end, calls::call_any);
     }
-    let Ok(count) = body(lua) else { return Exit::Error };
+    finish_frame(machine, body(lua))
+}
+
+/// Returns from the newest frame, whose native function has given this many results.
+#[inline(always)]
+fn finish_frame(machine: Machine, outcome: Result<usize>) -> Exit {
+    let (lua, Ok(count)) = (machine.lua, outcome) else { return Exit::Error };
     if lua.has_work_before_native_return() {
         return close_hook_and_return(lua, count);
     }

@@ -83,6 +83,7 @@ fn leaves_alone(prototype: &Gc<Prototype>, instruction: Instruction, table: u8) 
         | O::Call { .. }
         | O::Vararg { .. } => true,
         O::Concatenate { first, .. } => first > table,
+        O::GetVararg { .. } => true,
         O::GetUpvalueTable { key, .. } => is_other(key),
         O::Move { from, .. }
         | O::Negate { from, .. }

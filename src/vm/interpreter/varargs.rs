@@ -50,3 +50,16 @@ pub fn all(machine: Machine<impl Then>) -> Exit {
     machine.lua.set_top_slot(target.above(extras.count));
     machine.refreshed().next()
 }
+
+#[inline(always)]
+pub fn from_table(machine: Machine<impl Then>) -> Exit {
+    machine.run(|machine| {
+        let wanted = (machine.wide() as usize).checked_sub(1);
+        varargs::unpack(machine.lua, machine.b().get(), machine.a(), wanted)
+    })
+}
+
+#[inline(always)]
+pub fn field(machine: Machine<impl Then>) -> Exit {
+    machine.give(varargs::field(extras(machine.lua, machine.base), machine.b().get()))
+}

@@ -170,7 +170,21 @@ pub enum Action {
         first: u8,
         count: Option<u8>,
     },
+    /// As `Vararg`, for extra arguments that are in a table.
+    Unpack {
+        first: u8,
+        count: Option<u8>,
+        table: u8,
+    },
+    GetVararg {
+        to: u8,
+        key: u8,
+    },
     VarargPrepare,
+    RequireUndefined {
+        from: u8,
+        name: Value,
+    },
 }
 
 impl Action {
@@ -346,7 +360,13 @@ impl Action {
             O::IteratorLoop { base, .. } | O::GeneratorLoop { base, .. } => {
                 Self::IteratorLoop { base, target }
             }
-            O::Vararg { first, count } => Self::Vararg { first, count },
+            O::Vararg { first, count, table: None } => Self::Vararg { first, count },
+            O::Vararg { first, count, table: Some(table) } => Self::Unpack { first, count, table },
+            O::GetVararg { to, key } => Self::GetVararg { to, key },
+            O::RequireUndefined { from, name } => Self::RequireUndefined {
+                from,
+                name: name.map(|index| prototype.constants()[index as usize]).into(),
+            },
             O::VarargPrepare { .. } => Self::VarargPrepare,
             _ => match instruction.opcode().operator() {
                 Some(operator) => binary(
@@ -375,4 +395,9 @@ pub fn generic_registers(base: u8) -> [u8; 4] {
 /// The register with the value that a generic loop closes, if the dialect has one.
 pub fn closing_register(base: u8) -> Option<u8> {
     LOOP_SLOTS.generic.closing.map(|offset| base + offset)
+}
+
+/// The register that has that value before the loop starts.
+pub fn initial_closing_register(base: u8) -> Option<u8> {
+    LOOP_SLOTS.generic.initial_closing().map(|offset| base + offset)
 }

@@ -4,7 +4,7 @@
 //! [`Site`]. A delegate does not return to the code that called it. It says where to go on: at a portal, if
 //! the frame has come to one that the thread may pass, and else in the interpreter.
 
-use super::action::{Action, Otherwise, Source, closing_register};
+use super::action::{Action, Otherwise, Source};
 use super::build::LONGEST_STRETCH;
 use crate::vm::call::Begun;
 
@@ -316,8 +316,9 @@ pub unsafe extern "C" fn run_instruction(lua: Lua, action: *const Action) -> Onw
         }
         Action::Close { first } => routines::close(lua, slot(first), base),
         Action::MarkToClose { slot: marked } => routines::mark_to_close(lua, slot(marked)),
-        Action::IteratorPrepare { base, .. } => closing_register(base)
-            .map_or(Ok(Outcome::DONE), |it| routines::mark_to_close(lua, slot(it))),
+        Action::IteratorPrepare { base, .. } => {
+            loops::prepare_generic(lua, GenericLoop(slot(base)))
+        }
         Action::IteratorCall { base, results } => loops::call_iterator(
             lua,
             GenericLoop(slot(base)),
@@ -331,6 +332,16 @@ pub unsafe extern "C" fn run_instruction(lua: Lua, action: *const Action) -> Onw
         }
         Action::StepPrepare { base, .. } => loops::prepare_stepped(lua, NumericLoop(slot(base))),
         Action::Vararg { first, count: None } => varargs::copy_all(lua, slot(first)),
+        Action::Unpack { first, count, table } => {
+            varargs::unpack(lua, slot(table).get(), slot(first), count.map(usize::from))
+        }
+        Action::GetVararg { to, key } => {
+            slot(to).set(varargs::field(varargs::extras(lua, base), slot(key).get()));
+            Ok(Outcome::DONE)
+        }
+        Action::RequireUndefined { from, name } => {
+            routines::require_undefined(lua, slot(from).get(), name)
+        }
         Action::TailCall { function, arguments, epilogue } => routines::tail_call(
             lua,
             slot(function),

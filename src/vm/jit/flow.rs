@@ -10,6 +10,7 @@ use super::action::{
     Action, Otherwise, Source, closing_register, generic_registers, numeric_registers,
 };
 use crate::backend::{Result, filled};
+use crate::bytecode::{LOOP_SLOTS, NumericSlots};
 use crate::memory::Memory;
 use crate::object::{Gc, Prototype, Slot};
 
@@ -73,15 +74,25 @@ impl Action {
             | Self::Not { to, .. }
             | Self::Length { to, .. }
             | Self::NewTable { to }
+            | Self::GetVararg { to, .. }
             | Self::Closure { to, .. }
             | Self::Concatenate { to, .. }
             | Self::Test { kept_in: Some(to), .. } => range(to, 1u8),
             Self::Clear { first, last } => first.into()..usize::from(last) + 1,
             Self::Call { function: first, .. }
             | Self::TailCall { function: first, .. }
-            | Self::Vararg { first, count: None } => first.into()..256,
-            Self::Vararg { first, count: Some(count) } => range(first, count),
-            Self::ForPrepare { base, .. } | Self::StepPrepare { base, .. } => range(base, 4u8),
+            | Self::Vararg { first, count: None }
+            | Self::Unpack { first, count: None, .. } => first.into()..256,
+            Self::Vararg { first, count: Some(count) }
+            | Self::Unpack { first, count: Some(count), .. } => range(first, count),
+            Self::ForPrepare { base, .. } | Self::StepPrepare { base, .. } => {
+                range(base, LOOP_SLOTS.numeric.hidden() + 1)
+            }
+            Self::IteratorPrepare { base, .. }
+                if LOOP_SLOTS.generic.is_controlled_by_variable() =>
+            {
+                range(generic_registers(base)[2] - 1, 2u8)
+            }
             Self::IteratorCall { base, .. } => generic_registers(base)[3].into()..256,
             Self::ForLoop { base, .. } | Self::StepLoop { base, .. } => {
                 range(numeric_registers(base)[3], 1u8)
@@ -124,6 +135,9 @@ impl Action {
             | Self::Not { from, .. }
             | Self::Length { from, .. }
             | Self::Test { from, .. }
+            | Self::GetVararg { key: from, .. }
+            | Self::Unpack { table: from, .. }
+            | Self::RequireUndefined { from, .. }
             | Self::MarkToClose { slot: from } => usize::from(from) + 1,
             Self::Concatenate { first, count, .. } => range(first, count).end,
             Self::Return { first, count, .. } => range(first, count.unwrap_or(0)).end,
@@ -139,9 +153,9 @@ impl Action {
             Self::ForPrepare { base, .. }
             | Self::ForLoop { base, .. }
             | Self::StepPrepare { base, .. }
-            | Self::StepLoop { base, .. } => numeric_registers(base)[3].into(),
+            | Self::StepLoop { base, .. } => range(base, NumericSlots::INITIAL_VALUES).end,
             Self::IteratorPrepare { base, .. } | Self::IteratorCall { base, .. } => {
-                generic_registers(base)[3].into()
+                range(base, LOOP_SLOTS.generic.initial_values()).end
             }
             Self::IteratorLoop { base, .. } => usize::from(generic_registers(base)[3]) + 1,
             _ => 0,

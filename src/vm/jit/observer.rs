@@ -1,7 +1,7 @@
 //! Recording what an instruction is about to meet. It only looks, before the interpreter does the work.
 
 use super::action::{
-    Action, Otherwise, Source, closing_register, generic_registers, numeric_registers,
+    Action, Otherwise, Source, generic_registers, initial_closing_register, numeric_registers,
 };
 use super::build::may_be_inlined;
 use super::feedback::{Feedback, Identity, Marks, Place};
@@ -497,16 +497,17 @@ impl Observer<'_> {
             Action::Vararg { .. } => {
                 self.seen.see_number(self.lua.thread.frame().lua().arguments.get() as i32)
             }
-            Action::ForPrepare { base, .. }
-            | Action::ForLoop { base, .. }
-            | Action::StepPrepare { base, .. }
-            | Action::StepLoop { base, .. } => {
+            Action::ForPrepare { base, .. } | Action::StepPrepare { base, .. } => {
+                self.numeric_loop([base, base + 1, base + 2]);
+            }
+            Action::ForLoop { base, .. } | Action::StepLoop { base, .. } => {
                 let [counter, limit, step, _] = numeric_registers(base);
                 self.numeric_loop([counter, limit, step]);
             }
             Action::IteratorCall { base, .. } => self.iterate(base),
             Action::IteratorPrepare { base, .. }
-                if closing_register(base).is_none_or(|it| !self.register(it).is_truthy()) => {}
+                if initial_closing_register(base)
+                    .is_none_or(|it| !self.register(it).is_truthy()) => {}
             Action::IteratorPrepare { .. } | Action::MarkToClose { .. } => {
                 self.seen.marks |= Marks::UNUSUAL;
                 self.registry.profile_mut(self.profile).closes_variables = true;

@@ -28,3 +28,12 @@ pub fn set(lua: Lua, object: Value, key: Value, value: Value) -> Result<Outcome>
         }
     }
 }
+
+/// Fails unless `value`, that of the global `name`, is nil. The name is nil if the code had no room for it.
+#[inline(never)]
+pub fn require_undefined(lua: Lua, value: Value, name: Value) -> Result<Outcome> {
+    if value.is_nil() {
+        return Ok(Outcome::DONE);
+    }
+    Err(lua.runtime_error(("global '", name.as_c_str().unwrap_or(c"?"), "' already defined")))
+}

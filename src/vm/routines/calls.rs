@@ -67,7 +67,13 @@ pub fn tail_call(lua: Lua, function: Slot, end: Slot, epilogue: Epilogue) -> Res
     let is_function = function.get().is_function();
     let function = if is_function { function } else { lua.insert_call_handlers(function)? };
     let Some(prototype) = function.get().as_lua_closure().map(|closure| closure.prototype) else {
-        return call(lua, function, lua.top_slot(), CallRecord::for_call_instruction(Wanted::ALL));
+        let record = CallRecord::for_call_instruction(Wanted::ALL);
+        return call(
+            lua,
+            function,
+            lua.top_slot(),
+            if is_function { record } else { record.through_handlers() },
+        );
     };
     let mut function = lua.ensure_room(function, 1 + prototype.frame_bytes() / Slot::SIZE)?;
     if DIALECT.runtime.shows_tail_calls_as_levels && lua.hook_mask().contains(HookMask::CALL) {

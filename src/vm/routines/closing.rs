@@ -1,7 +1,7 @@
 //! To-be-closed variables.
 
 use super::{Outcome, call_metamethod};
-use crate::object::{CallRecord, Destination, Slot, Value};
+use crate::object::{CallRecord, Destination, Slot};
 use crate::vm::{Lua, Result};
 
 #[inline(never)]
@@ -20,8 +20,10 @@ pub fn close(lua: Lua, level: Slot, top: Slot) -> Result<Outcome> {
         lua.thread.frame().lua().saved_top.set(lua.thread.position_of(lua.top_slot()));
         lua.cover_registers();
         lua.ensure_room(lua.top_slot(), 0)?;
-        lua.push_close_call(object, Value::NIL);
-        if call_metamethod(lua, 2, CallRecord::new(Destination::Again, 0))? == Outcome::Called {
+        let arguments = lua.push_close_call(object, None);
+        if call_metamethod(lua, arguments, CallRecord::new(Destination::Again, 0))?
+            == Outcome::Called
+        {
             return Ok(Outcome::Called);
         }
     }

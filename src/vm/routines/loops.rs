@@ -1,6 +1,6 @@
 //! Starting numeric loops, and calling the iterators of generic ones.
 
-use super::{Outcome, call};
+use super::{Outcome, call, mark_to_close};
 use crate::bytecode::LOOP_SLOTS;
 use crate::dialect::{Lua53, since};
 use crate::number::{self, Number};
@@ -32,7 +32,14 @@ impl NumericLoop {
         self.0.above(LOOP_SLOTS.numeric.hidden().into())
     }
 
-    fn store<N: Into<Value>>(self, [counter, limit, step]: [N; 3]) {
+    /// Where its expressions leave the start, the limit and the step.
+    #[inline(always)]
+    pub fn initial(self) -> [Slot; 3] {
+        [self.0, self.0.above(1), self.0.above(2)]
+    }
+
+    #[inline(always)]
+    pub fn store<N: Into<Value>>(self, [counter, limit, step]: [N; 3]) {
         self.counter().set(counter);
         self.limit().set(limit);
         self.step().set(step);
@@ -64,18 +71,33 @@ impl GenericLoop {
         self.0.above(LOOP_SLOTS.generic.control.into())
     }
 
+    /// Whether its expressions have given a value that is to be closed.
     #[inline(always)]
-    pub fn closing(self) -> Option<Slot> {
-        LOOP_SLOTS.generic.closing.map(|position| self.0.above(position.into()))
+    pub fn has_closing_value(self) -> bool {
+        let position = LOOP_SLOTS.generic.initial_closing();
+        position.is_some_and(|position| self.0.above(position.into()).get().is_truthy())
+    }
+
+    /// Moves the values of its expressions to their places, and gives that of the closing value.
+    #[inline(always)]
+    pub fn arrange(self) -> Option<Slot> {
+        let closing = self.0.above(LOOP_SLOTS.generic.closing?.into());
+        if LOOP_SLOTS.generic.is_controlled_by_variable() {
+            let control = closing.get();
+            closing.set(self.control().get());
+            self.control().set(control);
+        }
+        Some(closing)
     }
 
     /// Copies the iterator and its two arguments to where the variables are, and gives that place.
     #[inline(always)]
     pub fn push_iterator_call(self) -> Slot {
         let function = self.0.above(LOOP_SLOTS.generic.hidden().into());
-        function.set(self.iterator().get());
-        function.above(1).set(self.state().get());
+        // The control value may lie where the function goes.
         function.above(2).set(self.control().get());
+        function.above(1).set(self.state().get());
+        function.set(self.iterator().get());
         function
     }
 }
@@ -128,7 +150,7 @@ fn range(lua: Lua, control: Slot) -> Result<Range> {
     Ok(Range::Floats(floats[0], floats[1], floats[2]))
 }
 
-/// Starts a loop of Lua 5.4, and answers whether it has a first turn.
+/// Starts a loop of Lua 5.4 or later, and answers whether it has a first turn.
 /// An integer loop's limit becomes the value of its last turn, so that it needs no test
 /// that could overflow.
 #[inline(never)]
@@ -168,6 +190,12 @@ pub fn prepare_stepped(lua: Lua, slots: NumericLoop) -> Result<Outcome> {
         Range::Floats(start, limit, step) => slots.store([start - step, limit, step]),
     }
     Ok(Outcome::DONE)
+}
+
+/// Starts a generic loop that may have a value to close.
+#[inline(never)]
+pub fn prepare_generic(lua: Lua, slots: GenericLoop) -> Result<Outcome> {
+    slots.arrange().map_or(Ok(Outcome::DONE), |closing| mark_to_close(lua, closing))
 }
 
 /// Calls the iterator. That is a nested call, which the instruction after this one ends.

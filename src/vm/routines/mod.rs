@@ -18,7 +18,7 @@ pub mod loops;
 mod operators;
 pub mod varargs;
 
-pub use access::{get, set};
+pub use access::{get, require_undefined, set};
 pub use calls::{Epilogue, call, mark_tail_call, return_values, tail_call};
 pub use closing::{close, mark_to_close};
 pub use concatenation::{concatenate, continue_concatenation};

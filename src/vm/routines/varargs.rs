@@ -6,9 +6,13 @@
 use super::Outcome;
 use crate::bytecode::Varargs;
 use crate::dialect::DIALECT;
+use crate::number::float_to_integer;
 use crate::object::{Frame, Gc, Prototype, Slot, Value};
 use crate::vm::delivery::Values;
 use crate::vm::{Lua, Result};
+
+/// The field of a table of extra arguments that has their number.
+pub const COUNT_FIELD: &[u8] = b"n";
 
 /// Where the base of `frame` will be, once the extra arguments are set aside.
 #[inline(always)]
@@ -33,10 +37,8 @@ pub fn raise_frame(frame: &Frame, parameters: usize) {
 /// Clears the registers that a function at `base` takes to be nil when it starts.
 #[inline(always)]
 pub fn clear_first_registers(base: Slot, prototype: Gc<Prototype>) {
-    if DIALECT.syntax.clears_registers {
-        let first = base.above(prototype.parameters.into());
-        first.clear_until(first.above(prototype.nil_registers.into()));
-    }
+    let first = base.above(prototype.parameters.into());
+    first.clear_until(first.above(prototype.nil_registers().into()));
 }
 
 /// Does all that comes before the first instruction of a vararg function.
@@ -49,7 +51,8 @@ pub fn set_aside(lua: Lua, prototype: Gc<Prototype>) -> Result<()> {
     raise_frame(lua.thread.frame(), parameters);
     clear_first_registers(base, prototype);
     lua.set_top_slot(base.above(parameters));
-    if DIALECT.syntax.has_implicit_arg && prototype.varargs == Varargs::InTable {
+    let has_tables = DIALECT.syntax.has_implicit_arg || DIALECT.syntax.has_named_varargs;
+    if has_tables && prototype.varargs == Varargs::InTable {
         pack(lua, extras(lua, base), base.above(parameters))?;
     }
     Ok(())
@@ -72,6 +75,42 @@ pub fn copy_all(lua: Lua, to: Slot) -> Result<Outcome> {
     Ok(Outcome::DONE)
 }
 
+/// What a table of `extras` would have under `key`.
+#[inline(always)]
+pub fn field(extras: Values, key: Value) -> Value {
+    let index = key.as_integer().or_else(|| key.as_float().and_then(float_to_integer));
+    match index.map(|index| (index as usize).wrapping_sub(1)) {
+        Some(index) if index < extras.count => extras.first.above(index).get(),
+        None if key.as_bytes() == Some(COUNT_FIELD) => (extras.count as i64).into(),
+        _ => Value::NIL,
+    }
+}
+
+/// Copies `wanted` extra arguments from their `table` to `to` and up. With no number it copies all, and
+/// leaves an open top.
+#[inline(never)]
+pub fn unpack(mut lua: Lua, table: Value, to: Slot, wanted: Option<usize>) -> Result<Outcome> {
+    const MOST: i64 = i32::MAX as i64 / 2;
+    super::prepare_to_push(lua);
+    let (position, name) =
+        (lua.thread.position_of(to), lua.allocated(lua.heap().string(COUNT_FIELD))?);
+    let counted = table.as_table().and_then(|table| {
+        let count = lua.inspect(table).get_short_string(name).as_scalar()?.as_integer()?;
+        (0..=MOST).contains(&count).then_some((table, count as usize))
+    });
+    let (table, count) =
+        counted.ok_or_else(|| lua.runtime_error("vararg table has no proper 'n'"))?;
+    let wanted = wanted.unwrap_or(count);
+    let to = lua.ensure_room(lua.thread.slot_at(position), wanted)?;
+    let present = count.min(wanted);
+    for index in 0..present {
+        lua.inspect(table).get_integer(index as i64 + 1).store(to.above(index));
+    }
+    to.above(present).clear_until(to.above(wanted));
+    lua.set_top_slot(to.above(wanted));
+    Ok(Outcome::DONE)
+}
+
 /// `to` = a table of `values`, with their number as its field `n`.
 fn pack(lua: Lua, values: Values, to: Slot) -> Result<()> {
     let table = lua.allocated(lua.heap().nursery().table(values.count, 1))?;
@@ -79,8 +118,12 @@ fn pack(lua: Lua, values: Values, to: Slot) -> Result<()> {
     for (index, element) in table.array().elements(0..values.count).enumerate() {
         element.set(values.first.above(index).get());
     }
+    if DIALECT.syntax.has_named_varargs {
+        // Only the table keeps them alive from now on.
+        values.first.clear_until(values.end());
+    }
     super::prepare_to_push(lua);
-    lua.push_spare(lua.allocated(lua.heap().string(b"n"))?);
+    lua.push_spare(lua.allocated(lua.heap().string(COUNT_FIELD))?);
     lua.raw_set(table.into(), lua.top_slot().below(1).get(), Value::from(values.count as i64))?;
     lua.collect_after_creating(to)
 }

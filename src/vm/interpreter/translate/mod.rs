@@ -99,12 +99,12 @@ pub fn choose_codes(prototype: Gc<Prototype>, counts_turns: bool) {
     }
 }
 
-/// The op that starts a function which [has a prologue](Prototype::has_prologue).
+/// The op that starts a function which takes varargs or [has a prologue](Prototype::has_prologue).
 fn prologue(prototype: Gc<Prototype>) -> Op {
     let parameters = u16::from(prototype.parameters);
     match prototype.varargs {
         Varargs::None => {
-            let end = parameters + u16::from(prototype.nil_registers);
+            let end = parameters + u16::from(prototype.nil_registers());
             op(Code::ClearRegisters).register_a(parameters).register_b(end)
         }
         Varargs::Kept | Varargs::KeptWithoutTable => op(Code::VarargPrepare).number_b(parameters),
@@ -337,8 +337,8 @@ impl Translator<'_> {
             O::Return { first, count, closes } => {
                 self.return_values(first, count, self.epilogue(closes))
             }
-            O::ReturnNothing { first } => self.return_values(first, Some(0), Epilogue::EMPTY),
-            O::ReturnOne { from } => self.return_values(from, Some(1), Epilogue::EMPTY),
+            O::ReturnNothing { first } => self.return_values(first, Some(0), self.epilogue(false)),
+            O::ReturnOne { from } => self.return_values(from, Some(1), self.epilogue(false)),
 
             O::ForPrepare { base, .. } => self.jumping(C::ForPrepare, base),
             O::ForLoop { base, .. } => self.jumping(C::ForLoop, base),
@@ -352,7 +352,14 @@ impl Translator<'_> {
                 self.jumping(C::IteratorLoop, base + LOOP_SLOTS.generic.hidden())
             }
 
-            O::VarargPrepare { parameters } => op(C::VarargPrepare).number_b(parameters),
+            O::VarargPrepare {} => prologue(self.prototype),
+            O::Vararg { count, table: Some(table), .. } => with_a(C::UnpackVarargs)
+                .register_b(table)
+                .wide(count.map_or(0, |count| u64::from(count) + 1)),
+            O::GetVararg { key, .. } => with_a(C::GetVararg).register_b(key),
+            O::RequireUndefined { name, .. } => {
+                with_a(C::RequireUndefined).constant(name.map(|name| self.constant(name)))
+            }
             O::Vararg { count: Some(count), .. } => with_a(C::Vararg).number_b(count),
             O::Vararg { count: None, .. } => with_a(C::AllVarargs),
             O::ExtraArgument { .. } | O::Capture { .. } | O::Invalid => op(C::Nothing),

@@ -3,7 +3,7 @@
 use super::control::Odds;
 use super::{Builder, Step};
 use crate::backend::{Relation, Temperature, Width};
-use crate::bytecode::Varargs;
+use crate::bytecode::{Opcode, Varargs};
 use crate::dialect::DIALECT;
 use crate::object::offsets::{closure, native_closure};
 use crate::object::{Gc, Prototype, Tag, Value};
@@ -25,7 +25,9 @@ const DEEPEST_INLINING: usize = 7;
 const FEWEST_SAMPLES: u8 = 8;
 
 pub fn may_be_inlined(prototype: Gc<Prototype>) -> bool {
-    prototype.code().len() <= LONGEST_INLINED && prototype.varargs != Varargs::InTable
+    prototype.code().len() <= LONGEST_INLINED
+        && prototype.varargs != Varargs::InTable
+        && !(prototype.is_vararg() && Opcode::GetVararg.occurs_in(prototype.code()))
 }
 
 /// What is known about a function that is called.

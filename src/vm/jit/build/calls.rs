@@ -2,11 +2,12 @@
 
 use super::control::Odds;
 use super::frames::{Caller, Purpose};
-use super::state::Term;
+use super::slots::address_of;
+use super::state::{Region, Term};
 use super::{Builder, Step};
 use crate::backend::{NodeId, Relation, Width};
-use crate::dialect::{Lua52, before};
-use crate::object::offsets::thread;
+use crate::dialect::{DIALECT, Lua52, before};
+use crate::object::offsets::{slot, thread};
 use crate::object::{Event, Tag, Value};
 use crate::vm::jit::feedback::Marks;
 use crate::vm::jit::snapshot::Top;
@@ -17,7 +18,14 @@ use super::callees::Callee;
 
 impl Builder<'_> {
     pub(super) fn caller_for(&self, purpose: Purpose, function: usize) -> Caller {
-        Caller { at: self.at, purpose, results: function, protection: None, tail_calls: 0 }
+        Caller {
+            at: self.at,
+            purpose,
+            results: function,
+            protection: None,
+            tail_calls: 0,
+            is_through_handler: false,
+        }
     }
 
     fn count_arguments(&mut self, function: usize, arguments: Option<u8>) -> Step<Option<usize>> {
@@ -80,7 +88,11 @@ impl Builder<'_> {
         }
         let constant = self.constant(handler)?;
         self.place(function, constant)?;
-        self.call(handler.into(), caller, Some(count + 1))
+        if DIALECT.runtime.counted_call_handlers.is_some() {
+            let one = self.graph.word(1)?;
+            self.store(Width::U32, address_of(function).plus(slot::SPARE), one, Region::Cursors)?;
+        }
+        self.call(handler.into(), Caller { is_through_handler: true, ..caller }, Some(count + 1))
     }
 
     pub(super) fn call_metamethod(

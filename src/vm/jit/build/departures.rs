@@ -9,7 +9,7 @@ use super::merging::Stage;
 use super::state::{Content, State};
 use super::{Builder, Opens, Portal, Position, Step, Stop};
 use crate::backend::{NodeId, Relation, Temperature, Width};
-use crate::dialect::DIALECT;
+
 use crate::memory::Boxed;
 use crate::object::offsets::{frame, op, thread};
 use crate::object::{Op, Site, Slot, Tag};
@@ -79,8 +79,8 @@ impl Builder<'_> {
     /// Clears the registers that the present function takes to be nil when it starts.
     pub(super) fn clear_first_registers(&mut self) -> Step {
         let (prototype, nil) = (self.frame().prototype, self.nil()?);
-        let count = if DIALECT.syntax.clears_registers { prototype.nil_registers } else { 0 };
-        (0..count).try_for_each(|index| self.place(self.slot_of(prototype.parameters + index), nil))
+        (0..prototype.nil_registers())
+            .try_for_each(|index| self.place(self.slot_of(prototype.parameters + index), nil))
     }
 
     /// Leaves unless the thread has the slots and the frames that all the code needs.

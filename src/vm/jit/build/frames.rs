@@ -68,6 +68,8 @@ pub struct Caller {
     /// Whether the protected call has a message handler.
     pub protection: Option<bool>,
     pub tail_calls: u8,
+    /// What it called was an object, and the function is its `__call`.
+    pub is_through_handler: bool,
 }
 
 impl Caller {
@@ -82,6 +84,7 @@ impl Caller {
         } else {
             self.purpose.record()
         };
+        let record = if self.is_through_handler { record.through_handlers() } else { record };
         if self.tail_calls > 0 { record.with(FrameFlags::TAIL) } else { record }
     }
 }

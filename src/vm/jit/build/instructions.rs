@@ -11,8 +11,8 @@ use crate::backend::{
 use crate::dialect::DIALECT;
 use crate::object::offsets::{thread, upvalue};
 use crate::object::{Event, Tag};
-use crate::vm::jit::action::{Action, Otherwise, Source, closing_register};
-use crate::vm::jit::feedback::Marks;
+use crate::vm::jit::action::{Action, Otherwise, Source};
+
 use crate::vm::jit::helpers;
 use crate::vm::jit::snapshot::{Reason, Top};
 use crate::vm::jit::types::Types;
@@ -124,7 +124,9 @@ impl Builder<'_> {
                 )?;
                 self.go_on()
             }
-            Action::MarkToClose { .. } => self.generally(),
+            Action::MarkToClose { .. }
+            | Action::Unpack { .. }
+            | Action::RequireUndefined { .. } => self.generally(),
             Action::Jump { target, closed } => {
                 let level = closed.map(|first| self.slot_of(first));
                 level.map_or(Ok(()), |level| self.close_upvalues(level, level..level))?;
@@ -145,19 +147,11 @@ impl Builder<'_> {
             Action::ForLoop { base, target } => self.advance(base, target, true),
             Action::StepPrepare { base, target } => self.prepare_stepped(base, target),
             Action::StepLoop { base, target } => self.advance(base, target, false),
-            Action::IteratorPrepare { base, target } => {
-                let odds =
-                    if self.seen.has(Marks::UNUSUAL) { Odds::Either } else { Odds::Surely(true) };
-                match closing_register(base).map(|it| self.slot_of(it)) {
-                    Some(closing) if !self.has_type(closing, Types::FALSY, odds)? => {
-                        self.generally()
-                    }
-                    _ => self.start_loop_at(target, true),
-                }
-            }
+            Action::IteratorPrepare { base, target } => self.prepare_generic(base, target),
             Action::IteratorCall { base, results } => self.iterate(base, results),
             Action::IteratorLoop { base, target } => self.repeat_if_present(base, target),
             Action::Vararg { first, count } => self.varargs(first, count),
+            Action::GetVararg { to, key } => self.vararg_field(to, key),
         }
     }
 
@@ -169,7 +163,7 @@ impl Builder<'_> {
             }
             Action::TailCall { function, .. } => self
                 .run_by_routine([Some(pc + 1), None], Top::Beyond(self.slot_of(function) as u16)),
-            Action::Vararg { first, .. } => {
+            Action::Vararg { first, .. } | Action::Unpack { first, count: None, .. } => {
                 self.run_by_routine([Some(pc + 1), None], Top::Beyond(self.slot_of(first) as u16))
             }
             Action::Concatenate { to, first, count } => {

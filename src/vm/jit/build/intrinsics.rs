@@ -11,7 +11,7 @@ use crate::backend::{
     Class, Effect, FloatOperator, IntegerOperator, NodeId, Relation, UnaryOperator, Version, Width,
 };
 use crate::dialect::library::LIBRARY;
-use crate::dialect::{DIALECT, Lua53, since};
+use crate::dialect::{DIALECT, Lua52, since};
 use crate::object::offsets::{native_closure, slot, table};
 use crate::object::{Event, Slot, Tag, Value};
 use crate::vm::jit::feedback::Marks;
@@ -246,7 +246,8 @@ impl Builder<'_> {
             self.literal(builtin.into())?
         };
         let start = self.literal(if is_indexed { 0i64.into() } else { Value::NIL })?;
-        self.deliver(caller, &[iterator, table, start]).map(|()| true)
+        let count = if is_indexed { 3 } else { LIBRARY.pairs_results };
+        self.deliver(caller, &[iterator, table, start, start][..count]).map(|()| true)
     }
 
     /// `table.insert(list, value)`
@@ -257,7 +258,7 @@ impl Builder<'_> {
         self.make_objects_among(arguments.first..arguments.first + 2)?;
         let Some(list) = self.argument(arguments, 0, Tag::Table.into())? else { return Ok(false) };
         // The library of 5.1 is raw, but the store below is not.
-        let has_length_event = since(Lua53) && self.metamethod(list, Event::Length)?.is_some();
+        let has_length_event = since(Lua52) && self.metamethod(list, Event::Length)?.is_some();
         if has_length_event || self.metamethod(list, Event::NewIndex)?.is_some() {
             return self.generally();
         }

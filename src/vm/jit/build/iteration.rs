@@ -11,7 +11,9 @@ use crate::dialect::{DIALECT, Lua53, since};
 use crate::object::offsets::{node, slot};
 use crate::object::{Event, Tag};
 use crate::vm::Intrinsic;
-use crate::vm::jit::action::{Action, Source, generic_registers};
+use crate::vm::jit::action::{
+    Action, Source, closing_register, generic_registers, initial_closing_register,
+};
 use crate::vm::jit::feedback::Marks;
 use crate::vm::jit::helpers;
 use crate::vm::jit::types::Types;
@@ -19,6 +21,24 @@ use crate::vm::jit::types::Types;
 use super::state::Region;
 
 impl Builder<'_> {
+    pub(super) fn prepare_generic(&mut self, base: u8, target: usize) -> Step {
+        let odds = if self.seen.has(Marks::UNUSUAL) { Odds::Either } else { Odds::Surely(true) };
+        let Some((initial, closing)) = initial_closing_register(base).zip(closing_register(base))
+        else {
+            return self.start_loop_at(target, true);
+        };
+        let [initial, closing] = [initial, closing].map(|register| self.slot_of(register));
+        if !self.has_type(initial, Types::FALSY, odds)? {
+            return self.generally();
+        }
+        if initial != closing {
+            let (control, falsy) = (self.term_in(closing)?, self.term_in(initial)?);
+            self.assign(closing, falsy)?;
+            self.assign(initial, control)?;
+        }
+        self.start_loop_at(target, true)
+    }
+
     pub(super) fn iterate(&mut self, base: u8, results: u8) -> Step {
         let [iterator, state, control, variable] = generic_registers(base);
         let callee = self.identify_callee(self.slot_of(iterator), 0)?;
@@ -34,7 +54,8 @@ impl Builder<'_> {
             };
         }
         self.guard_nesting()?;
-        for (offset, register) in [iterator, state, control].into_iter().enumerate() {
+        // The control value may lie where the function goes.
+        for (offset, register) in [iterator, state, control].into_iter().enumerate().rev() {
             let value = self.term_in(self.slot_of(register))?;
             self.place(self.slot_of(variable) + offset, value)?;
         }
@@ -227,9 +248,9 @@ impl Builder<'_> {
         let answer =
             self.call_helper(helpers::next as *const (), Effect::Leaf, &arguments, Class::Word)?;
         self.clobber([Region::Cursors]);
-        self.forget_slots(variable..usize::MAX);
         let is_unknown = self.graph.compare(Relation::Equal, answer, helpers::UNKNOWN_KEY)?;
         self.check(!is_unknown)?;
+        self.forget_slots(variable..usize::MAX);
         let is_over = self.graph.compare(Relation::Equal, answer, helpers::NO_MORE)?;
         self.go_to_unless(self.at.pc + 2, !is_over)?;
         let (key, value) = (self.term_in(variable)?, self.term_in(variable + 1)?);

@@ -212,9 +212,14 @@ impl Builder<'_> {
             .map(|()| found)
     }
 
-    /// Where the bytes of a string are. Nothing else says so.
-    pub(super) fn string_byte(string: Term, position: NodeId) -> Address {
-        string.payload.item(position, 1).plus(string::BYTES)
+    /// A byte of `string`, which has one tag. Nothing else says where those are.
+    pub(super) fn string_byte(&mut self, string: Term, position: NodeId) -> Step<NodeId> {
+        let address = if DIALECT.runtime.has_external_memory && !string.types.is(Tag::ShortString) {
+            self.load_fixed(Width::U64, string.payload.at(string::CONTENTS))?.item(position, 1)
+        } else {
+            string.payload.item(position, 1).plus(string::BYTES)
+        };
+        self.load_fixed(Width::U8, address)
     }
 
     /// `string` has one tag.
@@ -250,8 +255,11 @@ impl Builder<'_> {
         };
         let is_empty = self.graph.compare(Relation::Equal, array.size, 0)?;
         self.jump_if(is_empty, full)?;
-        let ends_with_nil = is_nil(self, array.size, -1)?;
-        self.jump_if(!ends_with_nil, full)?;
+        let may_end_full = DIALECT.tables.seeks_border_near_hint;
+        if !may_end_full {
+            let ends_with_nil = is_nil(self, array.size, -1)?;
+            self.jump_if(!ends_with_nil, full)?;
+        }
 
         if !DIALECT.tables.remembers_border {
             let flags = self.fetch(Width::U8, owner.at(table::FLAGS))?;
@@ -262,17 +270,31 @@ impl Builder<'_> {
         let hint = self.fetch(Width::U32, owner.at(table::BORDER_HINT))?;
         let is_zero = self.graph.compare(Relation::Equal, hint, 0)?;
         self.jump_if(is_zero, search)?;
-        self.jump_if(!Relation::Below.of(hint, array.size), search)?;
+        let search_if_shrunk = |this: &mut Self| {
+            let has_shrunk = is_nil(this, hint, -1)?;
+            this.jump_if(has_shrunk, search)
+        };
+        if may_end_full {
+            self.jump_if(Relation::Below.of(array.size, hint), search)?;
+            search_if_shrunk(self)?;
+            self.jump_if(Relation::Equal.of(hint, array.size), full)?;
+        } else {
+            self.jump_if(!Relation::Below.of(hint, array.size), search)?;
+        }
         let is_end = is_nil(self, hint, 0)?;
         self.jump_if(!is_end, grown)?;
-        let has_shrunk = is_nil(self, hint, -1)?;
-        self.jump_if(has_shrunk, search)?;
+        if !may_end_full {
+            search_if_shrunk(self)?;
+        }
         self.graph.jump(done, &[hint])?;
 
         self.graph.enter(grown)?;
+        let longer = self.graph.add(hint, 1)?;
+        if may_end_full {
+            self.jump_if(Relation::Equal.of(longer, array.size), search)?;
+        }
         let is_end = is_nil(self, hint, 1)?;
         self.jump_if(!is_end, search)?;
-        let longer = self.graph.add(hint, 1)?;
         self.put(Width::U32, owner.at(table::BORDER_HINT), longer)?;
         self.graph.jump(done, &[longer])?;
 

@@ -51,7 +51,7 @@ impl Builder<'_> {
 
     /// The start, the limit and the step: all integers or all floats.
     fn range(&mut self, base: u8) -> Step<[Term; 3]> {
-        let [start, limit, step, _] = numeric_registers(base);
+        let [start, limit, step] = [base, base + 1, base + 2];
         for (position, register) in [start, limit, step].into_iter().enumerate() {
             self.typed(Source::Register(register), position, Types::NUMBER)?;
         }

@@ -17,6 +17,7 @@ use crate::vm::jit::helpers;
 use crate::vm::jit::snapshot::{Reason, Top};
 use crate::vm::jit::types::Types;
 use crate::vm::routines::Epilogue;
+use crate::vm::routines::varargs::COUNT_FIELD;
 
 /// More results than this are returned by a delegate.
 const MOST_RETURNED_INLINE: usize = 6;
@@ -325,16 +326,41 @@ impl Builder<'_> {
             let index = self.term_in(selector).and_then(|it| self.exact_integer(it))?;
             let position = self.graph.add(index, -1)?;
             self.check(Relation::Below.of(position, count))?;
-            let distance = self.graph.integer(IntegerOperator::Subtract, position, count)?;
-            let bytes =
-                self.graph.integer_with(IntegerOperator::Multiply, distance, SLOT_SIZE.into())?;
-            let address = NodeId::BASE.item(bytes, 1).plus(-SLOT_SIZE);
-            let tag = self.fetch(Width::U8, address.plus(slot::TAG))?;
-            self.load_value(tag, Types::ANY, address, Version::VOLATILE)?
+            self.vararg_at(position, count)?
         };
         self.count_one_more_instruction();
         self.assign(function, result)?;
         self.go_to(self.at.pc + 2).map(|()| true)
+    }
+
+    /// `R[to]` = what a table of the extra arguments would have under `R[key]`. No such function is inlined.
+    pub(super) fn vararg_field(&mut self, to: u8, key: u8) -> Step {
+        let (key, count) = (self.slot_of(key), self.count_of_varargs()?);
+        let constant = self.state.content(key).term.and_then(|it| self.value_of(it));
+        let result = if constant.is_some_and(|it| it.as_bytes() == Some(COUNT_FIELD)) {
+            self.number_from(count, 32)?
+        } else if self.has_type(key, Self::index_tag().into(), Odds::Either)? {
+            let index = self.term_in(key)?.payload;
+            let position = self.graph.add(index, -1)?;
+            if self.fork(Relation::Below.of(position, count), Odds::Either)? {
+                self.vararg_at(position, count)?
+            } else {
+                self.nil()?
+            }
+        } else {
+            return self.generally();
+        };
+        self.give(to, result)
+    }
+
+    /// One of the `count` extra arguments of the compiled function, counting from zero.
+    fn vararg_at(&mut self, position: NodeId, count: NodeId) -> Step<Term> {
+        let distance = self.graph.integer(IntegerOperator::Subtract, position, count)?;
+        let bytes =
+            self.graph.integer_with(IntegerOperator::Multiply, distance, SLOT_SIZE.into())?;
+        let address = NodeId::BASE.item(bytes, 1).plus(-SLOT_SIZE);
+        let tag = self.fetch(Width::U8, address.plus(slot::TAG))?;
+        self.load_value(tag, Types::ANY, address, Version::VOLATILE)
     }
 
     /// How many extra arguments the compiled function has.

@@ -31,7 +31,7 @@ impl Builder<'_> {
         let index = self.exact_integer(index)?;
         let (position, length) = (self.graph.add(index, -1)?, self.string_length(string)?);
         self.check(Relation::Below.of(position, length))?;
-        let byte = self.load_fixed(Width::U8, Self::string_byte(string, position))?;
+        let byte = self.string_byte(string, position)?;
         self.number_from(byte, 8).map(Some)
     }
 
@@ -52,7 +52,7 @@ impl Builder<'_> {
         if start == end {
             let (position, length) = (self.graph.add(start, -1)?, self.string_length(string)?);
             if self.fork(Relation::Below.of(position, length), Odds::Either)? {
-                let byte = self.load_fixed(Width::U8, Self::string_byte(string, position))?;
+                let byte = self.string_byte(string, position)?;
                 return self.string_of_byte(byte).map(Some);
             }
         }
