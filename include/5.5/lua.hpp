@@ -1,0 +1,6 @@
+// Perigee: the whole API of Lua 5.5, for C++. Each header gives its functions C linkage.
+extern "C" {
+#include "lauxlib.h"
+#include "lua.h"
+#include "lualib.h"
+}

@@ -1,0 +1,140 @@
+/* Perigee: the configuration of the Lua 5.5 ABI.
+   These values describe the library. Editing them does not change it. */
+#ifndef luaconf_h
+#define luaconf_h
+
+#include <limits.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Linkage. The API has C linkage under C++ too, in both flavours of the library. */
+
+#ifdef __cplusplus
+#define LUA_API extern "C"
+#else
+#define LUA_API extern
+#endif
+#define LUALIB_API LUA_API
+#define LUAMOD_API LUA_API
+
+/* Platform switches, for source that sets one and tests the others. */
+
+#ifdef LUA_USE_LINUX
+#define LUA_USE_POSIX
+#define LUA_USE_DLOPEN
+#ifndef LUA_READLINELIB
+#define LUA_READLINELIB "libreadline.so"
+#endif
+#endif
+
+/* Where `require` looks by default: Debian's directories. */
+
+#if defined(__aarch64__)
+#define DEB_HOST_MULTIARCH "aarch64-linux-gnu"
+#else
+#define DEB_HOST_MULTIARCH "x86_64-linux-gnu"
+#endif
+
+#define LUA_VDIR "5.5"
+#define LUA_ROOT "/usr/local/"
+#define LUA_ROOT2 "/usr/"
+#define LUA_LDIR LUA_ROOT "share/lua/5.5/"
+#define LUA_LDIR2 LUA_ROOT2 "share/lua/5.5/"
+#define LUA_CDIR LUA_ROOT "lib/lua/5.5/"
+#define LUA_CDIR2 LUA_ROOT2 "lib/" DEB_HOST_MULTIARCH "/lua/5.5/"
+#define LUA_CDIR3 LUA_ROOT2 "lib/lua/5.5/"
+
+#ifndef LUA_PATH_DEFAULT
+#define LUA_PATH_DEFAULT \
+  LUA_LDIR "?.lua;" LUA_LDIR "?/init.lua;" LUA_CDIR "?.lua;" LUA_CDIR "?/init.lua;" \
+  LUA_LDIR2 "?.lua;" LUA_LDIR2 "?/init.lua;./?.lua;./?/init.lua"
+#endif
+#ifndef LUA_CPATH_DEFAULT
+#define LUA_CPATH_DEFAULT \
+  LUA_CDIR "?.so;" LUA_CDIR2 "?.so;" LUA_CDIR3 "?.so;" LUA_CDIR "loadall.so;./?.so"
+#endif
+
+/* The lines of `package.config`. */
+#ifndef LUA_DIRSEP
+#define LUA_DIRSEP "/"
+#endif
+#define LUA_PATH_SEP ";"
+#define LUA_PATH_MARK "?"
+#define LUA_EXEC_DIR "!"
+#define LUA_IGMARK "-"
+
+/* Numbers: 64-bit integers and doubles. */
+
+#define LUA_INT_INT 1
+#define LUA_INT_LONG 2
+#define LUA_INT_LONGLONG 3
+#define LUA_INT_TYPE LUA_INT_LONGLONG
+#define LUA_FLOAT_FLOAT 1
+#define LUA_FLOAT_DOUBLE 2
+#define LUA_FLOAT_LONGDOUBLE 3
+#define LUA_FLOAT_TYPE LUA_FLOAT_DOUBLE
+#define LUA_INT_DEFAULT LUA_INT_TYPE
+#define LUA_FLOAT_DEFAULT LUA_FLOAT_TYPE
+#define LUA_C89_NUMBERS 0
+
+#define LUA_INTEGER long long
+#define LUA_UNSIGNED unsigned long long
+#define LUA_MININTEGER LLONG_MIN
+#define LUA_MAXINTEGER LLONG_MAX
+#define LUA_MAXUNSIGNED ULLONG_MAX
+#define LUA_INTEGER_FRMLEN "ll"
+#define LUA_INTEGER_FMT "%lld"
+#define LUAI_UACINT long long
+
+#define LUA_NUMBER double
+#define LUA_NUMBER_FRMLEN ""
+#define LUA_NUMBER_FMT "%.15g"
+#define LUA_NUMBER_FMT_N "%.17g"
+#define LUAI_UACNUMBER double
+
+#define l_mathop(name) name
+#define l_floor(n) (floor(n))
+#define l_floatatt(name) (DBL_##name)
+#define l_sprintf(out, size, format, item) snprintf(out, size, format, item)
+#define lua_integer2str(out, size, n) snprintf((out), size, LUA_INTEGER_FMT, (long long)(n))
+#define lua_number2strx(L, out, size, format, n) ((void)L, snprintf(out, size, format, (double)(n)))
+#define lua_pointer2str(out, size, pointer) snprintf(out, size, "%p", pointer)
+#define lua_str2number(text, end) strtod((text), (end))
+#define lua_strx2number(text, end) strtod((text), (end))
+#ifndef lua_getlocaledecpoint
+#define lua_getlocaledecpoint() (localeconv()->decimal_point[0])
+#endif
+
+/* Sizes and limits. */
+
+#define LUA_IDSIZE 60
+#define LUA_KCONTEXT intptr_t
+#define LUA_EXTRASPACE (sizeof(void *))
+#define LUAL_BUFFERSIZE 1024
+#define LUAI_IS32INT 1
+#define LUAI_MAXALIGN long double u; void *s; long long l
+
+/* Branch hints. */
+
+#ifndef luai_likely
+#if defined(__GNUC__) && !defined(LUA_NOBUILTIN)
+#define luai_likely(condition) (__builtin_expect((condition) != 0, 1))
+#define luai_unlikely(condition) (__builtin_expect((condition) != 0, 0))
+#else
+#define luai_likely(condition) (condition)
+#define luai_unlikely(condition) (condition)
+#endif
+#endif
+
+/* Compatibility with earlier versions. `global` can still be the name of a variable. */
+
+#ifndef LUA_COMPAT_GLOBAL
+#define LUA_COMPAT_GLOBAL 1
+#endif
+
+#define lua_equal(L, left, right) lua_compare(L, (left), (right), LUA_OPEQ)
+#define lua_lessthan(L, left, right) lua_compare(L, (left), (right), LUA_OPLT)
+#define lua_objlen(L, idx) lua_rawlen(L, (idx))
+#define lua_strlen(L, idx) lua_rawlen(L, (idx))
+
+#endif
