@@ -2,6 +2,20 @@
 
 include(CMakePackageConfigHelpers)
 
+# The ABI that `lua`, `liblua.so` and `lua.pc` stand for, if any.
+set(unversioned_abi "")
+if(default_abi IN_LIST main_abis)
+  set(unversioned_abi ${default_abi})
+endif()
+
+# Sets <variable> to the release that an ABI's lua.h names, such as 5.4.8.
+function(perigee_release abi variable)
+  perigee_header_directory(${abi} headers)
+  file(STRINGS "${headers}/lua.h" release_line REGEX "^#define LUA_RELEASE ")
+  string(REGEX MATCH "[0-9.]+" release "${release_line}")
+  set(${variable} ${release} PARENT_SCOPE)
+endfunction()
+
 # perigee_install_links(<directory> <target> <name>...): links in <directory> to <target>.
 # Both are relative to the prefix.
 function(perigee_install_links directory target)
@@ -35,7 +49,7 @@ function(perigee_install_pkg_config abi release flavour)
   install(FILES "${PROJECT_BINARY_DIR}/${file}" DESTINATION "${directory}")
   string(REPLACE "." "" digits ${abi})
   set(aliases lua-${abi}${flavour}.pc lua${digits}${flavour}.pc)
-  if(abi STREQUAL default_abi)
+  if(abi STREQUAL unversioned_abi)
     list(APPEND aliases lua${flavour}.pc)
   endif()
   perigee_install_links("${directory}" "${directory}/${file}" ${aliases})
@@ -49,6 +63,11 @@ function(perigee_install_cmake_package abi release)
   configure_package_config_file(cmake/LuaConfig.cmake.in Lua${abi}/LuaConfig.cmake
     INSTALL_DESTINATION "${directory}"
     PATH_VARS CMAKE_INSTALL_BINDIR CMAKE_INSTALL_INCLUDEDIR CMAKE_INSTALL_LIBDIR)
+  set(releases "")
+  foreach(other IN LISTS supported_abis)
+    perigee_release(${other} other_release)
+    list(APPEND releases ${other_release})
+  endforeach()
   configure_file(cmake/LuaConfigVersion.cmake.in Lua${abi}/LuaConfigVersion.cmake @ONLY)
   install(DIRECTORY "${PROJECT_BINARY_DIR}/Lua${abi}/" DESTINATION "${directory}")
 endfunction()
@@ -77,7 +96,7 @@ function(perigee_install_commands abi)
     install(FILES docs/man/${command}.1 DESTINATION "${manuals}" RENAME ${command}${abi}.1)
     perigee_install_links("${CMAKE_INSTALL_LIBDIR}/perigee/${abi}/bin"
       "${CMAKE_INSTALL_BINDIR}/${command}${abi}" ${command} ${command}${abi})
-    if(abi STREQUAL default_abi)
+    if(abi STREQUAL unversioned_abi)
       perigee_install_links("${CMAKE_INSTALL_BINDIR}"
         "${CMAKE_INSTALL_BINDIR}/${command}${abi}" ${command})
       perigee_install_links("${manuals}" "${manuals}/${command}${abi}.1" ${command}.1)
@@ -97,8 +116,7 @@ endfunction()
 
 function(perigee_install abi)
   perigee_header_directory(${abi} headers)
-  file(STRINGS "${headers}/lua.h" release_line REGEX "^#define LUA_RELEASE ")
-  string(REGEX MATCH "[0-9.]+" release "${release_line}")
+  perigee_release(${abi} release)
 
   set(header_names lauxlib.h lua.h lua.hpp luaconf.h lualib.h)
   list(TRANSFORM header_names PREPEND "${headers}/" OUTPUT_VARIABLE header_files)
@@ -109,9 +127,11 @@ function(perigee_install abi)
   # The names that other distributions give the library.
   set(library "${CMAKE_INSTALL_LIBDIR}/liblua${abi}")
   perigee_install_links("${CMAKE_INSTALL_LIBDIR}" "${library}.so.0" liblua.so.${abi} liblua-${abi}.so)
-  if(abi STREQUAL default_abi)
+  if(abi STREQUAL unversioned_abi)
     perigee_install_links("${CMAKE_INSTALL_LIBDIR}" "${library}.so.0" liblua.so)
     perigee_install_links("${CMAKE_INSTALL_LIBDIR}" "${library}.a" liblua.a)
+  endif()
+  if(abi STREQUAL default_abi)
     perigee_install_manual()
   endif()
 

@@ -3,11 +3,6 @@
 # Cargo makes one static archive, without `std`, and every library is linked from it. rustc cannot
 # give a shared library Debian's symbol versions itself.
 
-# The ABI that the unversioned names stand for: the newest that is built.
-set(sorted_abis ${PERIGEE_ABIS})
-list(SORT sorted_abis COMPARE NATURAL)
-list(GET sorted_abis -1 default_abi)
-
 # Linking this in turns the C flavour into the C++ one.
 add_library(perigee-exceptions OBJECT src/sys/gate/exceptions.cpp)
 set_target_properties(perigee-exceptions PROPERTIES
@@ -52,7 +47,7 @@ function(perigee_add_libraries abi language archive)
     COMMAND "${CMAKE_OBJCOPY}" -R .llvmbc -R .llvmcmd --localize-hidden --wildcard
       --keep-global-symbol=lua* --keep-global-symbol=perigee_* "${object}"
     COMMAND "${CMAKE_OBJCOPY}" --wildcard --weaken-symbol=luaL_openlibs --weaken-symbol=luaopen_*
-      "${object}" "${weak_object}"
+      --weaken-symbol=luaL_openselectedlibs "${object}" "${weak_object}"
     DEPENDS "${archive}" ${gate} cmake/seldom.ld
     VERBATIM)
   add_custom_target(${name}-objects DEPENDS "${object}" "${weak_object}")
