@@ -5,7 +5,7 @@ use super::{
     Arguments, Builtin, Continuation, Intrinsic, Lua, Result, Returns, Type, Value, Wanted,
 };
 use crate::builtin;
-use crate::dialect::{Lua52, Lua53, since};
+use crate::dialect::{Lua52, Lua53, before, since};
 use crate::vm::finish_protected_call;
 
 /// `pcall(f, ...)`
@@ -26,12 +26,11 @@ fn pcall(lua: Lua) -> Result<Returns> {
 }
 
 fn xpcall(lua: Lua) -> Result<Returns> {
-    // 5.1 takes any handler, and passes no arguments.
-    let handler = if since(Lua52) {
-        lua.check_type(2, Type::Function)?
-    } else {
-        lua.check_any(2).inspect(|_| lua.truncate(2))?
-    };
+    // Before 5.3 any value passes for a handler, and 5.1 passes on no arguments.
+    let handler = if since(Lua53) { lua.check_type(2, Type::Function)? } else { lua.check_any(2)? };
+    if before(Lua52) {
+        lua.truncate(2);
+    }
     lua.set(2, lua.get(1));
     lua.set(1, handler);
     call_and_finish(lua, Some(1))

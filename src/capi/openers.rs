@@ -105,8 +105,8 @@ const OPENERS: &[(&CStr, Opener)] = &[
 /// The name and the opener of each library whose bit is in `mask`.
 fn selected(mask: c_int) -> impl Iterator<Item = (&'static CStr, CFunction)> {
     let chosen = OPENERS.iter().enumerate().filter(move |(bit, _)| mask >> bit & 1 != 0);
-    // SAFETY: `State` is a transparent wrapper of the pointer that a C function takes.
     chosen.map(|(_, &(name, opener))| {
+        // SAFETY: `State` is a transparent wrapper of the pointer that a C function takes.
         (name, unsafe { core::mem::transmute::<Opener, CFunction>(opener) })
     })
 }

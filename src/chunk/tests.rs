@@ -1,7 +1,7 @@
 //! Round trips of generated programs, and chunks that are cut short or damaged.
 
 use core::ops::ControlFlow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::format;
 use std::string::String;
 use std::vec::Vec;
@@ -18,10 +18,16 @@ const STATEMENTS: &[&str] = &[
     "local V, V = E", "local V", "V = E", "V, V.x, V[E] = E, E", "V(E, E)", "V:m(E)",
     "local function V(V, ...) B end", "function V.f(...) B return E, ... end", "do B return V(E) end",
     "if E then B elseif E then B else B end", "while E do B if E then break end B end",
-    "repeat B until E", "for V = E, E do B end", "for V, V in E do B do break end end",
+    "repeat B until E", "for i = E, E do V = i B end", "for k, V in E do B V = k do break end end",
 ];
 const GOTOS: &[&str] =
     &["do ::top:: B if E then goto top end end", "do do B goto out end ::out:: end"];
+const DECLARATIONS: &[&str] = &[
+    "do global *; global h, j = E, E B end",
+    "do global *; global function h(...) B end end",
+    "local function V(...t) B return t[E], t.n end",
+    "local function V(...t) B t.n = E return ... end",
+];
 const ATTRIBUTES: &[&str] = &["local c <const>, d <close> = E, E", "local e <const> = 7; V = e"];
 #[rustfmt::skip]
 const EXPRESSIONS: &[&str] = &[
@@ -64,6 +70,7 @@ impl Random {
                         (true, STATEMENTS),
                         (has_goto, GOTOS),
                         (has_attributes, ATTRIBUTES),
+                        (DIALECT.syntax.has_global_declarations, DECLARATIONS),
                     ])
                 }
                 _ => {
@@ -100,7 +107,10 @@ fn dump(chunk: &Chunk, strip: bool) -> Vec<u8> {
         bytes.extend_from_slice(piece);
         ControlFlow::Continue(())
     };
-    assert!(write(&Unlinked::main_of(chunk), strip, &mut append).is_continue());
+    let mut numbers = BTreeMap::new();
+    let mut numbering =
+        |text, unused| ControlFlow::Continue(*numbers.entry(text).or_insert(unused));
+    assert!(write(&Unlinked::main_of(chunk), strip, &mut numbering, &mut append).is_continue());
     bytes
 }
 
@@ -141,7 +151,7 @@ fn programs_survive_a_round_trip() {
 #[test]
 fn long_loops_and_lists_survive_a_round_trip() {
     let memory = Memory::system();
-    let (body, items) = ("i = i + k ".repeat(60_000), "1,".repeat(30_000));
+    let (body, items) = ("g = i + k ".repeat(60_000), "1,".repeat(30_000));
     let source = format!("for i = 1, 2 do for k in k do {body} end end return {{{items}}}");
     let chunk = compiled(&memory, &source);
     let again = load(&memory, &dump(&chunk, false)).unwrap();
@@ -178,9 +188,9 @@ fn a_writer_that_breaks_off_is_not_called_again() {
         calls += 1;
         ControlFlow::Break(())
     };
-    assert!(
-        write(&Unlinked::main_of(&compiled(&memory, &program(1))), false, &mut refuse).is_break()
-    );
+    let chunk = compiled(&memory, &program(1));
+    let mut numbering = |_, unused| ControlFlow::Continue(unused);
+    assert!(write(&Unlinked::main_of(&chunk), false, &mut numbering, &mut refuse).is_break());
     assert_eq!(calls, 1);
 }
 

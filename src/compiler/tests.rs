@@ -191,7 +191,7 @@ const PASSED: usize = if IS_LEGACY { Instruction::MAX_BX as usize / 20 } else { 
 #[case::functions("", |_| "f = function() end ".into(), "", MANY)]
 #[case::branches("if x then ", |index| format!("elseif x == {index} then "), "end", PASSED)]
 #[case::alternatives("return x", |_| " or x and y < z".into(), "", PASSED)]
-#[case::loop_body("for i = 1, 2 do for k in k do ", |_| "i = k ".into(), "end end", MANY)]
+#[case::loop_body("local a for i = 1, 2 do for k in k do ", |_| "a = k ".into(), "end end", MANY)]
 fn long_source_compiles(
     #[case] start: &str,
     #[case] item: fn(usize) -> String,

@@ -42,6 +42,8 @@ pub struct Runtime {
     /// Only userdata are finalized: each at most once, in reverse order of creation, by the `__gc`
     /// that it has when it is first found unreached. From then on it cannot be a weak value.
     pub finalizes_userdata_once: bool,
+    /// An object that has been finalized is not again, even if it gets a new metatable.
+    pub finalizes_once: bool,
     pub finalizer_error: FinalizerError,
     pub pacing: Pacing,
     /// A buffer that outgrows this many bytes goes straight to the host's allocator. A refusal
@@ -108,6 +110,7 @@ pub const LUA_5_4: Runtime = Runtime {
     debug_record: DebugRecordLayout { current_line: 48, frame: 128, size: 136 },
     has_ephemerons: true,
     finalizes_userdata_once: false,
+    finalizes_once: false,
     finalizer_error: FinalizerError::Warns,
     pacing: pacing::LUA_5_4,
     largest_managed_buffer: None,
@@ -129,6 +132,7 @@ pub const LUA_5_3: Runtime = Runtime {
 
 pub const LUA_5_2: Runtime = Runtime {
     has_plain_continuations: true,
+    finalizes_once: true,
     pacing: pacing::LUA_5_2,
     largest_managed_buffer: None,
     ..LUA_5_3

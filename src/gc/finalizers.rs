@@ -134,7 +134,7 @@ impl Heap {
     #[inline]
     pub fn arrange_finalization(&self, object: Object) {
         let list = &self.finalizers;
-        if object.replace_finalizable(true) {
+        if object.has_spent_finalizer() || object.replace_finalizable(true) {
             return;
         }
         let can_grow = || self.memory.without_reclaimer(|| self.reserve_finalizers(1)).is_ok();
@@ -189,9 +189,7 @@ impl Heap {
             list.prefetch(index.wrapping_sub(LOOKAHEAD));
             list.entries.get(index).object().inspect(|_| list.entries.set(index, Entry::GAP))
         };
-        object.inspect(|object| {
-            object.replace_finalizable(false);
-        })
+        object.inspect(|object| object.spend_finalizer())
     }
 
     /// Makes every listed object due, since the state is closing.

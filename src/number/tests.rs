@@ -6,7 +6,7 @@ use std::string::String;
 use rstest::rstest;
 
 use super::*;
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua55, before};
 use crate::sys::math;
 use crate::sys::printf::{self, Layout, Notation};
 
@@ -144,6 +144,28 @@ fn parsing_agrees_with_strtod(
         let exponent = random.below(2 * reach) as i64 - reach as i64;
         let text = format!("{prefix}{whole}.{fraction}{mark}{exponent}");
         assert_same(parse(text.as_bytes()).unwrap().to_float(), printf::strtod(&text), &text);
+    }
+}
+
+#[test]
+fn a_float_is_shown_with_the_dialects_digits() {
+    let mut random = Random::new(8);
+    for float in (0..ROUNDS).map(|_| random.float()) {
+        let with_digits = |digits| {
+            let (mut text, layout) =
+                ([0; FLOAT_ROOM], Layout { precision: Some(digits), ..Layout::default() });
+            let length = printf::float(&mut text, float, layout, Notation::General, false);
+            String::from_utf8_lossy(&text[..length]).into_owned()
+        };
+        let reads_back = printf::strtod(&with_digits(15)) == float;
+        let expected = with_digits(if before(Lua55) {
+            14
+        } else if reads_back {
+            15
+        } else {
+            17
+        });
+        assert_eq!(Text::without_float_mark(Number::Float(float)).as_bytes(), expected.as_bytes());
     }
 }
 

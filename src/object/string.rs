@@ -183,7 +183,6 @@ fn attach(
     made: Result<Gc<LuaString>, OutOfMemory>,
     loan: Loan,
 ) -> Result<Gc<LuaString>, OutOfMemory> {
-    assert!(MAY_BE_EXTERNAL);
     match made {
         Ok(string) => {
             string.flags.update(|flags| flags | HAS_LOAN);
@@ -198,12 +197,11 @@ fn attach(
 impl Gc<LuaString> {
     #[inline(always)]
     fn contents(self) -> NonNull<u8> {
-        // SAFETY: such a long string starts with the address.
-        if MAY_BE_EXTERNAL && !self.is_short() {
-            unsafe { self.tail().read() }
-        } else {
-            self.tail()
+        if !MAY_BE_EXTERNAL || self.is_short() {
+            return self.tail();
         }
+        // SAFETY: such a long string starts with the address.
+        unsafe { self.tail().read() }
     }
 
     #[inline(always)]

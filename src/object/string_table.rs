@@ -200,6 +200,9 @@ impl StringTable {
     /// A string that uses `loan`, and gives it back when it dies or cannot be made. If an equal short
     /// string exists, that is the answer, and the loan goes back with the next collection.
     pub fn external(&self, nursery: Nursery, loan: Loan) -> Result<Gc<LuaString>, OutOfMemory> {
+        if !DIALECT.runtime.has_external_memory {
+            unreachable!("the strings of this dialect have no room for an address");
+        }
         let bytes = loan.bytes();
         if bytes.len() > LONGEST_SHORT_STRING {
             return nursery.long_external_string(loan, self.seed);

@@ -3,6 +3,7 @@
 use core::num::NonZeroU32;
 
 use super::{Object, Table, Userdata};
+use crate::dialect::DIALECT;
 
 /// An object's place in the order of finalization, kept in the object while the collector has no
 /// memory to list it. It is a number, above a bit that says whether the finalizer is due.
@@ -12,6 +13,9 @@ pub struct Ticket(NonZeroU32);
 impl Ticket {
     /// All that a userdata has to spare.
     pub const BITS: u32 = 22;
+
+    /// No place in that order, but the mark of an object that cannot be finalized again.
+    const SPENT: Self = Self(NonZeroU32::MIN);
 
     /// The ticket after `earlier` others. Those past the last number all get the last.
     pub fn new(earlier: u32) -> Self {
@@ -54,10 +58,30 @@ impl Object {
         }
     }
 
-    pub fn ticket(self) -> Option<Ticket> {
+    fn ticket_bits(self) -> Option<NonZeroU32> {
         let bits = self.downcast::<Table>().map(|table| table.ticket_bits());
-        let bits = bits.or_else(|| self.downcast::<Userdata>().map(|data| data.ticket_bits()));
-        NonZeroU32::new(bits?).map(Ticket)
+        NonZeroU32::new(
+            bits.or_else(|| self.downcast::<Userdata>().map(|data| data.ticket_bits()))?,
+        )
+    }
+
+    pub fn ticket(self) -> Option<Ticket> {
+        self.ticket_bits().filter(|&bits| bits != Ticket::SPENT.0).map(Ticket)
+    }
+
+    /// Whether it has had the only finalization that the dialect allows it.
+    #[inline(always)]
+    pub fn has_spent_finalizer(self) -> bool {
+        DIALECT.runtime.finalizes_once && self.ticket_bits() == Some(Ticket::SPENT.0)
+    }
+
+    /// Records that its finalizer is being called.
+    #[inline]
+    pub fn spend_finalizer(self) {
+        self.replace_finalizable(false);
+        if DIALECT.runtime.finalizes_once {
+            self.set_ticket(Some(Ticket::SPENT));
+        }
     }
 
     pub fn set_ticket(self, ticket: Option<Ticket>) {

@@ -3,7 +3,7 @@
 use super::Lua;
 use super::interpreter::untranslated;
 use crate::bytecode::{Chunk, Function, StringId, StringPool};
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua52, Lua53, since};
 use crate::memory::OutOfMemory;
 use crate::object::{FixedBytes, Gc, LONGEST_SHORT_STRING, LuaString, Prototype, Table, Value};
 
@@ -117,7 +117,9 @@ impl Lua {
         let closure = heap.nursery().lua_closure(prototype, self.thread.environment.get())?;
         result.set(closure);
         for (index, upvalue) in closure.upvalues().iter().enumerate() {
-            let is_environment = index == 0 && !DIALECT.has_environments;
+            // 5.2 takes the first upvalue for `_ENV` only if there is no other.
+            let is_environment =
+                index == 0 && (since(Lua53) || since(Lua52) && closure.upvalues().len() == 1);
             let made = self.heap().nursery().closed_upvalue(Value::NIL)?;
             upvalue.set(Some(made));
             if is_environment {

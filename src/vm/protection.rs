@@ -54,7 +54,6 @@ impl Continuation {
     /// As [`Continuation::foreign`], in a dialect whose continuations are plain C functions.
     #[inline(always)]
     pub fn plain(function: Option<CFunction>, context: isize) -> Self {
-        assert!(DIALECT.runtime.has_plain_continuations);
         let kind = ContinuationKind::Foreign;
         function.map_or(Self::NONE, |function| Self {
             kind,
@@ -141,7 +140,13 @@ impl Lua {
             let outcome = self.gated(|| self.close_abandoned(level, status, false));
             self.thread.calls.restore(&checkpoint);
             if let Err(error) = outcome {
-                status = self.catch(error);
+                // A thread that is being closed already has only to go on with that.
+                let is_whole_thread = frame == 0 && level == 1;
+                status = if self.is_closing_itself() && is_whole_thread {
+                    Status::Ok
+                } else {
+                    self.catch(error)
+                };
                 self.thread.unwind_frames_to(frame);
                 self.close_upvalues(self.thread.slot_at(level));
             }

@@ -93,7 +93,7 @@ fn safe_code_passes(#[case] code: &[Instruction]) {
 #[case::top_not_taken(Flaw::OpenTop, &[abc(Call, 0, 1, 0), END])]
 #[case::top_not_left(Flaw::OpenTop, &[abc(Return, 0, 0, 0)])]
 #[case::top_below_list(Flaw::OpenTop, &[abc(Call, 1, 1, 0), abc(Call, 1, 0, 1), END])]
-#[case::no_varargs(Flaw::Vararg, &[Instruction::vararg(0, Some(1)), END])]
+#[case::no_varargs(Flaw::Vararg, &[Instruction::vararg(0, Some(1), 0), END])]
 #[case::huge_hash(Flaw::TableSize, &[Instruction::new_table(0, TableSize { array: 0, hash: 1 << 29 }).0, EXTRA, END])]
 #[case::huge_offset(Flaw::TableSize, &[Instruction::set_list(0, 1, 250).0, END])]
 #[case::call_over_upvalue(Flaw::Unclosed, &[CLOSURE, CAPTURE, abc(Call, 2, 1, 1), CLOSING_END])]

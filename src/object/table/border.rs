@@ -8,7 +8,8 @@
 //! Growing the array part finds that out, and every store that may leave a gap forgets it.
 
 use super::{GAPLESS, Table};
-use crate::dialect::DIALECT;
+use crate::dialect::{DIALECT, Lua55, since};
+use crate::object::hash::{SCATTER, mix};
 use crate::object::{Tag, Value};
 
 /// A border between a key that is present, or zero, and a greater one that is absent.
@@ -165,8 +166,12 @@ impl Table {
         }
         let mut present =
             if DIALECT.tables.border_search_tries_neighbors { size.max(1) } else { size + 1 };
+        // Since 5.5 the probes vary from run to run, so that no few keys can make the answer huge.
+        let mut chance =
+            if since(Lua55) { mix(core::ptr::from_ref(self).addr() as u64, SCATTER) } else { 0 };
         loop {
-            let probe = (present * 2).min(i64::MAX as u64);
+            chance = chance.rotate_right(1);
+            let probe = (present * 2 + chance % 2).min(i64::MAX as u64);
             if !is_present(probe) {
                 return bisect(present, probe, is_present) as i64;
             }

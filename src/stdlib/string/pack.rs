@@ -3,7 +3,7 @@
 use super::MAX_SIZE;
 use super::pack_format::{Encoding, Format, FormatError, Item, Word};
 use crate::api::{Buffer, Lua, Result, Returns, Value};
-use crate::dialect::{Lua54, before, since};
+use crate::dialect::{Lua54, Lua55, before, since};
 use crate::sys::bytes::find_byte;
 use crate::text::absolute_position;
 use crate::text::until_zero;
@@ -28,6 +28,9 @@ pub fn pack(lua: Lua) -> Result<Returns> {
     let mut out = Buffer::new(lua);
     let mut argument = 2;
     while let Some(item) = next_item(lua, &mut format, out.len())? {
+        // Since 5.5 a single item may be that large.
+        let fits = before(Lua55) || item.fixed_size() <= MAX_SIZE - out.len();
+        lua.check_argument(fits, argument - 1, "result too long")?;
         out.extend_with(item.padding, 0)?;
         if let Some(encoding) = item.value {
             write_argument(lua, argument, encoding, &mut out)?;

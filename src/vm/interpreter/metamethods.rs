@@ -5,6 +5,7 @@
 
 use super::machine::{Exit, Machine, Then};
 use super::{native, returns};
+use crate::dialect::{Lua55, since};
 use crate::object::{CFunction, CallRecord, Destination, Event, Gc, Prototype, Slot, Value};
 use crate::vm::delivery::Successor;
 use crate::vm::routines::{self, Outcome};
@@ -56,7 +57,8 @@ impl<const EXPECTED: bool> Purpose for ForTest<EXPECTED> {
 struct ForClosing;
 
 impl Purpose for ForClosing {
-    const ARGUMENTS: usize = 2;
+    /// Before 5.5 nil stands for no error.
+    const ARGUMENTS: usize = if since(Lua55) { 1 } else { 2 };
 
     #[inline(always)]
     fn record(_: Machine) -> CallRecord {
@@ -138,7 +140,8 @@ pub fn call_for_closing(machine: Machine, top: Slot) -> Exit {
     let object = lua.take_slot_to_close(0).map_or(Value::NIL, Slot::get);
     thread.frame().lua().saved_top.set(thread.position_of(top));
     let handler = handler_of(machine, object, Event::Close);
-    MetamethodCall::new(machine, handler, object).with(Value::NIL).start::<ForClosing>()
+    let call = MetamethodCall::new(machine, handler, object);
+    (if ForClosing::ARGUMENTS == 1 { call } else { call.with(Value::NIL) }).start::<ForClosing>()
 }
 
 #[inline(always)]

@@ -132,8 +132,9 @@ impl Builder<'_> {
                 *assumed.content_mut(slot)? = Content { term, stale_tag: None, ..own };
                 continue;
             }
-            let counter =
-                counted.filter(|it| self.slot_of(it[3]) == slot).map(|it| self.slot_of(it[0]));
+            let counter = counted
+                .filter(|it| it[0] != it[3] && self.slot_of(it[3]) == slot)
+                .map(|it| self.slot_of(it[0]));
             let passage = match own.term {
                 _ if !is_changed => Passage::Unchanged,
                 Some(term) if !is_open => {
