@@ -4,7 +4,8 @@ mod support;
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 use cbindgen::{Config, DocumentationStyle, ItemType, Language};
@@ -15,7 +16,11 @@ use support::{
     scratch,
 };
 
-const INCLUDES: &str = "#include <lauxlib.h>\n#include <lua.h>\n#include <lualib.h>\n";
+const VERSIONS: [&str; 5] = ["5.1", "5.2", "5.3", "5.4", "5.5"];
+
+/// 5.2 declares two of its exports only for a host that asks for the older names.
+const INCLUDES: &str =
+    "#define LUA_COMPAT_MODULE\n#include <lauxlib.h>\n#include <lua.h>\n#include <lualib.h>\n";
 
 /// What the types of `src/capi` are in C.
 const C_TYPES: &str = "
@@ -31,12 +36,17 @@ const C_TYPES: &str = "
 #define Out(T) T *
 #define List(T) T const *
 #if LUA_VERSION_NUM == 501
-#define PushedType void
 #define PushedText void
+#else
+#define PushedText const char *
+#endif
+#if LUA_VERSION_NUM < 503
+#define lua_KContext int
+#define lua_KFunction lua_CFunction
+#define PushedType void
 #define ArrayKey int
 #else
 #define PushedType int
-#define PushedText const char *
 #define ArrayKey lua_Integer
 #endif
 ";
@@ -61,13 +71,18 @@ fn generate(config: Config, source: &str) -> String {
     String::from_utf8(text).unwrap()
 }
 
+/// The C macro that stands for `cfg(key = "version")`.
+fn macro_for(key: &str, version: &str) -> String {
+    format!("{}_{}", key.to_uppercase(), version.replace('.', "_"))
+}
+
 /// The prototypes of the exports, each inside an `#if` for its ABIs.
 fn derived_prototypes() -> String {
     let mut config = config();
-    for version in ["5.4", "5.3", "5.1"] {
-        config
-            .defines
-            .insert(format!("abi = {version}"), format!("ABI_{}", version.replace('.', "_")));
+    for version in VERSIONS {
+        for key in ["abi", "since"] {
+            config.defines.insert(format!("{key} = {version}"), macro_for(key, version));
+        }
     }
     config.line_length = usize::MAX;
     generate(config, "src/capi/mod.rs")
@@ -91,8 +106,7 @@ fn api_names(text: &str) -> impl Iterator<Item = &str> {
 
 fn exported_functions() -> BTreeSet<String> {
     let library = PLAIN.directory.join(format!("liblua{}.so.0", abi()));
-    let listing =
-        run(std::process::Command::new("nm").args(["-D", "--defined-only"]).arg(library)).unwrap();
+    let listing = run(Command::new("nm").args(["-D", "--defined-only"]).arg(library)).unwrap();
     let functions = listing.lines().filter_map(|line| line.split_once(" T ")?.1.split('@').next());
     functions.map(String::from).collect()
 }
@@ -100,7 +114,10 @@ fn exported_functions() -> BTreeSet<String> {
 #[test]
 fn each_export_has_the_prototype_that_the_headers_declare() {
     let mut source = format!("{INCLUDES}#include <perigee.h>\n#include <stdint.h>\n{C_TYPES}");
-    writeln!(source, "#define ABI_{}", abi().replace('.', "_")).unwrap();
+    writeln!(source, "#define {}", macro_for("abi", abi())).unwrap();
+    for version in VERSIONS.into_iter().filter(|&version| version <= abi()) {
+        writeln!(source, "#define {}", macro_for("since", version)).unwrap();
+    }
     let shim = read(&project("src/capi/variadic.c"));
     for line in derived_prototypes().lines() {
         let Some((result, name, parameters)) = split_prototype(line) else {
@@ -192,8 +209,10 @@ fn rust_lays_out_the_shared_structs_as_c_does() {
     }
     check!(luaL_Reg: name func);
     check!(lua_Debug: event name namewhat what source currentline linedefined lastlinedefined nups short_src i_ci);
-    #[cfg(abi = "5.4")]
+    #[cfg(since = "5.4")]
     check!(lua_Debug: srclen ftransfer ntransfer);
+    #[cfg(since = "5.5")]
+    check!(lua_Debug: extraargs);
     #[cfg(not(abi = "5.1"))]
     check!(lua_Debug: nparams isvararg istailcall);
     #[cfg(not(abi = "5.1"))]
@@ -234,9 +253,9 @@ fn perigee_h_is_what_cbindgen_derives() {
 
 /// Every item that bindgen finds in the headers in `directory`: signatures without the names of
 /// their parameters, constants with their values, and the sizes and offsets of structs.
-fn items_in(directory: &Path) -> BTreeSet<String> {
+fn items_in(directory: &Path, preamble: &str) -> BTreeSet<String> {
     let bindings = bindgen::builder()
-        .header_contents("all.h", INCLUDES)
+        .header_contents("all.h", &format!("{preamble}{INCLUDES}"))
         .clang_arg(format!("-I{}", directory.display()))
         .allowlist_item("lua.*|LUA.*")
         .generate_comments(false)
@@ -263,14 +282,26 @@ fn items_in(directory: &Path) -> BTreeSet<String> {
     text.split([';', '{', '}']).map(without_parameter_names).collect()
 }
 
+/// Debian's, except for 5.5, which Debian 12 does not have.
+fn reference_headers() -> PathBuf {
+    if abi() != "5.5" {
+        return format!("/usr/include/lua{}", abi()).into();
+    }
+    let prefix = run(&mut Command::new(project("tests/wider/reference-5.5.sh"))).unwrap();
+    Path::new(prefix.trim_end()).join("include")
+}
+
 #[test]
-#[ignore = "needs libclang and Debian's headers"]
+#[ignore = "needs libclang and the reference's headers"]
 fn our_headers_declare_what_the_reference_does() {
-    // Debian 12 has an earlier release of 5.4.
+    // The references for 5.4 and 5.5 are earlier releases.
     let names_the_release =
         |item: &&String| ["RELEASE", "LUA_COPYRIGHT"].iter().any(|name| item.contains(name));
-    let ours = items_in(&headers());
-    let reference = items_in(Path::new(&format!("/usr/include/lua{}", abi())));
+    let ours = items_in(&headers(), "");
+    // 5.5.1 aligns a buffer more strictly than 5.5.0. The size and the offsets are the same.
+    let later_fix = "#include <luaconf.h>\n#undef LUAI_MAXALIGN\n\
+        #define LUAI_MAXALIGN long double u; void *s; long long l\n";
+    let reference = items_in(&reference_headers(), if abi() == "5.5" { later_fix } else { "" });
     assert!(reference.len() > 200, "bindgen found only {} items", reference.len());
     let missing: Vec<_> =
         reference.difference(&ours).filter(|item| !names_the_release(item)).collect();
