@@ -84,8 +84,11 @@ check_hosts() {
   for abi in "${abis[@]}"; do
     tests/hosts/run.sh "$prefix/lib" "$abi" | tee "$outside/hosts"
     grep -q ' 0 skipped$' "$outside/hosts" || fail "some hosts were skipped"
+    # Again with everything compiled: the first ABI, 5.2 for its floats and 5.5 for its instructions.
+    case $abi in
+    "${abis[0]}" | 5.2 | 5.5) PERIGEE_JIT=eager tests/hosts/run.sh "$prefix/lib" "$abi" ;;
+    esac
   done
-  PERIGEE_JIT=eager tests/hosts/run.sh "$prefix/lib" "${abis[0]}"
 }
 
 check_memory() {
