@@ -44,7 +44,7 @@ fn run_script(interpreter: &Path, arguments: &[PathBuf]) -> Outcome {
 /// Each mode of the collector, with the script that turns it on.
 fn strict_variants() -> impl Iterator<Item = (&'static str, Option<PathBuf>)> {
     let generational = ("strict-generational", Some(project("tests/lua/support/generational.lua")));
-    [("strict", None)].into_iter().chain(names_this_abi("5.4").then_some(generational))
+    [("strict", None)].into_iter().chain(names_this_abi("5.2 5.4 5.5").then_some(generational))
 }
 
 fn main() -> std::process::ExitCode {

@@ -44,7 +44,7 @@ do
     -- Not the result of the step: the reference may end every cycle in a step of its own.
     local has_cycled = false
     finalized(function() has_cycled = true end)
-    repeat resume_all() collectgarbage("step", 20) until has_cycled
+    repeat resume_all() check.step(20) until has_cycled
     owners = nil
   end
   expect(next(tasks))(nil)

@@ -42,7 +42,7 @@ end
 
 local before = count_after_collection()
 run_phases()
-if _VERSION == "Lua 5.4" then
+if require("check").has_generations then
   collectgarbage("generational")
   run_phases()
 end

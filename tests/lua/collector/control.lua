@@ -11,7 +11,8 @@ check.in_each_collector_mode(function()
   collectgarbage()
   local baseline = collectgarbage("count")
 
-  local large = ("x"):rep(2 ^ 20)
+  -- 5.5 does not count the strings that come from a buffer.
+  local large = ("x"):rep(2 ^ 20) .. "x"
   assert(collectgarbage("count") > baseline + #large / 1024 - 1)
   large = nil
   for _ = 1, 8 do collectgarbage() end
@@ -35,13 +36,15 @@ check.in_each_collector_mode(function()
 end)
 
 repeat until collectgarbage("step")
-expect(collectgarbage("step", 100000), collectgarbage("collect"))(true, 0)
+-- In 5.5 a large step does no more than a small one.
+if check.version <= 504 then expect(check.step(100000))(true) end
+expect(collectgarbage("collect"))(0)
 
-local pause, multiplier = collectgarbage("setpause", 160), collectgarbage("setstepmul", 400)
-expect(collectgarbage("setpause", pause), collectgarbage("setstepmul", multiplier))(160, 400)
+local pause, multiplier = check.set_collector("pause", 300), check.set_collector("stepmul", 400)
+expect(check.set_collector("pause", pause), check.set_collector("stepmul", multiplier))(300, 400)
 fails("invalid option 'everything'", collectgarbage, "everything")
 
-if check.version >= 503 then
+if check.version >= 502 then
   expect(collectgarbage("isrunning"), collectgarbage("stop"), collectgarbage("isrunning"))(true, 0, false)
 end
 if check.version >= 504 then

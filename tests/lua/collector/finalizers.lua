@@ -57,7 +57,7 @@ end)
 drop(function() setmetatable({}, { __gc = function() record("table") end }) end)
 drop(function() getmetatable(setmetatable({}, {})).__gc = function() record("too late") end end)
 collectgarbage()
-expect(recorded())(by_version("", "table"))
+expect(recorded())(by_version { [501] = "", [502] = "table" })
 
 -- A coroutine that only its own captured variable holds is freed: in 5.3, by a second collection.
 collectgarbage()

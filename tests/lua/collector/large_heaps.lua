@@ -84,7 +84,7 @@ for _ = 1, 4 do
 end
 
 -- Objects that only the values of weak keys lead to, in a chain and in bulk.
-if check.version >= 503 then
+if check.version >= 502 then
   local notes, index_of, root = weak "k", weak "v", {}
   local key = root
   for index = 1, 50000 do
@@ -187,7 +187,7 @@ do
     collectgarbage()
     local doomed = list(3, function(index) return finalized(function() record(index) end) end)
     doomed = nil
-    for _ = 1, steps do collectgarbage("step", 30) end
+    for _ = 1, steps do check.step(30) end
     collectgarbage()
     expect(recorded(), #live, doomed)("3 2 1", 10000, nil)
   end

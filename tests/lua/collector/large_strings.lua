@@ -1,5 +1,7 @@
 -- no-stress: it fills the heap
 -- Large strings from the libraries do not pile up under a collector that a host has tuned.
+local check = require "check"
+
 local live, parts = {}, {}
 for index = 1, 2e4 do live[index] = { index } end
 for index = 1, 200 do parts[index] = ("x"):rep(1000) end
@@ -11,8 +13,8 @@ local builders = {
   function(index) return (text:gsub("^x", index)) end,
 }
 
-collectgarbage("setpause", 100)
-collectgarbage("setstepmul", 400)
+check.set_collector("pause", 100)
+check.set_collector("stepmul", 400)
 for number, build in ipairs(builders) do
   collectgarbage()
   for index = 1, 400 do

@@ -33,7 +33,7 @@ local function try_chain(table_count, wrap)
   expect(entries())(0)
 end
 
-if check.version >= 503 then
+if check.version >= 502 then
   try_chain(1, function(key) return { key } end)
   try_chain(LINKS, function(key) return key end)
   try_chain(100, function(key) return function() return key end end)
@@ -70,7 +70,7 @@ local length = 0
 while last do last, length = last(), length + 1 end
 expect(length)(HALF + 1)
 
--- Many tables share a long mode, which 5.4 ignores.
+-- Many tables share a long mode, which 5.4 and 5.5 ignore.
 local long_mode, tables = { __mode = ("-"):rep(2 ^ 25) .. "v" }, {}
 for index = 1, LINKS do tables[index] = setmetatable({ {} }, long_mode) end
 collectgarbage()

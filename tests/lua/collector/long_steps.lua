@@ -14,7 +14,7 @@ collectgarbage("stop")
 for _ = 1, 200000 do another() end
 local steps = 0
 while finalized == 0 do
-  collectgarbage("step", 1024)
+  check.step(1024)
   steps = steps + 1
 end
-assert(steps <= 6, steps)
+assert(steps <= check.by_version { [501] = 6, [505] = 170 }, steps)

@@ -32,7 +32,7 @@ check.in_each_collector_mode(function()
   expect(count(ephemerons), ephemerons[head].owner == head)(20, true)
   head = nil
   collectgarbage()
-  expect(count(ephemerons))(by_version(20, 0))
+  expect(count(ephemerons))(by_version { [501] = 20, [502] = 0 })
 
   local threads = setmetatable({}, { __mode = "v" })
   threads[1] = coroutine.create(function() coroutine.yield() end)

@@ -18,7 +18,7 @@ local outer
 outer = coroutine.create(function()
   expect(coroutine.status(outer), coroutine.running() == outer)("running", true)
   expect(coroutine.resume(outer))(
-    false, by_version("cannot resume running coroutine", "cannot resume non-suspended coroutine"))
+    false, by_version { [501] = "cannot resume running coroutine", [502] = "cannot resume non-suspended coroutine" })
   return coroutine.wrap(function() return coroutine.status(outer), (coroutine.resume(outer)) end)()
 end)
 expect(coroutine.resume(outer))(true, "normal", false)
@@ -29,7 +29,8 @@ expect(select(2, coroutine.resume(thread)) == problem, coroutine.status(thread))
 local failing = coroutine.wrap(function() error("inside") end)
 fails("inside", failing)
 fails("cannot resume dead coroutine", failing)
-fails(by_version("attempt to yield across", "attempt to yield from outside a coroutine"), coroutine.yield)
+fails(by_version { [501] = "attempt to yield across", [502] = "attempt to yield from outside a coroutine" },
+  coroutine.yield)
 fails("expected", coroutine.resume, {})
 fails("expected", coroutine.create, 1)
 
@@ -67,11 +68,12 @@ if check.version == 501 then
   assert(yields_inside(function() return setmetatable({},
     { __index = coroutine.yield }).x end):find("attempt to yield across"))
 else
-  expect(select(2, coroutine.running()), coroutine.isyieldable(), coroutine.wrap(coroutine.isyieldable)())(
-    true, false, true)
+  expect((select(2, coroutine.running())))(true)
   expect(coroutine.wrap(coroutine.yield)(1))(1)
 end
+if check.version >= 503 then expect(coroutine.isyieldable(), coroutine.wrap(coroutine.isyieldable)())(false, true) end
 if check.version >= 504 then
-  fails("cannot close a running coroutine", coroutine.close, coroutine.running())
+  fails(by_version { [504] = "cannot close a running coroutine", [505] = "cannot close main thread" },
+    coroutine.close, coroutine.running())
   expect(coroutine.close(coroutine.create(print)))(true)
 end

@@ -1,5 +1,5 @@
 -- Yields from inside protected calls, metamethods and iterators.
--- abi: 5.3 5.4
+-- abi: 5.2 5.3 5.4 5.5
 local check = require "check"
 local expect, collect = check.expect, check.collect
 
@@ -35,13 +35,19 @@ end
 function meta.__concat(a, b) return yield((type(a) == "table" and "o" or a) .. (type(b) == "table" and "o" or b)) end
 function meta.__newindex(target, key, value) rawset(target, key, yield(value)) end
 function meta.__lt() return yield(true) end
+-- Before 5.5, `a <= b` falls back on `not (b < a)`.
+if check.version >= 505 then function meta.__le() return yield(false) end end
 function meta.__eq() return yield(false) end
 local a, b = setmetatable({}, meta), setmetatable({}, meta)
 
-expect(drive(function() return a + 1, 1 - a, a * 2.5, a / b, a % 3, a ^ 2, a // 1, a & 1, 1 << a end))(
-  9, "add", "sub", "mul", "div", "mod", "pow", "idiv", "band", "shl")
-expect(drive(function() return -a, ~a, #a, a.field, a[1], a[b], a() end))(
-  7, "unm", "bnot", "len", "index", "index", "index", "call")
+expect(drive(function() return a + 1, 1 - a, a * 2.5, a / b, a % 3, a ^ 2 end))(
+  6, "add", "sub", "mul", "div", "mod", "pow")
+if check.version >= 503 then
+  expect(drive(function() return check.run("local a = ... return a // 1, a & 1, 1 << a, ~a", a) end))(
+    4, "idiv", "band", "shl", "bnot")
+end
+expect(drive(function() return -a, #a, a.field, a[1], a[b], a() end))(
+  6, "unm", "len", "index", "index", "index", "call")
 expect(drive(function() return "x" .. a .. "y" .. "z" .. b .. "w" end))(2, "xoyzow")
 expect(drive(function() return a < b, a > 1, a == b, a ~= b, a <= b end))(5, true, true, false, true, false)
 expect(drive(function() if a < b then return "taken" end end))(1, "taken")

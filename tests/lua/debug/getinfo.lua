@@ -33,11 +33,12 @@ expect(own_name(), global_alias(), holder.member(), holder:member(),
   (function() return (own_name()) end)(), select(2, pcall(own_name)))(
   "local own_name", "global global_alias", "field member", "method member", "upvalue own_name", " nil")
 expect(setmetatable({}, { __index = own_name }).x)(
-  by_version(" nil", "metamethod __index", "metamethod index"))
+  by_version { [501] = " nil", [502] = "metamethod __index", [504] = "metamethod index" })
 
 local function callee() return debug.getinfo(1), debug.getinfo(2) end
 local own, below = (function() return callee() end)()
-expect(own.name, own.istailcall, below.what)(nil, by_version(false, true) or nil, by_version("tail", "main"))
+expect(own.name, own.istailcall, below.what)(
+  nil, by_version { [502] = true }, by_version { [501] = "tail", [502] = "main" })
 
 local thread = coroutine.create(run "return function()\ncoroutine.yield()\nend")
 expect(debug.getinfo(thread, 0))(nil)
@@ -49,7 +50,7 @@ expect(debug.getinfo(load_text("", "@" .. ("d/"):rep(50) .. "file")).short_src:m
   true)
 expect(debug.getinfo(load_text("x = 1\nx = 2")).short_src)('[string "x = 1..."]')
 
-if check.version >= 503 then
+if check.version >= 502 then
   expect(debug.getinfo(sample, "u"), debug.getinfo(print, "u"))(
     { nups = 1, nparams = 2, isvararg = true }, { nups = 0, nparams = 0, isvararg = true })
 end

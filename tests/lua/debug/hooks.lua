@@ -16,13 +16,13 @@ end
 expect(lines_of "local a = 1\nif a == 2 then\na = 3\nelse\na = 4\nend")("1 2 5 6")
 expect(lines_of "for i = 1, 2 do\nlocal x = i\nend")("1 2 1 2 1 3")
 expect(lines_of "local n = 0\nwhile n < 2 do\nn = n + 1\nend")("1 2 3 2 3 2 4")
--- Only 5.1 folds an operation whose result is a float zero.
-expect(lines_of "local a = 1\na = (0.5 -\n0.5) +\n2" == "1 4")(check.version == 501)
+-- Only 5.1 and 5.2 fold an operation whose result is a float zero.
+expect(lines_of "local a = 1\na = (0.5 -\n0.5) +\n2" == "1 4")(check.version <= 502)
 expect(lines_of "for _ in pairs{1, 2} do\nlocal x = 1\nend")("1 2 1 2 1 3")
 expect(lines_of "local function f()\nreturn 1\nend\nf()\nf()")("3 4 2 5 2")
-expect(lines_of "for i = 1, 3 do local x = i end")("1 1 1" .. by_version(" 1", nil, ""))
+expect(lines_of "for i = 1, 3 do local x = i end")("1 1 1" .. by_version { [501] = " 1", [504] = "" })
 
-expect(lines_of "return type(\n1\n)")(by_version("1 3 1 3", nil, "1 3 1"))
+expect(lines_of "return type(\n1\n)")(by_version { [501] = "1 3 1 3", [504] = "1 3 1" })
 expect(lines_of "local n = 0\nrepeat local c = n; n = n + 1; local f = function() return c end\nuntil n >\n1\nreturn")(
   "1 2 4 2 4 5")
 
@@ -30,7 +30,7 @@ expect(lines_of "local n = 0\nrepeat local c = n; n = n + 1; local f = function(
 local numbers = {}
 for index = 1, 300 do numbers[index] = index + 0.5 end
 expect(lines_of("local t = {" .. table.concat(numbers, ",") .. "} t[\n0.25\n] =\n0.75\nt.x = 0.125\n+\nt[1]"))(
-  by_version("1 3 4 5 7", "1 3 4 5 7 6 7"))
+  by_version { [501] = "1 3 4 5 7", [502] = "1 3 4 5 7 6 7" })
 
 local function instructions_of(source)
   local chunk, count = assert(compile(source)), 0
@@ -61,7 +61,7 @@ expect(calls_in(function() local _ = math.floor(1.5), select("#"), type(1) end))
   "call:floor return:floor call:select return:select call:type return:type")
 expect(calls_in(function() pcall(leaf) end))("call:pcall call:leaf return:leaf return:pcall")
 expect(calls_in(function() tail() end))(
-  by_version("call:tail call:leaf return:leaf tail return:leaf", "call:tail tail call:leaf return:leaf"))
+  by_version { [501] = "call:tail call:leaf return:leaf tail return:leaf", [502] = "call:tail tail call:leaf return:leaf" })
 
 local ticks = 0
 local function tick() ticks = ticks + 1 end

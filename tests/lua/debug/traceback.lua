@@ -14,11 +14,15 @@ function object:method() coroutine.yield() end
 function global_function() object:method() end
 local function last() global_function() end
 local function first() return last() end
-first()]], "message"))("message\nstack traceback: | " .. by_version(
-  "[C]: in function 'yield' | src:2: in function 'method' | src:3: in function 'global_function' | "
+first()]], "message"))("message\nstack traceback: | " .. by_version {
+  [501] = "[C]: in function 'yield' | src:2: in function 'method' | src:3: in function 'global_function' | "
     .. "src:4: in function <src:4> | (tail call): ? | src:6: in main chunk",
-  "[C]: in function 'coroutine.yield' | src:2: in method 'method' | src:3: in function 'global_function' | "
-    .. "src:4: in function <src:4> | (...tail calls...) | src:6: in main chunk"))
+  [502] = "[C]: in function 'yield' | src:2: in function 'method' | src:3: in function 'global_function' | "
+    .. "src:4: in function <src:4> | (...tail calls...) | src:6: in main chunk",
+  [503] = "[C]: in function 'coroutine.yield' | src:2: in method 'method' | src:3: in function 'global_function' | "
+    .. "src:4: in function <src:4> | (...tail calls...) | src:6: in main chunk",
+  [505] = "[C]: in field 'yield' | src:2: in method 'method' | src:3: in global 'global_function' | "
+    .. "src:4: in function <src:4> | (...tail calls...) | src:6: in main chunk" })
 
 expect(traceback_of("error('failed')", "", 1))("\nstack traceback: | src:1: in main chunk")
 expect(traceback_of(""))("stack traceback:")
@@ -31,6 +35,6 @@ local function shape(depth)
   return { levels(before or text), after and levels(after) }
 end
 expect(shape(22))({ 22 })
-expect(shape(100))(by_version({ 12, 10 }, { 10, 11 }))
+expect(shape(100))(by_version { [501] = { 12, 10 }, [502] = { 11, 11 }, [503] = { 10, 11 } })
 
 expect(debug.traceback(check) == check, debug.traceback(12, 100))(true, "12\nstack traceback:")

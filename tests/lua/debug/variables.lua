@@ -40,7 +40,7 @@ expect(debug.setupvalue(read_both, 0, 1))()
 
 local protected = setmetatable({}, { __metatable = false })
 expect(debug.getmetatable(protected), debug.getmetatable(1))({ __metatable = false }, nil)
-expect(debug.setmetatable(protected, nil), getmetatable(protected))(by_version(true, protected), nil)
+expect(debug.setmetatable(protected, nil), getmetatable(protected))(by_version { [501] = true, [502] = protected }, nil)
 expect(debug.getregistry()._LOADED == package.loaded)(true)
 
 if check.version == 501 then return end
@@ -59,5 +59,11 @@ expect(read_first(), id(read_first, 1) == id(read_both, 2))("second", true)
 fails("invalid upvalue index", debug.upvaluejoin, read_first, 2, read_both, 1)
 
 local file = io.tmpfile()
+if check.version == 502 then
+  fails("table expected, got string", debug.setuservalue, file, "value")
+  expect(debug.getuservalue(1), debug.setuservalue(file, { "value" }), debug.getuservalue(file))(nil, file, { "value" })
+  expect(debug.getuservalue(debug.setuservalue(file, nil)))(nil)
+  return
+end
 expect(debug.getuservalue(1), debug.setuservalue(file, "value"), (debug.getuservalue(file)))(
   nil, check.version == 503 and file or nil, check.version == 503 and "value" or nil)

@@ -3,7 +3,7 @@ local check = require "check"
 local expect, by_version, error_of = check.expect, check.by_version, check.error_of
 
 local function about(action, kind, name, value)
-  if check.version == 501 then return ("src:1: attempt to %s %s '%s' (a %s value)"):format(action, kind,
+  if check.version <= 502 then return ("src:1: attempt to %s %s '%s' (a %s value)"):format(action, kind,
     name, value) end
   return ("src:1: attempt to %s a %s value (%s '%s')"):format(action, value, kind, name)
 end
@@ -31,13 +31,16 @@ for source, message in pairs {
   ["x = = 1"] = "src:1: unexpected symbol near '='",
   ["for i in 1, 2 end"] = "src:1: 'do' expected near 'end'",
   ["f(\n\n1 2"] = "src:3: ')' expected (to close '(' at line 1) near '2'",
-  ["if x then\n"] = "src:2: 'end' expected (to close 'if' at line 1) near " .. by_version("'<eof>'", "<eof>"),
+  ["if x then\n"] = "src:2: 'end' expected (to close 'if' at line 1) near "
+    .. by_version { [501] = "'<eof>'", [502] = "<eof>" },
 } do
   expect(error_of(source))(message)
 end
 
-expect(pcall(string.rep))(
-  false, "bad argument #1 to '" .. by_version("?", "string.rep") .. "' (string expected, got no value)")
+-- 5.2 takes the first name that it comes across among the globals, and `_G` is one of them.
+local _, complaint = pcall(string.rep)
+expect(check.version == 502 and complaint:gsub("'_G%.", "'") or complaint)(
+  "bad argument #1 to '" .. by_version { [501] = "?", [502] = "string.rep" } .. "' (string expected, got no value)")
 
 for source, line in pairs {
   ["local a = 1\nlocal b = {}\nreturn a + b"] = 3,
@@ -51,7 +54,7 @@ end
 
 -- 5.1 tells types apart by their third letters.
 expect(error_of "return coroutine.create(function() end) < 'a'")(
-  "src:1: attempt to compare " .. by_version("two thread values", "thread with string"))
+  "src:1: attempt to compare " .. by_version { [501] = "two thread values", [502] = "thread with string" })
 
 -- Before 5.4, an iterator that cannot be called has the name of what its register held before.
 expect(error_of "local u return (function() local step = {1, 2, 3, u} for _ in step do end end)()")(
@@ -62,7 +65,7 @@ if check.version >= 503 then
   -- Only 5.3 takes the handler of a division by zero for the operator's metamethod.
   local function own_role() return debug.getinfo(1, "n").namewhat end
   expect(xpcall(check.compile "local zero = 0 return 1 // zero", own_role))(
-    false, by_version(nil, "metamethod", ""))
+    false, by_version { [503] = "metamethod", [504] = "" })
   expect(error_of "return io.stdout + 1")(
     "src:1: attempt to perform arithmetic on a FILE* value (field 'stdout')")
   expect(error_of "math.sin(io.stdout)")("src:1: bad argument #1 to 'sin' (number expected, got FILE*)")

@@ -21,4 +21,4 @@ for _ = 1, 3 do
   assert(length == 9 and equal == true and third == "filled" and second == false and stored == nil)
   for key in pairs(meta) do meta[key] = nil end
 end
--- abi: 5.4 5.3
+-- abi: 5.2 5.3 5.4 5.5

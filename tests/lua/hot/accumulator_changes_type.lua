@@ -22,4 +22,4 @@ local box = setmetatable({ n = 0 }, { __add = function(a, b)
 end })
 items[40000] = box
 assert(total(items) == box and box.n == 99998)
--- abi: 5.4
+-- abi: 5.4 5.5

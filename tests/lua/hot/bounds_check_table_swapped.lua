@@ -16,7 +16,7 @@ end
 for _ = 1, 20000 do assert(count(5, 0) == 5) end
 assert(count(60000, 0) == 60000)
 assert(count(60000, 50000) == 50000)
-for _, offset in ipairs { -1000000, 1 << 31, 1 << 32, -(1 << 32), math.maxinteger, 0.5 } do
+for _, offset in ipairs { -1000000, 0x80000000, 0x100000000, -0x100000000, 0x7fffffffffffffff, 0.5 } do
   assert(count(60000, 50000, offset) == 50000)
 end
--- abi: 5.4 5.3
+-- abi: 5.2 5.3 5.4 5.5

@@ -19,4 +19,4 @@ end
 collectgarbage()
 collectgarbage()
 assert(collectgarbage("count") < before + 1024)
--- abi: 5.4 5.3
+-- abi: 5.2 5.3 5.4 5.5

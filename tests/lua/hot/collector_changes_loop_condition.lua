@@ -18,4 +18,4 @@ coroutine.wrap(plant)()
 
 assert(wait(cache, state, 5000000) < 5000000)
 assert(cache.entry == nil and state.done)
--- abi: 5.4 5.3
+-- abi: 5.2 5.3 5.4 5.5

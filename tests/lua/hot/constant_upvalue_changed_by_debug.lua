@@ -17,4 +17,4 @@ assert(run(50000, function() debug.setupvalue(scale, 1, 3) end) == 80000 + 30000
 assert(factor == 3)
 assert(run(50000, function() debug.upvaluejoin(scale, 1, donor, 1) end) == 120000 + 70000)
 assert(factor == 3)
--- abi: 5.4 5.3
+-- abi: 5.2 5.3 5.4 5.5

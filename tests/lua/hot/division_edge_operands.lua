@@ -21,4 +21,4 @@ assert(not pcall(divide, 1, 0))
 assert(divide(1, 0.0) == math.huge)
 assert(select(2, divide(-1.0, math.huge)) == math.huge)
 assert(guarded(50000, 0) == 0)
--- abi: 5.4 5.3
+-- abi: 5.3 5.4 5.5

@@ -1,10 +1,13 @@
 -- An allocation that fails in hot code is a catchable error, and leaves the loop's state as it was.
 local progress, kept = 0, nil
+-- 5.2 takes a count of 32 bits.
+local huge, too_many = "ab", 0x1000000000000000
+if _VERSION == "Lua 5.2" then huge, too_many = ("ab"):rep(2 ^ 19), 2 ^ 30 end
 local function build(sizes)
   local total = 0
   for i = 1, #sizes do
     progress, kept = i, { total = total }
-    total = total + #string.rep("ab", sizes[i])
+    total = total + #string.rep(sizes[i] > 2 and huge or "ab", sizes[i])
   end
   return total
 end
@@ -13,10 +16,10 @@ local sizes = {}
 for i = 1, 50000 do sizes[i] = 2 end
 assert(build(sizes) == 200000)
 
-sizes[45000] = 1 << 60
+sizes[45000] = too_many
 local ok, message = pcall(build, sizes)
 assert(not ok and (message:find("too large") or message:find("not enough memory")))
 assert(progress == 45000 and kept.total == 44999 * 4)
 sizes[45000] = 2
 assert(build(sizes) == 200000)
--- abi: 5.4 5.3
+-- abi: 5.2 5.3 5.4 5.5

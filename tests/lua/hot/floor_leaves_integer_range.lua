@@ -16,4 +16,4 @@ down, up, exact = round(0 / 0)
 assert(down ~= down and up ~= up and not exact)
 down, up = round(math.maxinteger)
 assert(down == math.maxinteger and up == math.maxinteger)
--- abi: 5.4 5.3
+-- abi: 5.3 5.4 5.5

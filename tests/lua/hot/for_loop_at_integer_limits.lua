@@ -24,4 +24,4 @@ check(3, top, top - 2, math.huge, 1)
 check(11, (1 << 31) + 5, (1 << 31) - 5, (1 << 31) + 5, 1)
 check(0, nil, 1, 0 / 0, 1)
 assert(not pcall(walk, 1, 2, 0))
--- abi: 5.4
+-- abi: 5.4 5.5

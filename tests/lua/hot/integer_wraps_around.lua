@@ -18,4 +18,4 @@ assert(a and b and c and d)
 local counter = math.maxinteger - 49999
 for _ = 1, 50000 do counter = counter + 1 end
 assert(counter == math.mininteger and math.type(counter) == "integer")
--- abi: 5.4 5.3
+-- abi: 5.3 5.4 5.5

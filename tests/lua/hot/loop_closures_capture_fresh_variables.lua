@@ -22,4 +22,4 @@ for offset, getter in ipairs(getters) do
   local i, double = getter()
   assert(i == 49999 + offset and double == i * 2 + 1)
 end
--- abi: 5.4 5.3
+-- abi: 5.2 5.3 5.4 5.5

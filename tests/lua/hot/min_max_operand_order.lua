@@ -17,5 +17,5 @@ assert(1 / low > 0 and 1 / high > 0)
 low, high = both(-0.0, 0.0)
 assert(1 / low < 0 and 1 / high < 0)
 low, high = both(2, 2.0)
-assert(math.type(low) == "integer" and math.type(high) == "integer")
--- abi: 5.4 5.3
+assert(tostring(low) == "2" and tostring(high) == "2")
+-- abi: 5.2 5.3 5.4 5.5

@@ -18,4 +18,4 @@ assert(order(math.maxinteger, 2.0 ^ 63) == "less")
 assert(order(math.mininteger, -(2.0 ^ 63)) == "same")
 assert(order(math.mininteger, -math.huge) == "more")
 assert(order(0, 0 / 0) == "none")
--- abi: 5.4 5.3
+-- abi: 5.3 5.4 5.5

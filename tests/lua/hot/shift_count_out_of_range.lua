@@ -19,4 +19,4 @@ check(-1, math.mininteger, 0, 0)
 check(8.0, 1.0, 16, 4)
 assert(not pcall(shifts, 8.5, 1))
 assert(not pcall(shifts, 2.0 ^ 63, 1))
--- abi: 5.4 5.3
+-- abi: 5.3 5.4 5.5

@@ -17,4 +17,4 @@ do
   assert(depth(100000) == 100000 and nested[50] == 50)
 end
 assert(not coroutine.resume(coroutine.create(depth), -1))
--- abi: 5.4 5.3
+-- abi: 5.2 5.3 5.4 5.5

@@ -16,4 +16,4 @@ for _ = 1, 20000 do assert(narrow(2, 0) == 2) end
 
 local sum, is_tail = narrow(1100000, 0)
 assert(sum == 1100000 and is_tail == true)
--- abi: 5.4 5.3
+-- abi: 5.2 5.3 5.4 5.5

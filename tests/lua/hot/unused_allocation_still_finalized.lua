@@ -16,5 +16,5 @@ end
 churn(50000)
 collectgarbage()
 collectgarbage()
-assert(finalized == 50000 and sum == 50000 * 50001 // 2)
--- abi: 5.4 5.3
+assert(finalized == 50000 and sum == 50000 * 50001 / 2)
+-- abi: 5.2 5.3 5.4 5.5

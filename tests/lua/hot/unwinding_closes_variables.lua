@@ -23,4 +23,4 @@ local ok, problem = pcall(shout, "a!b")
 assert(not ok and problem.code == 7 and closed == 90003)
 assert(table.concat(order, " ") == "inner:7 outer:7")
 assert(shout("cd") == "CD")
--- abi: 5.4
+-- abi: 5.4 5.5

@@ -16,7 +16,7 @@ count, a, b, c, last = shape(1, nil)
 assert(count == 2 and a == 1 and b == nil and c == nil and last == nil)
 count, a, b, c, last = shape(table.unpack({ 1, [5000] = "end" }, 1, 5000))
 assert(count == 5000 and a == 1 and c == nil and last == "end")
-local top = math.maxinteger
+local top = math.maxinteger or 2 ^ 31 - 1
 count, a = shape(table.unpack({ [top] = "top" }, top, top))
 assert(count == 1 and a == "top")
--- abi: 5.4 5.3
+-- abi: 5.2 5.3 5.4 5.5

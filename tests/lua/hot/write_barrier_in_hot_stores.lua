@@ -20,4 +20,4 @@ for _, mode in ipairs { "incremental", "generational" } do
     setmetatable(lists[slot], { stamp = i })
   end
 end
--- abi: 5.4
+-- abi: 5.2 5.4 5.5

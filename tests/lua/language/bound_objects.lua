@@ -62,11 +62,11 @@ do
     end
     list[#list + 1] = index
   end
-  expect(recorded())(check.by_version("5 5", "10 10"))
+  expect(recorded())(check.by_version { [501] = "5 5", [502] = "10 10" })
 end
 
 -- A chain may be as long as in the reference, and no longer.
-local longest = check.by_version(99, 1999)
+local longest = check.by_version { [501] = 99, [503] = 1999 }
 for _, key in ipairs { "name", 1, true } do
   local object = { [key] = "found" }
   for _ = 1, longest do object = table_with { __index = object } end

@@ -72,7 +72,7 @@ for _, source in ipairs(CONSTRUCTORS) do
 end
 
 -- Before 5.4 the border depends only on what the table holds, however often it was asked for.
-if _VERSION == "Lua 5.4" then return end
+if _VERSION >= "Lua 5.4" then return end
 
 local state = 1
 local function up_to(count)

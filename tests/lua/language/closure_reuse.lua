@@ -1,5 +1,5 @@
--- 5.3 gives the last closure of a function again, but does not keep it alive for that.
--- abi: 5.3
+-- 5.2 and 5.3 give the last closure of a function again, but do not keep it alive for that.
+-- abi: 5.2 5.3
 -- no-stress: it counts collections
 local expect = require("check").expect
 
@@ -17,13 +17,13 @@ local joined, other = make(), 7
 debug.upvaluejoin(joined, 1, function() return other end, 1)
 expect(joined(), make()())(7, 0)
 
--- A captured variable of an unreachable coroutine survives one collection.
+-- In 5.3 a captured variable of an unreachable coroutine survives one collection.
 local is_finalized = false
 coroutine.wrap(function()
   local held = setmetatable({ coroutine.running() }, { __gc = function() is_finalized = true end })
   coroutine.yield(type(function() return held end))
 end)()
 collectgarbage()
-expect(is_finalized)(false)
+expect(is_finalized)(_VERSION == "Lua 5.2")
 collectgarbage()
 expect(is_finalized)(true)

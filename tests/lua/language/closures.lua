@@ -72,4 +72,4 @@ for index = 1, 3 do
   same[index], different[index] = function() return open end, function() return index end
 end
 expect(different[2] == different[3])(false)
-if check.version ~= 503 then expect(same[2] == same[3])(false) end
+if check.version == 501 or check.version >= 504 then expect(same[2] == same[3])(false) end

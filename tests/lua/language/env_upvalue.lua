@@ -1,5 +1,5 @@
 -- Globals as fields of _ENV.
--- abi: 5.3 5.4
+-- abi: 5.2 5.3 5.4 5.5
 local check = require "check"
 local expect, run, error_of = check.expect, check.run, check.error_of
 
@@ -18,5 +18,7 @@ replace({ value = "replaced" })
 expect(get(), value)("replaced", nil)
 
 expect(run "local outer = _ENV; a, _ENV = 1, {}; return outer.a, a")(1, nil)
-expect(error_of "local _ENV = nil; return x")("src:1: attempt to index a nil value (local '_ENV')")
-expect(error_of "local _ENV = {}; x()")("src:1: attempt to call a nil value (global 'x')")
+expect(error_of "local _ENV = nil; return x")("src:1: attempt to index "
+  .. check.by_version { [502] = "local '_ENV' (a nil value)", [503] = "a nil value (local '_ENV')" })
+expect(error_of "local _ENV = {}; x()")("src:1: attempt to call "
+  .. check.by_version { [502] = "global 'x' (a nil value)", [503] = "a nil value (global 'x')" })

@@ -1,5 +1,5 @@
 -- Jumps, the scopes that they leave, and those that they may not enter.
--- abi: 5.3 5.4
+-- abi: 5.2 5.3 5.4 5.5
 local check = require "check"
 local expect, fails, by_version = check.expect, check.fails, check.by_version
 local compile, run = check.compile, check.run
@@ -42,8 +42,9 @@ expect(getters[1](), getters[2](), getters[3](), getters[4]())(1, 2, 3, "kept")
 
 fails("no visible label 'inner'", run, "goto inner do ::inner:: end")
 fails("no visible label 'outer'", run, "::outer:: return function() goto outer end")
-fails("jumps into the scope of local 'x'", run, "goto skip local x ::skip:: print(x)")
-fails("jumps into the scope of local 'x'", run, "repeat goto skip local x ::skip:: until x")
+local into_scope = "jumps into the scope of " .. by_version { [502] = "local 'x'", [505] = "'x'" }
+fails(into_scope, run, "goto skip local x ::skip:: print(x)")
+fails(into_scope, run, "repeat goto skip local x ::skip:: until x")
 fails("label 'twice' already defined", run, "::twice:: ::twice::")
-fails(by_version("not inside a loop", nil, "break outside loop"), run, "break")
-expect(compile("::same:: do ::same:: end") ~= nil)(check.version == 503)
+fails(by_version { [502] = "not inside a loop", [504] = "break outside loop" }, run, "break")
+expect(compile("::same:: do ::same:: end") ~= nil)(check.version <= 503)

@@ -1,5 +1,5 @@
 -- The integer subtype: wrapping, division, bits and exact comparison with floats.
--- abi: 5.3 5.4
+-- abi: 5.3 5.4 5.5
 local check = require "check"
 local expect, fails, by_version = check.expect, check.fails, check.by_version
 local error_of = check.error_of
@@ -31,7 +31,7 @@ expect(greatest < 0 / 0, least >= 0 / 0, least > -1 / 0, 1 <= 1.5, 2 <= 1.5)(fal
 
 expect(9223372036854775807, 9223372036854775808, 0xFFFFFFFFFFFFFFFF, 0x10000000000000001)(
   greatest, 2 ^ 63, -1, 1)
-expect("1" + 1, "1.0" + 1)(by_version(2.0, nil, 2), 2.0)
+expect("1" + 1, "1.0" + 1)(by_version { [501] = 2.0, [504] = 2 }, 2.0)
 
 local keyed = { [1.0] = "one", [2 ^ 53] = "big", [0.5] = "half" }
 expect(keyed[1], keyed[big], next({ [2.0] = true }))("one", "big", 2, true)

@@ -44,9 +44,16 @@ if check.version == 501 then
   return
 end
 
-expect(run [[return "\x41\u{41}\u{20AC}\z
-             end", 0x1.8p1, 0xA.]])("AA\226\130\172end", 3.0, 10.0)
+expect(run [[return "\x41\z
+             end", 0x1.8p1, 0xA.]])("Aend", 3.0, 10.0)
 fails("invalid escape sequence", run, [[x = "\q"]])
 fails("hexadecimal digit expected", run, [[x = "\x4"]])
+if check.version == 502 then
+  fails("invalid escape sequence", run, [[x = "\u{41}"]])
+  for _, source in ipairs { "x = 1 // 2", "x = 1 & 2", "x = ~1", "x = 1 << 2" } do expect((compile(source)))(nil) end
+  return
+end
+
+expect(run [[return "\u{41}\u{20AC}"]])("A\226\130\172")
 fails("missing '}'", run, [[x = "\u{41"]])
 fails("UTF-8 value too large", run, [[x = "\u{80000000}"]])

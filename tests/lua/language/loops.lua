@@ -14,12 +14,13 @@ fails("'for' initial value", values, {}, 1, 1)
 fails("'for' limit", values, 1, "x", 1)
 fails("'for' step", values, 1, 1, nil)
 
--- The limit is read once, and the variable is a copy.
+-- The limit is read once, and the variable, where it can be assigned to, is a copy.
 local limit, turns = 3, 0
-for index = 1, limit do
-  limit, turns, index = 100, turns + 1, 100
-end
+for _ = 1, limit do limit, turns = 100, turns + 1 end
 expect(turns)(3)
+if check.version <= 504 then
+  expect(check.run "local turns = 0 for index = 1, 3 do turns, index = turns + 1, 100 end return turns")(3)
+end
 
 local record, recorded = check.recorder()
 for outer = 1, 3 do

@@ -26,7 +26,7 @@ expect("a" .. "b" .. object .. "c" .. "d")("abconcat object cd")
 
 function meta.__unm() return "negated" end
 function meta.__len() return "measured" end
-expect(-object, #object)("negated", by_version(0, "measured"))
+expect(-object, #object)("negated", by_version { [501] = 0, [502] = "measured" })
 
 local record, recorded = check.recorder()
 function meta.__eq() record("eq") return 1 end
@@ -34,11 +34,15 @@ function meta.__lt() record("lt") return nil end
 expect(object == sibling, object ~= sibling, object == object, object == 1, object < sibling, object > sibling)(
   true, false, true, false, false, false)
 expect(recorded())("eq eq lt lt")
-expect(object <= sibling, recorded())(true, "lt")
+if check.version >= 505 then
+  fails("attempt to compare two table values", function() return object <= sibling end)
+else
+  expect(object <= sibling, recorded())(true, "lt")
+end
 function meta.__le() record("le") return false end
 expect(object >= sibling, recorded())(false, "le")
-expect(object == {}, recorded())(check.version >= 503, by_version("", "eq"))
-if check.version >= 503 then
+expect(object == {}, recorded())(check.version >= 503, by_version { [501] = "", [503] = "eq" })
+if check.version >= 502 then
   function meta.__lt(a, b) record(name(a) .. "<" .. name(b)) end
   expect(object < 1, object > 1, 2.5 < object, recorded())(
     false, false, false, "object<1 1<object 2.5<object")

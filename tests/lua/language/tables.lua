@@ -60,4 +60,4 @@ expect(get({ field = 1 }), get({ a = 0, b = 0, field = 2 }), get({}), get({ fiel
 local grown = { 1, 2, 3 }
 grown[4] = 4
 grown[6] = 6
-check.expect(#grown)(6)
+check.expect(#grown)(check.by_version { [501] = 6, [505] = 4 })

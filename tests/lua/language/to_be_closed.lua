@@ -1,5 +1,5 @@
 -- Constant and to-be-closed variables.
--- abi: 5.4
+-- abi: 5.4 5.5
 local check = require "check"
 local expect, fails, run = check.expect, check.fails, check.run
 

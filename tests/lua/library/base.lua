@@ -11,7 +11,7 @@ expect(_G._G == _G, package.loaded._G == _G)(true, true)
 expect(assert(1, "unused", nil))(1, "unused", nil)
 fails("assertion failed!", assert, false)
 fails("reason", assert, nil, "reason")
-fails("value expected", assert)
+fails(by_version { [501] = "value expected", [502] = "assertion failed!", [503] = "value expected" }, assert)
 
 expect(select("#"), select("#", nil, nil))(0, 2)
 expect(select(2, "a", "b", "c"))("b", "c")
@@ -43,14 +43,19 @@ local virtual = setmetatable({}, {
   __index = function(_, index) return index <= 3 or nil end,
   __pairs = function() return ipairs({ "only" }) end,
 })
-expect(#collect(ipairs(virtual)), #collect(pairs(virtual)))(by_version(0, 3), by_version(0, 1))
+expect(#collect(ipairs(virtual)), #collect(pairs(virtual)))(
+  by_version { [501] = 0, [503] = 3 }, by_version { [501] = 0, [502] = 1 })
 local with_ipairs = setmetatable({}, { __ipairs = function() return ipairs({ 1, 2 }) end })
-expect(#collect(ipairs(with_ipairs)))(by_version(0, 2, 0))
+expect(#collect(ipairs(with_ipairs)))(by_version { [501] = 0, [502] = 2, [504] = 0 })
 
-if check.version >= 503 then
+if check.version >= 502 then
   expect(rawlen(guarded), rawlen("abc"))(1, 3)
   fails("table or string expected", rawlen, 1)
+end
+if check.version >= 503 then
   expect(pcall(assert, false, guarded))(false, guarded)
+else
+  fails("string expected, got table", assert, false, guarded)
 end
 if check.version >= 504 then
   fails("string expected, got table", warn, "a", {})

@@ -14,7 +14,7 @@ for _, text in ipairs { "", " ", "1 2", "1e", "0x", "- 1", "1a", "..1", "e1", "1
   expect(tonumber(text))(nil)
 end
 expect(tonumber(nil), tonumber({}), tonumber(true), tonumber(1.5))(nil, nil, nil, 1.5)
-expect(tonumber("inf"), tonumber("1\0"))(unpack(by_version({ 1 / 0, 1 }, {}), 1, 2))
+expect(tonumber("inf"), tonumber("1\0"))(unpack(by_version { [501] = { 1 / 0, 1 }, [502] = {} }, 1, 2))
 fails("value expected", tonumber)
 
 expect(tonumber("ff", 16), tonumber(" 101 ", 2), tonumber("Zz", 36), tonumber("8", 8), tonumber("", 2))(
@@ -23,14 +23,22 @@ fails("base out of range", tonumber, "1", 37)
 
 expect(tostring(nil), tostring(true), tostring("text"), tostring(-12))("nil", "true", "text", "-12")
 expect(tostring(0.1), tostring(1 / 3), tostring(1e15), tostring(1e-5), tostring(-1 / 0))(
-  "0.1", "0.33333333333333", "1e+15", "1e-05", "-inf")
+  "0.1", by_version { [501] = "0.33333333333333", [505] = "0.33333333333333331" }, "1e+15", "1e-05", "-inf")
 expect(tostring(2 ^ 53), tostring(123456.789), tostring(99999.999999999999))(
-  "9.007199254741e+15", "123456.789", by_version("100000", "100000.0"))
+  by_version { [501] = "9.007199254741e+15", [505] = "9007199254740992.0" }, "123456.789",
+  by_version { [501] = "100000", [503] = "100000.0" })
 assert(tostring({}):match("^table: 0x%x+$") and tostring(print):match("^function: .*0x%x+$"))
 expect(tostring(setmetatable({}, { __tostring = function() return "custom" end })))("custom")
 
 if check.version == 501 then
   expect(tonumber("0x10", 16), tonumber(11, 2), tonumber("1.5", 10))(16, 3, 1.5)
+  return
+end
+
+if check.version == 502 then
+  expect(tonumber("-ff", 16), tonumber("0xFFFFFFFFFFFFFFFF"), tonumber(11, 2), tonumber("1.5", 10))(-255, 2 ^ 64, 3, nil)
+  expect(tostring(-0.0), 1.0 .. "", tostring(setmetatable({}, { __tostring = function() end })))("-0", "1", nil)
+  assert(tostring(setmetatable({}, { __name = "Point" })):match("^table: 0x"))
   return
 end
 

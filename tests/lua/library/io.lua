@@ -38,7 +38,7 @@ assert(file:setvbuf("full", 4096) and file:write("+"))
 expect(#contents("data"), file:flush() and #contents("data"))(8, 9)
 expect(file:read(1))(nil, "Bad file descriptor", 9)
 file:close()
-expect(file_with(""):write("x"))(nil, "Bad file descriptor", 9)
+expect({ file_with(""):write("x") })({ nil, "Bad file descriptor", 9, by_version { [505] = 0 } })
 expect(io.open("absent/file"))(nil, "absent/file: No such file or directory", 2)
 
 expect(collect(file_with("a\nb\n"):lines()), collect(io.lines("data")))({ "a", "b" }, { "a", "b" })
@@ -71,16 +71,19 @@ collectgarbage()
 expect((contents("forgotten")))("flushed")
 
 local pipe = io.popen("echo out; exit 3")
-expect(pipe:read("*a"), { pipe:close() })("out\n", by_version({ true }, { nil, "exit", 3 }))
+expect(pipe:read("*a"), { pipe:close() })("out\n", by_version { [501] = { true }, [502] = { nil, "exit", 3 } })
 pipe = io.popen("cat > piped", "w")
 pipe:write("in")
 expect((pipe:close()), (contents("piped")))(true, "in")
 
 if check.version == 501 then return end
 
-expect(file_with("a\0b\n1"):read("L", "n", "a"))("a\0b\n", 1, "")
+local star = by_version { [502] = "*", [503] = "" }
+if check.version == 502 then fails("invalid option", temporary.read, temporary, "a") end
+local line = by_version { [502] = "ab\n", [503] = "a\0b\n" }
+expect(file_with(line .. "1"):read(star .. "L", star .. "n", star .. "a"))(line, 1, "")
 expect(collect(file_with("abcde"):lines(2)))({ "ab", "cd", "e" })
-expect(io.lines(check.write_file("data", "1 rest"), "n", "a")())(1, " rest")
+expect(io.lines(check.write_file("data", "1 rest"), star .. "n", star .. "a")())(1, " rest")
 expect(temporary:write("") == temporary)(true)
 fails("invalid mode", io.open, "data", "rw")
-fails("invalid mode", io.popen, "true", "r+")
+if check.version >= 503 then fails("invalid mode", io.popen, "true", "r+") end

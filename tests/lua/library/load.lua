@@ -6,7 +6,7 @@ local load_text = loadstring or load
 
 expect(load_text("return ...")(1, 2))(1, 2)
 expect(load_text("x =", "=name"))(
-  nil, by_version("name:1: unexpected symbol near '<eof>'", "name:1: unexpected symbol near <eof>"))
+  nil, by_version { [501] = "name:1: unexpected symbol near '<eof>'", [502] = "name:1: unexpected symbol near <eof>" })
 expect(select(2, pcall(load_text("error('e')"))))([[[string "error('e')"]:1: e]])
 expect(select(2, pcall(load_text("error('e')", "@file.lua"))))("file.lua:1: e")
 
@@ -31,7 +31,7 @@ local dumped = string.dump(sample)
 expect(load_text(dumped)(1, nil, nil))(6, 2)
 expect(load(reader(dumped, 3))(2))(7, 0)
 for length = 1, #dumped - 1, 7 do expect((load_text(dumped:sub(1, length))))(nil) end
-fails("unable to dump given function", string.dump, print)
+fails(by_version { [501] = "unable to dump given function", [505] = "Lua function expected" }, string.dump, print)
 
 local LINE = "return debug.getinfo(1, 'l').currentline"
 expect(dofile(check.write_file("plain.lua", "return 1, 2")))(1, 2)
@@ -42,7 +42,7 @@ expect(dofile(check.write_file("empty.lua", "")))()
 expect(dofile(check.write_file("large.lua", ("-- padding\n"):rep(2000) .. LINE)))(2001)
 expect(loadfile(check.write_file("binary.lua", "#!lua\n" .. dumped))(0))(5, 0)
 expect(loadfile("absent.lua"))(nil, "cannot open absent.lua: No such file or directory")
-expect(loadfile("."))(nil, "cannot read .: Is a directory")
+expect(loadfile("."))(nil, "cannot read ." .. by_version { [501] = ": Is a directory", [505] = "" })
 fails("cannot open absent.lua", dofile, "absent.lua")
 fails("broken.lua:1:", dofile, check.write_file("broken.lua", "x x"))
 
@@ -54,7 +54,7 @@ expect(loadfile(check.write_file("global.lua", "return x"), "t", { x = 6 })())(6
 expect(load("return", "chunk", "b"))(nil, "attempt to load a text chunk (mode is 'b')")
 expect(load(dumped, "chunk", "t"))(nil, "attempt to load a binary chunk (mode is 't')")
 local stripped = string.dump(sample, true)
-expect(#stripped < #dumped, load(stripped)(1))(true, 6, 0)
+expect(#stripped < #dumped, load(stripped)(1))(check.version >= 503, 6, 0)
 expect(coroutine.wrap(dofile)(check.write_file("yields.lua", "coroutine.yield('inside')")))("inside")
 
 -- A reader is asked for one byte beyond the token at which compiling fails.

@@ -11,12 +11,16 @@ near(math.cos(math.pi / 3), 0.5)
 near(math.tan(math.pi / 4), 1)
 near(math.asin(1) + math.acos(1), math.pi / 2)
 near(math.atan(1), math.pi / 4)
-near(math.atan2(-1, -1), -3 * math.pi / 4)
-near(math.cosh(1) - math.sinh(1), math.exp(-1))
-near(math.tanh(1), math.sinh(1) / math.cosh(1))
 near(math.log(math.exp(2)), 2)
-expect(math.deg(math.pi), math.rad(180), math.sqrt(16), math.pow(2, 10), math.log10(1000))(
-  180.0, math.pi, 4.0, 1024.0, 3.0)
+expect(math.deg(math.pi), math.rad(180), math.sqrt(16))(180.0, math.pi, 4.0)
+if check.version >= 505 then
+  expect(math.atan2, math.cosh, math.sinh, math.tanh, math.pow, math.log10)(nil, nil, nil, nil, nil, nil)
+else
+  near(math.atan2(-1, -1), -3 * math.pi / 4)
+  near(math.cosh(1) - math.sinh(1), math.exp(-1))
+  near(math.tanh(1), math.sinh(1) / math.cosh(1))
+  expect(math.pow(2, 10), math.log10(1000))(1024.0, 3.0)
+end
 expect(math.sqrt(-1), math.log(0), math.huge)(0 / 0, -1 / 0, 1 / 0)
 expect(math.frexp(12))(0.75, 4)
 expect(math.ldexp(0.75, 4))(12.0)
@@ -46,19 +50,27 @@ fails("wrong number of arguments", math.random, 1, 2, 3)
 -- A seed gives the reference's sequence.
 math.randomseed(42)
 expect({ math.random() > 0.5, math.random(100), math.random(10, 20) })(
-  by_version({ false, 33, 17 }, { false, 70, 14 }, { true, 50, 15 }))
+  by_version { [501] = { false, 33, 17 }, [502] = { false, 70, 14 }, [504] = { true, 50, 15 } })
 
 -- Which of two bad arguments is blamed.
 fails("#2", math.fmod, {}, {})
-for _, name in ipairs { "pow", "atan2", "ldexp" } do fails(by_version("#2", "#1"), math[name], {}, {}) end
+fails(by_version { [501] = "#2", [502] = "#1" }, math.ldexp, {}, {})
+if check.version <= 504 then
+  fails(by_version { [501] = "#2", [502] = "#1" }, math.pow, {}, {})
+  fails(by_version { [501] = "#2", [503] = "#1" }, math.atan2, {}, {})
+end
 
 if check.version == 501 then return end
+
+expect(math.log(8, 2), math.log(100, 10))(3.0, 2.0)
+near(math.log(81, 3), 4)
+
+if check.version == 502 then return end
 
 expect(math.type(1), math.type(1.0), math.type("1"))("integer", "float", nil)
 expect(math.tointeger(3.0), math.tointeger(3.5), math.tointeger(2 ^ 63), math.tointeger({}))(3, nil, nil, nil)
 expect(math.ult(1, -1), math.ult(-1, 1), math.maxinteger + 1)(true, false, math.mininteger)
 expect(math.abs(math.mininteger), math.fmod(math.mininteger, -1))(math.mininteger, 0)
 expect(math.floor(-2 ^ 63), math.ceil(2 ^ 63))(math.mininteger, 2 ^ 63)
-expect(math.log(8, 2), math.log(100, 10), math.atan(0, -1))(3.0, 2.0, math.pi)
-near(math.log(81, 3), 4)
+expect(math.atan(0, -1))(math.pi)
 fails("zero", math.fmod, 1, 0)

@@ -16,7 +16,7 @@ fails("field 'day' missing in date table", os.time, { year = 2000, month = 1 })
 check.write_file("old", "")
 expect(os.rename("old", "new"), os.remove("new"))(true, true)
 expect(os.remove("new"))(nil, "new: No such file or directory", 2)
-expect(os.rename("old", "new"))(nil, by_version("old: ", "") .. "No such file or directory", 2)
+expect(os.rename("old", "new"))(nil, by_version { [501] = "old: ", [502] = "" } .. "No such file or directory", 2)
 local first, second = os.tmpname(), os.tmpname()
 expect(first ~= second, os.remove(first), os.remove(second))(true, true, true)
 
@@ -24,10 +24,10 @@ expect(type(os.getenv("PATH")), os.getenv("NO_SUCH_VARIABLE"))("string", nil)
 expect(os.setlocale(), os.setlocale("C", "numeric"), os.setlocale("no such locale"))("C", "C", nil)
 fails("invalid option 'colour'", os.setlocale, "C", "colour")
 
-expect(os.execute())(by_version(1, true))
-expect({ os.execute("true") })(by_version({ 0 }, { true, "exit", 0 }))
-expect({ os.execute("exit 3") })(by_version({ 768 }, { nil, "exit", 3 }))
-expect({ os.execute("kill -9 $$") })(by_version({ 9 }, { nil, "signal", 9 }))
+expect(os.execute())(by_version { [501] = 1, [502] = true })
+expect({ os.execute("true") })(by_version { [501] = { 0 }, [502] = { true, "exit", 0 } })
+expect({ os.execute("exit 3") })(by_version { [501] = { 768 }, [502] = { nil, "exit", 3 } })
+expect({ os.execute("kill -9 $$") })(by_version { [501] = { 9 }, [502] = { nil, "signal", 9 } })
 
 if check.version == 501 then
   expect(os.date("!%Y", 2 ^ 60), os.date("!50%", 0))(nil, "50%")
@@ -36,9 +36,16 @@ end
 
 local date = { year = 2000, month = 14, day = 0 }
 os.time(date)
-expect(date.year, date.month, date.day, date.yday)(2001, 1, 31, 31)
 expect(os.date("!%Ey %Od", MOMENT))("01 09")
 fails("invalid conversion specifier '%Ez'", os.date, "%Ez")
+
+if check.version == 502 then
+  expect(date, os.date("%Y", 2 ^ 60))({ year = 2000, month = 14, day = 0 }, nil)
+  expect(os.time { year = 2000, month = 1, day = 1.5 })(os.time { year = 2000, month = 1, day = 1 })
+  return
+end
+
+expect(date.year, date.month, date.day, date.yday)(2001, 1, 31, 31)
 fails("cannot be represented", os.date, "%Y", 2 ^ 60)
 fails("field 'day' is not an integer", os.time, { year = 2000, month = 1, day = 1.5 })
 fails("field 'year' is out-of-bound", os.time, { year = 2 ^ 40, month = 1, day = 1 })

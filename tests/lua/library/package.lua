@@ -7,10 +7,10 @@ assert(os.execute("mkdir nested"))
 package.path, package.cpath = "./?.lua;./?/init.lua", "./?.so"
 
 check.write_file("counted.lua", "loads = (loads or 0) + 1 return { ... }")
-expect((require "counted"))(by_version({ "counted" }, { "counted", "./counted.lua" }))
+expect((require "counted"))(by_version { [501] = { "counted" }, [502] = { "counted", "./counted.lua" } })
 expect(require "counted" == package.loaded.counted, loads)(true, 1)
 package.loaded.counted = nil
-expect(select(2, require "counted"))(unpack(by_version({}, {}, { "./counted.lua" })))
+expect(select(2, require "counted"))(unpack(by_version { [501] = {}, [502] = {}, [504] = { "./counted.lua" } }))
 expect(loads)(2)
 
 check.write_file("nested/init.lua", "")
@@ -24,7 +24,7 @@ local searchers = package.searchers or package.loaders
 expect(#searchers)(4)
 searchers[5] = function(name)
   if name == "virtual" then return function() return "found" end end
-  return by_version("\n\t", nil, "") .. "not virtual"
+  return by_version { [501] = "\n\t", [504] = "" } .. "not virtual"
 end
 expect((require "virtual"))("found")
 expect(pcall(require, "a.b"))(false, table.concat({
@@ -38,7 +38,7 @@ check.write_file("native.so", "not a library")
 fails("error loading module 'native' from file './native.so'", require, "native")
 check.write_file("raises.lua", "error('while loading')")
 fails("while loading", require, "raises")
-fails(by_version("loop or previous error", "while loading"), require, "raises")
+fails(by_version { [501] = "loop or previous error", [502] = "while loading" }, require, "raises")
 
 expect(select(3, package.loadlib("./absent.so", "f")), select(3, package.loadlib("libm.so.6", "absent")))(
   "open", "init")
@@ -48,7 +48,7 @@ if package.searchpath then
   expect(package.searchpath("nested.child", "?.x;?.lua"), package.searchpath("nested-child", "?.lua", "-"))(
     "nested/child.lua", "nested/child.lua")
   expect(package.searchpath("a.b", "?;??", ""))(
-    nil, by_version("\n\t", nil, "") .. "no file 'a.b'\n\tno file 'a.ba.b'")
+    nil, by_version { [501] = "\n\t", [504] = "" } .. "no file 'a.b'\n\tno file 'a.ba.b'")
   expect(package.loadlib("libm.so.6", "*"))(true)
 end
 

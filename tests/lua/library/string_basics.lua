@@ -22,7 +22,7 @@ expect(("\255\0"):byte(1, 2))(255, 0)
 expect(select("#", ("x"):rep(500):byte(1, -1)))(500)
 
 expect(string.char(), string.char(0, 255, "65"))("", "\0\255A")
-fails(by_version("invalid value", "value out of range"), string.char, 256)
+fails(by_version { [501] = "invalid value", [502] = "value out of range" }, string.char, 256)
 fails("#2", string.char, 1, -1)
 
 expect(("aB\0c1\200"):upper(), ("aB\0C1\200"):lower())("AB\0C1\200", "ab\0c1\200")
@@ -33,14 +33,18 @@ expect(("ab"):rep(3), ("ab"):rep(1), ("ab"):rep(0), ("ab"):rep(-1), (""):rep(100
 for count = 1, 20 do
   expect(select(2, ("abc"):rep(count):gsub("abc", "")), #("abc"):rep(count))(count, 3 * count)
 end
-if check.version >= 503 then
+if check.version >= 502 then
   expect(("ab"):rep(3, ", "), ("ab"):rep(1, ", "), (""):rep(3, "-"), ("a"):rep(0, "-"))(
     "ab, ab, ab", "ab", "--", "")
+else
+  expect(("ab"):rep(2, "ignored"))("abab")
+end
+if check.version >= 503 then
   fails("resulting string too large", string.rep, "ab", math.maxinteger)
   expect(("abc"):sub(math.mininteger, math.maxinteger))("abc")
   fails("number has no integer representation", string.sub, "abc", 1.5)
 else
-  expect(("abc"):sub(1.9, 2.9), ("ab"):rep(2, "ignored"))("ab", "abab")
+  expect(("abc"):sub(1.9, 2.9))("ab")
 end
 
 -- Short and long strings are equal by content, however they were made.

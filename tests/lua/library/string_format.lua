@@ -19,7 +19,11 @@ for _, case in ipairs {
   { "%s", "text", "text" }, { "%s", 1.5, "1.5" }, { "%6s", "ab", "    ab" }, { "%-6s|", "ab", "ab    |" },
   { "%.2s", "abcdef", "ab" }, { "%4.1s", "abc", "   a" }, { "%.0s", "abc", "" }, { "100%% %s", "", "100% " },
 } do
-  expect(case[1]:format(case[2]))(case[3])
+  if check.version == 502 and case[1]:find("[xXou]$") and case[2] < 0 then
+    fails("not a non-negative number in proper range", string.format, case[1], case[2])
+  else
+    expect(case[1]:format(case[2]))(case[3])
+  end
 end
 expect(("%s-%s"):format("a", "b", "unused"), ("a\0%d"):format(1))("a-b", "a\0001")
 expect(#("%99.99f"):format(-1e308), #("%99d"):format(1), #("%#.99x"):format(1))(410, 99, 101)
@@ -27,12 +31,13 @@ expect(("%5s"):format(("x"):rep(200)))(("x"):rep(200))
 
 local awkward = 'quote" slash\\ line\n return\r zero\0 digit\0001 bell\a high\255'
 expect(run("return " .. ("%q"):format(awkward)))(awkward)
-expect(("%q"):format("\r\0"))(by_version([["\r\000"]], [["\13\0"]]))
+expect(("%q"):format("\r\0"))(by_version { [501] = [["\r\000"]], [502] = [["\13\0"]] })
 
 fails("bad argument #2", string.format, "%d")
 fails("number expected, got string", string.format, "%d", "x")
-fails(by_version("invalid option '%y'", nil, "invalid conversion '%y'"), string.format, "%y", 1)
-fails(by_version("width or precision too long", nil, "invalid conversion specification"), string.format, "%100d", 1)
+fails(by_version { [501] = "invalid option '%y'", [504] = "invalid conversion '%y'" }, string.format, "%y", 1)
+fails(by_version { [501] = "width or precision too long", [504] = "invalid conversion specification" },
+  string.format, "%100d", 1)
 
 if check.version == 501 then
   expect(("%d %s %c|"):format(3.9, "a\0b", 0))("3 a |")
@@ -42,7 +47,23 @@ end
 
 expect(("%s %s %s"):format(nil, true, setmetatable({}, { __tostring = function() return "object" end })))(
   "nil true object")
-expect(("%d %a %s"):format(2.0, 0.5, "a\0b"))("2 0x1p-1 a\0b")
+expect(("%d %a %s"):format(2.0, 0.5, "a\0b"))("2 0x1p-1 a" .. by_version { [502] = "", [503] = "\0b" })
+
+if check.version == 502 then
+  expect(("%d %d %x %5s|"):format(3.9, -3.9, 255.5, "a\0b"))("3 -3 ff     a|")
+  expect(("%d %d"):format(-2 ^ 63, 2 ^ 63 - 1024))("-9223372036854775808 9223372036854774784")
+  expect(("%x %u"):format(2 ^ 64 - 2048, 2 ^ 63))("fffffffffffff800 9223372036854775808")
+  for _, number in ipairs { 2 ^ 63, -2 ^ 64, 1 / 0, -1 / 0, 0 / 0 } do
+    fails("not a number in proper range", string.format, "%d", number)
+  end
+  for _, number in ipairs { -1, 2 ^ 64, 1 / 0, 0 / 0 } do
+    fails("not a non-negative number in proper range", string.format, "%x", number)
+  end
+  fails("string expected, got table", string.format, "%q", {})
+  expect(("%q"):format(1.5))('"1.5"')
+  return
+end
+
 fails("number has no integer representation", string.format, "%d", 1.5)
 fails("string contains zeros", string.format, "%5s", "a\0")
 fails("value has no literal form", string.format, "%q", {})

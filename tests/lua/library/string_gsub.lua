@@ -9,14 +9,14 @@ expect(("hello"):gsub("x", "y"))("hello", 0)
 expect(("aaa"):gsub("^a", "b"))("baa", 1)
 expect(("abc"):gsub("", "-"))("-a-b-c-", 4)
 expect((""):gsub("^$", "empty"))("empty", 1)
-expect((("a b"):gsub("%s*", "_")))(by_version("_a__b_", "_a_b_"))
+expect((("a b"):gsub("%s*", "_")))(by_version { [501] = "_a__b_", [503] = "_a_b_" })
 expect(string.gsub(1234, 2, 5))("1534", 1)
 
 expect(("ab cd"):gsub("(%w)(%w)", "%2%1"))("ba dc", 2)
 expect(("ab"):gsub("%w", "%0%1%%"))("aa%bb%", 2)
 expect(("ab"):gsub("()", "%1"))("1a2b3", 3)
 fails("invalid capture index", string.gsub, "ab", "(a)", "%2")
-if check.version >= 503 then
+if check.version >= 502 then
   fails("invalid use of '%' in replacement string", string.gsub, "a", "a", "%x")
 else
   expect(("a"):gsub("a", "%x"))("x", 1)

@@ -1,5 +1,5 @@
 -- Binary layouts: sizes, byte order, alignment and range checks.
--- abi: 5.3 5.4
+-- abi: 5.3 5.4 5.5
 local check = require "check"
 local expect, fails = check.expect, check.fails
 
@@ -47,7 +47,12 @@ fails("string longer than given size", pack, "c1", "ab")
 fails("string contains zeros", pack, "z", "\0")
 fails("does not fit in given size", pack, "s1", ("x"):rep(256))
 fails("variable-length format", packsize, "z")
-fails("format result too large", packsize, "c2000000000 c2000000000")
+if check.version >= 505 then
+  check.expect(packsize("c2000000000 c2000000000"))(4000000000)
+  fails("format result too large", packsize, ("c900000000000000000"):rep(11))
+else
+  fails("format result too large", packsize, "c2000000000 c2000000000")
+end
 fails("data string too short", string.unpack, "i4", "abc")
 fails("data string too short", string.unpack, "s1", "\5abc")
 fails("initial position out of string", string.unpack, "b", "abc", 5)

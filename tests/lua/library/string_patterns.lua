@@ -9,7 +9,7 @@ expect(("hello"):find("l", -2))(4, 4)
 expect(("hello"):find("xyz"))(nil)
 expect(("hello"):find(""))(1, 0)
 expect(("hello"):find("", 6))(6, 5)
-expect((("hello"):find("", 7)))(by_version(6, false) or nil)
+expect((("hello"):find("", 7)))(by_version { [501] = 6, [502] = false } or nil)
 expect(("a.b"):find(".", 1, true))(2, 2)
 expect(("a\0b\0c"):find("\0c", 1, true))(4, 5)
 expect(("aaaab"):find("aab", 1, true))(3, 5)
@@ -26,7 +26,7 @@ for letter, count in pairs { a = 52, c = 33, d = 10, l = 26, p = 32, s = 6, u = 
   expect(#members(class), #members(opposite))(count, 256 - count)
   expect(members("[" .. class .. "]"), members("[^" .. opposite .. "]"))(members(class), members(class))
 end
-expect(#members("%g"), #members("."))(by_version(1, 94), 256)
+expect(#members("%g"), #members("."))(by_version { [501] = 1, [502] = 94 }, 256)
 expect(members("[a-cx%d]"), members("[]]"), members("[a-]"), members("[%]%-]"))(
   "0123456789abcx", "]", "-a", "-]")
 expect(members("[\200-\202]"), members("[z-a]"), #members("[^a]"), #members("[>-\193]"))(
@@ -54,7 +54,7 @@ expect(select("#", ("a"):rep(32):match(("(a)"):rep(32))))(32)
 
 expect(collect(("one two"):gmatch("%a+")))({ "one", "two" })
 expect(collect(("abc"):gmatch("()")))({ 1, 2, 3, 4 })
-expect(collect(("a,,b"):gmatch("[^,]*")))(by_version({ "a", "", "", "b", "" }, { "a", "", "b" }))
+expect(collect(("a,,b"):gmatch("[^,]*")))(by_version { [501] = { "a", "", "", "b", "" }, [503] = { "a", "", "b" } })
 expect(collect(("^a^a"):gmatch("^a")))({ "^a", "^a" })
 expect(collect(("abcd"):gmatch(".", 3)))(check.version >= 504 and { "c", "d" } or { "a", "b", "c", "d" })
 local step = ("k=v"):gmatch("(%w)=(%w)")
@@ -62,20 +62,20 @@ expect(step())("k", "v")
 expect(step())()
 expect(step())()
 
-expect(("a\0b"):match("a\0."))(by_version("a", "a\0b"))
+expect(("a\0b"):match("a\0."))(by_version { [501] = "a", [502] = "a\0b" })
 
 fails("malformed pattern (ends with '%')", string.match, "a", "a%")
 fails("malformed pattern (missing ']')", string.match, "a", "[a")
 fails("malformed pattern (missing ']')", string.match, "a", "[^]")
 fails("missing '[' after '%f' in pattern", string.match, "a", "%fa")
-fails(by_version("unbalanced pattern", "missing arguments to '%b'"), string.match, "a", "%b(")
+fails(by_version { [501] = "unbalanced pattern", [502] = "missing arguments to '%b'" }, string.match, "a", "%b(")
 fails("invalid capture index", string.match, "a", "(a%1)")
 fails("invalid pattern capture", string.match, "a", "a)")
 fails("unfinished capture", string.match, "a", "(a")
 fails("too many captures", string.match, ("a"):rep(33), ("(a)"):rep(33))
 expect(("a"):match("b["))(nil)
 expect(#("a"):rep(199):match(("a?"):rep(199)))(199)
-if check.version >= 503 then
+if check.version >= 502 then
   fails("pattern too complex", string.match, ("a"):rep(200), ("a?"):rep(200))
 end
 

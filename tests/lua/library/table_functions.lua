@@ -52,7 +52,7 @@ fails("wrong number of arguments to 'insert'", table.insert, {}, 1, 2, 3)
 fails("table expected, got nil", table.insert, nil, 1)
 fails("too many results to unpack", check.unpack, {}, 1, 1e7)
 
-fails(check.version == 501 and "bad argument #2" or "bad argument #1", table.concat, true, true)
+fails(check.version <= 502 and "bad argument #2" or "bad argument #1", table.concat, true, true)
 
 if check.version == 501 then return end
 
@@ -62,7 +62,28 @@ expect(table.remove({}), table.remove({ 1 }, 2), table.remove({ [0] = "zero" }))
 fails("position out of bounds", table.insert, { 1 }, 3, "x")
 fails("position out of bounds", table.insert, { 1 }, 0, "x")
 fails("position out of bounds", table.remove, { 1 }, 3)
-fails("object length is not an integer", table.insert, setmetatable({}, { __len = function() return "x" end }), 1)
+fails("object length is not " .. check.by_version { [502] = "a number", [503] = "an integer" },
+  table.insert, setmetatable({}, { __len = function() return "x" end }), 1)
+
+if check.version == 502 then
+  -- The library asks `__len`, but reads and writes the elements raw.
+  local function of_length(length, list)
+    return setmetatable(list, { __len = function() return length end, __index = error, __newindex = error })
+  end
+  local list = of_length(2, { "c", "b", "a" })
+  expect(table.concat(list), unpack(list))("cb", "c", "b")
+  table.sort(list)
+  expect(list)({ "b", "c", "a" })
+  table.insert(list, "x")
+  table.insert(list, 1, "y")
+  expect(table.remove(list), list)("b", { "y", nil, "c" })
+  expect(unpack(of_length("2.9", {})))(nil, nil)
+  fails("invalid value (nil) at index 2", table.concat, of_length(2, { "a" }))
+  fails("table expected, got userdata", table.concat, io.stdout)
+  fails("too many results to unpack", unpack, {}, -2 ^ 31, 2 ^ 31 - 1)
+  expect(unpack({ [2 ^ 31 - 1] = "z" }, 2 ^ 31 - 2, 2 ^ 31 - 1))(nil, "z")
+  return
+end
 
 local last = math.maxinteger
 expect(unpack({ [last] = "z" }, last - 1, last))(nil, "z")

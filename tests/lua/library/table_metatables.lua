@@ -1,4 +1,4 @@
--- abi: 5.3 5.4
+-- abi: 5.3 5.4 5.5
 -- The table library takes short ways on a table that has a metatable. Each function must still call
 -- the metamethods that plain reads and writes would, and no others.
 

@@ -1,5 +1,5 @@
 -- Encoding, decoding and counting characters.
--- abi: 5.3 5.4
+-- abi: 5.3 5.4 5.5
 local check = require "check"
 local expect, fails, collect = check.expect, check.fails, check.collect
 
@@ -21,7 +21,8 @@ end
 
 expect(utf8.offset(text, 3), utf8.offset(text, 5), utf8.offset(text, 6))(4, 11, nil)
 expect(utf8.offset(text, -1), utf8.offset(text, -4), utf8.offset(text, -5))(7, 1, nil)
-expect(utf8.offset(text, 0, 6), utf8.offset(text, 2, 4), utf8.offset(text, -1, 4))(4, 7, 2)
+expect(utf8.offset(text, 0, 6), utf8.offset(text, 2, 4), (utf8.offset(text, -1, 4)))(4, 7, 2)
+expect({ utf8.offset(text, 3) })({ 4, check.by_version { [505] = 6 } })
 fails("initial position is a continuation byte", utf8.offset, text, 1, 3)
 
 for _, invalid in ipairs { "\x80", "\xC0\x80", "\xE0\x9F\xBF", "\xE2\x82", "\xE2x\xAC",

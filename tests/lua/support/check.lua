@@ -4,8 +4,9 @@ local check = {}
 local subtype = math.type or type
 local load_text = loadstring or load
 
---- 501, 503 or 504.
+--- From 501 to 505.
 check.version = tonumber((_VERSION:gsub("^Lua (%d)%.", "%10")))
+check.has_generations = check.version == 502 or check.version >= 504
 check.unpack = table.unpack or unpack
 
 local function pack(...) return { n = select("#", ...), ... } end
@@ -72,11 +73,12 @@ function check.error_of(source)
   return chunk and select(2, pcall(chunk)) or message
 end
 
---- The value for this version: a missing one is the same as the one before.
-function check.by_version(for_5_1, for_5_3, for_5_4)
-  if check.version >= 504 and for_5_4 ~= nil then return for_5_4 end
-  if check.version >= 503 and for_5_3 ~= nil then return for_5_3 end
-  return for_5_1
+--- The value for this version, from `{ [501] = old, [503] = new }`: each holds until the next.
+function check.by_version(values)
+  for version = check.version, 501, -1 do
+    if values[version] ~= nil then return values[version] end
+  end
+  return nil
 end
 
 --- A function that records its argument, and one that gives the record and starts a new one.
@@ -113,9 +115,18 @@ function check.finalized(finalizer)
   return proxy
 end
 
+--- Sets the collector's "pause" or "stepmul", and gives the previous value.
+function check.set_collector(parameter, value)
+  if check.version >= 505 then return collectgarbage("param", parameter, value) end
+  return collectgarbage("set" .. parameter, value)
+end
+
+--- Asks the collector for a step of `kilobytes`. 5.5 counts in bytes.
+function check.step(kilobytes) return collectgarbage("step", check.version >= 505 and kilobytes * 1024 or kilobytes) end
+
 --- Runs `action` in each mode that the collector has, and leaves it in the incremental one.
 function check.in_each_collector_mode(action)
-  if check.version >= 504 then
+  if check.has_generations then
     collectgarbage("generational")
     action()
     collectgarbage("incremental")

@@ -3,8 +3,10 @@
 -- The collector must be stopped, since it decides when the key of a removed entry is forgotten.
 local load_text, unpack = loadstring or load, table.unpack or unpack
 local HAS_FIXED_STRING_HASH = _VERSION == "Lua 5.1"
--- In 5.4 an earlier `#`, or any access to the array part, can decide the next answer.
-local REMEMBERS_BORDER = _VERSION == "Lua 5.4"
+-- From 5.4 on an earlier `#`, or any access to the array part, can decide the next answer.
+local REMEMBERS_BORDER = _VERSION >= "Lua 5.4"
+-- In 5.5 a search for a border beyond the array part takes random steps.
+local HAS_RANDOM_BORDERS = _VERSION >= "Lua 5.5"
 -- Where many keys come and go, Perigee gives a table more room than the reference does.
 local MOST_NILS = 60
 
@@ -84,15 +86,23 @@ local function program()
     "local t = " .. constructor(key, up_to(3) == 1 and 0 or up_to(size)),
   }
   for _ = 2, up_to(size + 1) do lines[#lines + 1] = statement(key) end
-  lines[#lines + 1] = "note(t) return #t"
+  lines[#lines + 1] = "note(t) return #t, t"
   return table.concat(lines, ";\n")
 end
 
 local function pass(...) return ... end
 
+--- `border`, if every run finds that one. `next` accepts an absent key only if it is in the array part,
+--- or was removed.
+local function if_repeatable(border, t, has_removals)
+  assert((border == 0 or t[border] ~= nil) and t[border + 1] == nil, "no border")
+  return (not HAS_RANDOM_BORDERS or not has_removals and pcall(next, t, border + 1)) and border or "?"
+end
+
 return function(seed)
   state, nils_left = seed * 7919 % 2147483646 + 1, 0
   for _ = 1, 5 do nils_left = up_to(2) == 1 and MOST_NILS or 0 end
+  local has_removals = nils_left > 0
   local build, runs = assert(load_text(program())), {}
   -- The first run is cold, the second makes templates, and the third uses them.
   for run = 1, 3 do
@@ -103,8 +113,8 @@ return function(seed)
       end
       words[#words + 1] = REMEMBERS_BORDER and ";" or "#" .. #t .. ";"
     end
-    local border = build(note, pass, { __newindex = pass }, tonumber("-0.0"), true)
-    runs[run] = table.concat(words, " ") .. " #" .. border
+    local border, t = build(note, pass, { __newindex = pass }, tonumber("-0.0"), true)
+    runs[run] = table.concat(words, " ") .. " #" .. if_repeatable(border, t, has_removals)
   end
   return unpack(runs)
 end
