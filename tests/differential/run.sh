@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs generated programs, hot loops, tables and C API sequences on the reference and on LIBDIR's liblua, and
 # compares what they print. REFERENCE names the directory of another reference, and KEEP one for
-# the output.
+# the output. Debian has no 5.5, so its reference is the one that tests/wider/reference-5.5.sh installs.
 set -euo pipefail
 
 if [ $# -lt 2 ]; then
@@ -11,19 +11,27 @@ fi
 here=$(cd "$(dirname "$0")" && pwd)
 candidate=$(cd "$1" && pwd)
 abi=$2 first=${3:-1} count=${4:-1000}
-reference=${REFERENCE:-/usr/lib/$(cc -print-multiarch)}
+if [ "$abi" = 5.5 ]; then
+  prefix=$("$here/../wider/reference-5.5.sh")
+  headers=$prefix/include libraries=$prefix/lib
+else
+  headers=/usr/include/lua$abi libraries=/usr/lib/$(cc -print-multiarch)
+fi
+reference=${REFERENCE:-$libraries}
 batch=250
 work=${KEEP:-$(mktemp -d)}
 [ -n "${KEEP:-}" ] || trap 'rm -rf "$work"' EXIT
 mkdir -p "$work"
 
+# The name that the programs ask the loader for.
+[ "$abi" = 5.5 ] && soname=liblua.so.5.5 || soname=liblua$abi.so.0
 # Without this the loader would fall back on the system's library, and all would agree.
 for directory in "$reference" "$candidate"; do
-  [ -f "$directory/liblua$abi.so.0" ] || { echo "no liblua$abi.so.0 in $directory" >&2 && exit 2; }
+  [ -f "$directory/$soname" ] || { echo "no $soname in $directory" >&2 && exit 2; }
 done
-release=$(grep -aoh "Lua $abi\.[0-9]*" "$reference/liblua$abi.so.0" | sed -n '1s/Lua //p')
+release=$(grep -aoh "Lua $abi\.[0-9]*" "$reference/$soname" | sed -n '1s/Lua //p')
 
-build() { "${CC:-cc}" -O1 -Wall -I"/usr/include/lua$abi" "$1" -o "$work/$2" "-l:liblua$abi.so.0" -lm; }
+build() { "${CC:-cc}" -O1 -Wall -I"$headers" "$1" -o "$work/$2" -L"$libraries" "-l:$soname" -lm; }
 build "$here/../hosts/lib/driver.c" driver
 build "$here/sequences/main.c" sequences
 
@@ -56,10 +64,10 @@ compare() {
   agree "$1.reference" "$1.candidate"
 }
 
-# 5.4 leaves the length of a list with holes open, and hooks see other code before 5.4.8.
+# 5.4 and 5.5 leave the length of a list with holes open, and hooks see other code before 5.4.8.
 case $release in
   5.4.[0-7]) unlike_reference='holes|hook' ;;
-  5.4.*) unlike_reference=holes ;;
+  5.[45].*) unlike_reference=holes ;;
   *) unlike_reference= ;;
 esac
 

@@ -18,6 +18,8 @@ local also_serves = { counter = "integer", reading = "number", integer = "number
 
 -- The state of the program being written.
 local variables, declared, labels, names, room, depth, statements_left, has_varargs, calls_left, has_holes
+--- Whether the innermost function calls its `...` `rest`.
+local has_rest
 
 local function variable(kind, is_read)
   local found = { kind == "string" and "string_" or kind }
@@ -92,13 +94,16 @@ function rules.place() return make(has_holes and "any_place" or "near_place") en
 function rules.hole() return has_holes and "nil" or "0" end
 function rules.varargs() return has_varargs and "..." or "nothing()" end
 
+function rules.from_rest() return make(has_rest and "rest_number" or "whole") end
+
 rules["function"] = function()
   if depth >= DEEPEST_BLOCK then return "function(a) return a end" end
-  local outer_declared, outer_varargs = declared, has_varargs
-  declared, has_varargs = {}, chance(25)
-  local parameters = expand(has_varargs and "+number, ..." or "+number, +number")
+  local outer_declared, outer_varargs, outer_rest = declared, has_varargs, has_rest
+  declared, has_varargs = {}, chance(_VERSION == "Lua 5.5" and 50 or 25)
+  has_rest = has_varargs and _VERSION == "Lua 5.5" and chance(70)
+  local parameters = expand(has_varargs and "+number, ..." or "+number, +number") .. (has_rest and "rest" or "")
   local body = block(4, one_of(shapes.leave))
-  declared, has_varargs = outer_declared, outer_varargs
+  declared, has_varargs, has_rest = outer_declared, outer_varargs, outer_rest
   return "function(" .. parameters .. ")" .. body .. "end"
 end
 

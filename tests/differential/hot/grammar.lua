@@ -85,6 +85,8 @@ grammar.field = "2* x\n2* y\nk"
 grammar.order = "<\n<=\n>\n>=\n==\n~="
 grammar.operator = "3* +\n3* -\n3* *\n/\n%\n53+ //"
 grammar.whole_operator = "3* +\n2* -\n2* *\n53+ &\n53+ |\n53+ ~\n53+ <<\n53+ >>"
+grammar.bit_operation = "band\nbor\nbxor\nbnot"
+grammar.bit_shift = "lshift\nrshift\narshift\nlrotate\nrrotate"
 -- No key ends in a test: Lua 5.4.4 compiles that wrongly if the table is an upvalue.
 grammar.index = "2* @few\n2* turn % @few + 1\n@integer % 8\n(@integer + 0)"
 grammar.key = '2* @index\n"x"\n$string\nidentity(@string)\n$boolean\nobjects[turn % 3 + 1]\nturn % 3 * 0.5'
@@ -108,6 +110,9 @@ grammar.integer = [[
   ((@string):byte(@index) or 0)
   (@string):len()
   ((@string):find("t", 1, true) or 0)
+  52= 2* bit32.@bit_operation(@integer, @integer)
+  52= bit32.@bit_shift(@integer, @integer % 80 - 40)
+  52= bit32.extract(@number % 1e10, @few, @few)
   53+ (@integer // @few)
   53+ (@integer // (@integer | 1))
   53+ (~ @integer)
@@ -154,6 +159,7 @@ grammar.number = [[
   (tonumber(@any) or 0)
   (@boolean and @number or @number)
   assert(@number)
+  55+ 3* @from_rest
 ]]
 
 grammar.string = [[
@@ -223,9 +229,14 @@ grammar.list = "2* {@number, @number}\n{@integer, @integer, @integer}\n{@numbers
 grammar.callable = [[
   function(a, b) return a + b + @captured end
   function(a, ...) return a * total(...) end
+  55+ function(...all) local sum = 0 for i = 1, all.n do sum = sum + (all[i] or 0) end return sum end
+  55+ function(a, ...all) all[1], all.n = a, turn % 3 return total(...) end
   (@boolean and @callable or @callable)
   (@object)
 ]]
+
+--- Numbers from the named varargs `rest`. Only the last needs a table for them.
+grammar.rest_number = "3* (rest[@index] or 0)\n2* rest.n\n(rest[rest.n] or 0)\n(rest[@key] or 0)\nidentity(rest).n"
 
 grammar.numbers = "2* @number\n2* @number, @number\n(@object):both()\n@integer, @varargs\nunpack(@list, 1, 2)"
 grammar.values = "@any\n@any, @any\n@numbers\nnothing()\nidentity(@any, @numbers)"
@@ -303,9 +314,11 @@ grammar.compound = [[
   do @block end
   2* see(pcall(@function, @number, @number))
   see(xpcall(function() local inner = @function; return inner(turn, 2) end, see))
-  53+ do if @boolean then goto @label end do @block end ::@same_label:: end
+  52+ do if @boolean then goto @label end do @block end ::@same_label:: end
   54+ do local guard <close> = @boolean and closer or nil; @block end
   54+ for +counter in count, @few, 0, closer do @block end
+  55+ do global *; global global_integer, global_number; @block end
+  55+ do global *; global fresh = @integer; $integer = fresh; fresh = turn == @moment and 1 or nil end
 ]]
 
 grammar.leave = [[
@@ -383,7 +396,7 @@ grammar.change = [[
   watch("l")
   watch("cr")
   error("stop")
-  53+ debug.upvaluejoin(Base.copy, 1, function() return total end, 1)
+  52+ debug.upvaluejoin(Base.copy, 1, function() return total end, 1)
   51- setfenv(1, setmetatable({global_integer = 9}, {__index = _G}))
 ]]
 

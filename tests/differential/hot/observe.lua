@@ -65,8 +65,8 @@ end
 function helpers.drive(body)
   driven = coroutine.create(body)
   local hook, mask, period = debug.gethook()
-  -- In 5.4 the count after a yield from a tail call is a known difference.
-  if hook and _VERSION ~= "Lua 5.4" then debug.sethook(driven, hook, mask, period) end
+  -- From 5.4 on the count after a yield from a tail call is a known difference.
+  if hook and _VERSION < "Lua 5.4" then debug.sethook(driven, hook, mask, period) end
   local is_alive, value
   repeat
     is_alive, value = coroutine.resume(driven)

@@ -29,13 +29,13 @@ function choice.several(least, most, separator, make, ...)
 end
 
 --- The lines of `text` that apply to this version. A line may start with the versions that it is
---- for (`53+`, `51-`), and then with a weight (`3*`).
+--- for (`53+`, `51-`, `52=`), and then with a weight (`3*`).
 function choice.lines(text)
   local list = {}
   for line in text:gmatch("[^\n]+") do
-    local version, direction, rest = line:match("^%s*5(%d)([+-]) (.*)")
+    local version, direction, rest = line:match("^%s*5(%d)([-+=]) (.*)")
     local distance = version and _VERSION:sub(-1) - version
-    if not version or distance == 0 or (distance > 0) == (direction == "+") then
+    if not version or distance == 0 or direction == (distance > 0 and "+" or "-") then
       rest = rest or line:match("^%s*(.*)")
       local weight, weighted = rest:match("^(%d+)%* (.*)")
       for _ = 1, tonumber(weight) or (rest == "" and 0 or 1) do list[#list + 1] = weighted or rest end

@@ -3,6 +3,9 @@ local file = ...
 local unpack, load_text = table.unpack or unpack, loadstring or load
 local MOST_LINES, MOST_INSTRUCTIONS = 3000, 5000
 
+local VERSION = tonumber(_VERSION:sub(-3))
+local HAS_GENERATIONS, REUSES_CLOSURES = VERSION == 5.2 or VERSION >= 5.4, VERSION == 5.2 or VERSION == 5.3
+
 local seed, lines
 --- While a program is run to count its instructions: how many so far, and a digest of their lines.
 local instructions, lines_passed
@@ -31,8 +34,8 @@ local function show(value, is_inner)
   elseif kind == "table" and not is_inner then
     local parts = {}
     for key, item in next, value do
-      -- Whether 5.3 makes one closure or several depends on when it collects.
-      if type(key) ~= "function" or _VERSION ~= "Lua 5.3" then
+      -- Whether there is one closure or several depends on when the collector runs.
+      if type(key) ~= "function" or not REUSES_CLOSURES then
         parts[#parts + 1] = show(key, true) .. "=" .. show(item, true)
       end
     end
@@ -128,16 +131,18 @@ local counted = {}
 
 local driven = setmetatable({}, { __mode = "k" })
 
+function helpers.is_driven() return driven[coroutine.running() or false] end
+
 --- Yields, if `drive` is there to resume.
 function helpers.pause(...)
-  if driven[coroutine.running() or false] then log("resumed", coroutine.yield(...)) end
+  if helpers.is_driven() then log("resumed", coroutine.yield(...)) end
 end
 
 function helpers.drive(body, ...)
   local thread = coroutine.create(body)
   driven[thread] = true
-  -- In 5.4 the count after a yield from a tail call is a known difference.
-  if instructions and _VERSION ~= "Lua 5.4" then
+  -- From 5.4 on the count after a yield from a tail call is a known difference.
+  if instructions and VERSION < 5.4 then
     counted[#counted + 1] = thread
     debug.sethook(thread, count_instruction, "", 1)
   end
@@ -220,7 +225,7 @@ local function run(source)
   local program = assert(load_text(source, "=program", "t", globals))
   if seed % 5 == 0 then program = assert(load_text(string.dump(program), "=program", "b", globals)) end
   if setfenv then setfenv(program, globals) end
-  if _VERSION == "Lua 5.4" then collectgarbage(seed % 3 == 0 and "generational" or "incremental") end
+  if HAS_GENERATIONS then collectgarbage(seed % 3 == 0 and "generational" or "incremental") end
   if instructions then debug.sethook(count_instruction, "", 1) end
   helpers.try(program)
   for index = 1, #kept do helpers.try(kept[index]) end

@@ -18,7 +18,7 @@ for kind, text in pairs(grammar.leaves) do leaves[kind] = choice.lines(text) end
 
 local DEEPEST_BLOCK = 4
 --- What else may be read where one kind is wanted.
-local also_serves = { counter = "integer", constant = "number", integer = "number" }
+local also_serves = { counter = "integer", constant = "number", word = "string", integer = "number" }
 --- One of each kind, so that `$kind` always finds a variable.
 local PROLOGUE = [[
 local fuel, log, try = 400, log, try
@@ -33,6 +33,10 @@ local outermost = {
 -- The state of the program being written.
 local variables, declared, labels, names, expression_room, block_depth, has_varargs, statements_left
 local confusion, line_breaks
+--- Whether the innermost function calls its `...` `rest`.
+local has_rest
+
+local IS_5_5 = _VERSION == "Lua 5.5"
 
 local rules, expand = {}, nil
 
@@ -66,6 +70,8 @@ local function replace(sigil, kind)
   if sigil == "@" then return make(kind) end
   if sigil == "?" then return make(chance(7) and "wrong" or kind) end
   if sigil == "$" then return variable(kind) end
+  -- The first variable of a loop is read-only in 5.5.
+  if kind == "control" and not IS_5_5 then kind = "any" end
   names = names + 1
   declared[#declared + 1] = { kind = kind, name = kind:sub(1, 1) .. names }
   return declared[#declared].name
@@ -115,16 +121,27 @@ end
 
 rules["function"] = function()
   if block_depth > DEEPEST_BLOCK or statements_left <= 0 then return "function(...) return ... end" end
-  local outer_declared, outer_varargs = declared, has_varargs
+  local outer_declared, outer_varargs, outer_rest = declared, has_varargs, has_rest
   declared, has_varargs = {}, chance(40)
+  has_rest = has_varargs and IS_5_5 and chance(60)
   local list = choice.several(0, 3, ", ", expand, "+any")
   if has_varargs then list = list == "" and "..." or list .. ", ..." end
+  if has_rest then list = list .. "rest" end
   local body = expand("@spend") .. block(declared, shapes.leave)
-  declared, has_varargs = outer_declared, outer_varargs
+  declared, has_varargs, has_rest = outer_declared, outer_varargs, outer_rest
   return "function(" .. list .. ") " .. body .. "end"
 end
 
 function rules.varargs() return has_varargs and "..." or expand("identity(@any, @any)") end
+
+function rules.named_use()
+  if has_varargs and has_rest then return make("rest_use") end
+  local outer_declared = declared
+  declared = {}
+  local text = expand("again(function(...rest) @rest_use; @rest_use end, @values)")
+  declared = outer_declared
+  return text
+end
 
 function rules.stored()
   local text = make("any")

@@ -93,8 +93,8 @@ grammar.boolean = [[
   (@any @equality nil)
   (@object @order @object)
   (@object @equality @object)
-  53+ (@object @order @number)
-  53+ (@small @order @object)
+  52+ (@object @order @number)
+  52+ (@small @order @object)
   2* (not @any)
   2* (@boolean and @boolean)
   2* (@boolean or @boolean)
@@ -141,7 +141,7 @@ grammar.any = [[
   (@object @operator @any)
   (@any @operator @object)
   (@unary @object)
-  53+ #(@object)
+  52+ #(@object)
 ]]
 
 grammar.global = "first\nsecond\nthird"
@@ -241,6 +241,30 @@ grammar.simple = [[
   54+ 2* local +object <close> = object(@count)
   54+ try(function() local closed <close> = @any end)
   54+ log(coroutine.close($thread))
+  55+ 3* @named_use
+  55+ global *; global first, second
+  55+ global *; global +any, +any; log(@global)
+  55+ try(function() global *; global fresh, other = @values; log(fresh, other); fresh = nil end)
+  55+ global *; global <const> shared, point
+  55+ try(function() global *; global third = @stored end)
+  55+ try(function() global function third(...) return ... end end)
+  55+ try(function() if is_driven() then coroutine.close() end end)
+]]
+
+--- Statements about the named varargs `rest`. The first kind needs no table for them.
+grammar.rest_read = [[
+  2* log(rest[ @small ], rest.n)
+  log(rest[ @key ])
+  log(rest.@field, rest[1.0], rest["n"])
+  for i = 0, rest.n + 1 do log(rest[i]) end
+  local +any = rest[ @count ]
+]]
+grammar.rest_use = [[
+  6* @rest_read
+  log(rest)
+  rest[ @count ] = @stored; log(...)
+  rest.n = @small; log(...)
+  keep(function() return rest[1], rest.n end)
 ]]
 grammar.metatable = "nil\nclass\n{__index = @record}\n{__index = @object, __newindex = @object}"
 grammar.hole = "nil\n1\n2"
@@ -260,9 +284,10 @@ grammar.compound = [[
   for +counter = @number, @number, @integer_literal do @spend @loop end
   for +counter, +number in ipairs(@list) do @spend @loop end
   for +counter, +any in pairs({@number, @string, @boolean}) do @loop end
-  for +any, +any in steps(@count) do @loop end
-  for +string in (@string):gmatch("%w+") do @loop end
-  for +any, +any in coroutine.wrap(@function) do @spend @loop end
+  for +control, +any in steps(@count) do @loop end
+  54- for +string in (@string):gmatch("%w+") do @loop end
+  55+ for +word in (@string):gmatch("%w+") do @loop end
+  for +control, +any in coroutine.wrap(@function) do @spend @loop end
   for _, +record in ipairs{@record, @record, @record, @record} do @loop end
   for _, +number in ipairs{@number, @number, @number} do @loop end
   do local n = 0; while n < @count and @any do n = n + 1; @loop end end
@@ -276,13 +301,16 @@ grammar.compound = [[
   traced(@function, @values)
   hooked("@mask", @function, @values)
   do local function down(n, ...) if n == 0 then return ... end @block return down(n - 1, n, ...) end log(down(@count)) end
-  53+ for +counter = 1, @count do if @boolean then goto @label end do @loop end ::@same_label:: end
-  53+ do local n = 0 ::@label:: local m = n; keep(function() m = m + 1 return m end) n = n + 1 if n < 3 then goto @same_label end end
-  53+ do for i = 1, 3 do for j = 1, 3 do keep(function() return i, j end) if @boolean then goto @label end do @block end end end ::@same_label:: end
-  53+ do local _ENV = setmetatable({first = @any}, {__index = _ENV}); @block end
+  52+ for +counter = 1, @count do if @boolean then goto @label end do @loop end ::@same_label:: end
+  52+ do local n = 0 ::@label:: local m = n; keep(function() m = m + 1 return m end) n = n + 1 if n < 3 then goto @same_label end end
+  52+ do for i = 1, 3 do for j = 1, 3 do keep(function() return i, j end) if @boolean then goto @label end do @block end end end ::@same_label:: end
+  52+ do local _ENV = setmetatable({first = @any}, {__index = _ENV}); @block end
   53+ for +counter = math.maxinteger - 2, math.maxinteger - @count do @loop end
   54+ for +counter = math.mininteger + 2, -math.huge, -1 do @loop end
-  54+ for +any in steps(@count), nil, nil, object(@count) do @loop end
+  54+ for +control in steps(@count), nil, nil, object(@count) do @loop end
+  55+ do global<const> *; log(@global, $any) end
+  55+ do global log, first; first = $any; log(first) end
+  55+ for +control in pairs(setmetatable({}, {__pairs = function() return steps(@count), nil, nil, object(1) end})) do @loop end
   51- try(setfenv(@function, setmetatable({first = @any}, {__index = getfenv(1)})))
   51- try(function(...) log(arg) end, @values)
 ]]

@@ -12,7 +12,7 @@ library.plain_sequence = [[
   {1, "x", 2}
 ]]
 -- Not for `table.sort`: how often it reads each element is not defined.
-library.sequence = "6* @plain_sequence\n53+ proxy(range(@count))"
+library.sequence = "6* @plain_sequence\n52+ proxy(range(@count))"
 library.wrong = "nil\ntrue\n{}\n\"text\"\n\"2\"\n2\nidentity\nio.stdout\n53+ 1.5\n53+ setmetatable({}, {__name = \"Thing\"})"
 library.comparison = [[
   function(a, b) return a > b end
@@ -27,8 +27,10 @@ library.substitute = [[
   string.upper
   @object
 ]]
-library.printable = "@string\n@integer\n@float_literal\n53+ @boolean\n53+ nil\n53+ object(1)"
-library.rounding = "floor\nceil\nabs\nsqrt\nsin\ncos\ntan\nasin\nacos\nexp\nlog\ndeg\nrad\nmodf\nfrexp\nlog10\ntanh"
+library.printable = "@string\n@integer\n@float_literal\n52+ @boolean\n52+ nil\n52+ object(1)"
+library.rounding = "floor\nceil\nabs\nsqrt\nsin\ncos\ntan\nasin\nacos\nexp\nlog\ndeg\nrad\nmodf\nfrexp\n54- log10\n54- tanh"
+library.bit_operation = "band\nbor\nbxor\nbtest\nbnot"
+library.bit_shift = "lshift\nrshift\narshift\nlrotate\nrrotate"
 library.base = "2\n8\n10\n16\n36\n37\n1"
 
 library.call = [[
@@ -51,7 +53,7 @@ library.call = [[
   3* string.format("<@float_format>", ?float_literal)
   3* string.format("@string_format%%", ?printable)
   ("@string_format @float_format"):format(?printable)
-  53+ string.format("%q", ?printable)
+  52+ string.format("%q", ?printable)
   53+ 2* string.pack("@pack_control@pack_integer@pack_control@pack_string", ?integer, ?string)
   53+ 2* repack("@pack_control@pack_integer@pack_control@pack_float@pack_integer", ?small, ?float_literal, ?integer)
   53+ 2* string.unpack("@pack_control@pack_integer@pack_string", ?subject, ?position)
@@ -67,15 +69,20 @@ library.call = [[
   table.concat(?sequence, ?string, ?small, ?small)
   table.concat(?sequence, ?string)
   2* after(@sequence, function(t) return table.insert(t, ?small, @number) end)
-  53+ after(@sequence, function(t) return table.insert(t, @values) end)
+  52+ after(@sequence, function(t) return table.insert(t, @values) end)
   2* after(@sequence, function(t) return table.remove(t, ?position) end)
   after(@sequence, function(t) return table.remove(t) end)
   after(@plain_sequence, function(t) return table.sort(t) end)
   2* after(@plain_sequence, function(t) return table.sort(t, ?comparison) end)
   53+ 2* after(@sequence, function(t) return table.move(t, ?small, ?small, ?position) end)
   53+ table.move(?sequence, ?small, ?small, ?small, ?sequence)
-  53+ table.pack(@values)
+  52+ table.pack(@values)
   unpack(?sequence, ?small, ?small)
+  52= 3* bit32.@bit_operation(?number, ?number)
+  52= 2* bit32.@bit_shift(?number, ?small * 11)
+  52= bit32.extract(?number, ?small * 5, ?count), bit32.replace(?number, ?number, ?small * 5, ?count)
+  52= table.maxn(?sequence), select(2, coroutine.running())
+  55+ table.create(?small, ?small)
   51- table.maxn(?sequence), table.getn(?sequence)
   51- table.foreachi(?sequence, log)
   4* math.@rounding(?number)
@@ -83,7 +90,7 @@ library.call = [[
   math.max(?number, ?number, ?number), math.min(?number)
   math.log(?number, ?base)
   math.atan(?number, ?number)
-  math.pow(?number, ?number), math.atan2(?number, ?number)
+  54- math.pow(?number, ?number), math.atan2(?number, ?number)
   math.ldexp(?number, ?small)
   53+ math.tointeger(?number), math.type(?number)
   53+ math.ult(?integer, ?number)
@@ -94,7 +101,7 @@ library.call = [[
   tostring(@any)
   select(?small, @values)
   rawget(?record, @key), rawequal(@values)
-  53+ rawlen(?sequence)
+  52+ rawlen(?sequence)
   next(?sequence, @missing_key)
   gather(ipairs(?sequence))
   getmetatable(setmetatable(?record, {__metatable = @any}))
@@ -108,9 +115,9 @@ library.call = [[
   compile(?string)
   os.date("!%Y-%m-%d %H:%M:%S %j %a", ?count or 0), os.time{year = 2000, month = ?small, day = ?small}
 ]]
-library.thread_literal = "coroutine.create(identity)\n53+ (coroutine.running())"
+library.thread_literal = "coroutine.create(identity)\n52+ (coroutine.running())"
 library.missing_key = '"absent"\n100'
 -- C leaves it open what 5.1 makes of a number that does not fit.
-library.format_integer = "?small\n1000\n53+ 2* ?integer\n53+ @float_literal"
+library.format_integer = "?small\n1000\n52+ 2* ?integer\n52+ @float_literal"
 
 return library

@@ -14,7 +14,8 @@ literals.count = words "1 2 2 3 3 4 5"
 literals.field = words "x y z x y name next size a_field_whose_name_is_too_long_to_be_a_short_string"
 literals.event = words [[
   __index __index __newindex __newindex __call __add __sub __mul __div __mod __pow __unm __eq __lt __le __concat
-  53+ __len __idiv __band __bor __bxor __shl __shr __bnot
+  52+ __len
+  53+ __idiv __band __bor __bxor __shl __shr __bnot
 ]]
 literals.arithmetic = words "+ + + - - * * / % % ^\n53+ // //"
 literals.whole_arithmetic = words "+ + - *\n53+ & | ~ << >>"
@@ -36,7 +37,7 @@ literals.float_literal = words [[
   0.1 1e-7 1e15 1e16 1e100 1e308 -1e308 5e-324 127.0 128.0 3.14159 123456.789 .25 2^31 2^53 2^63 -2^63 2^64
   9223372036854775808 math.huge -math.huge math.pi 1e309 (0/0) (1/0)
   0.0 0.0 -0.0
-  53+ 0x.8p1 0x1p-1074 0xA.8
+  52+ 0x.8p1 0x1p-1074 0xA.8
 ]]
 
 local numerals = choice.lines [[
@@ -88,6 +89,7 @@ local strings = choice.lines [=[
   "a_field_whose_name_is_too_long_to_be_a_short_string"
   "exactly forty bytes of text, no more: 40"
   53+ "\u{10FFFF}\x41\z  \u{7FF}"
+  52+ "\x41\z  \x7f"
   53+ "\xed\xa0\x80"
   53+ "\xc0\x80"
   53+ "\xf4\x90\x80\x80"
@@ -96,7 +98,7 @@ function literals.string_literal() return one_of(chance(15) and numerals or stri
 
 local pattern_class = words [=[
   a a b c l o . . %a %a %d %s %w %w %p %l %u %x %c %A %S %W %. %% %z [abc] [^a] [a-m] [%d%s] [^%w_] []] [a-] [%]] =
-  53+ %g \0
+  52+ %g \0
 ]=]
 local pattern_oddity = words "() () () %b() %bab %f[%w] %f[%W] %f[%z] %1 %1 %2 %0 ^ $ ( ) % [ [^ %b %f * -"
 local quantifier = words "* + + - ?"
@@ -121,7 +123,7 @@ local function modifiers()
 end
 for name, conversion in pairs {
   integer_format = words "d d i x X o u c",
-  float_format = words "f f g g e E G\n53+ a A",
+  float_format = words "f f g g e E G\n52+ a A",
   string_format = words "s s s s q q y F l",
 } do
   literals[name] = function() return "%" .. (chance(70) and modifiers() or "") .. conversion() end
