@@ -24,7 +24,7 @@ from driver.harness import BENCHES, BenchError, Harness, Library, Peer
 from driver.results import Results
 from driver.workloads import Workload
 
-ABIS = ("5.4", "5.3", "5.1")
+ABIS = ("5.4", "5.5", "5.3", "5.2", "5.1")
 SPEED_GROUPS = ("lua", "capi", "extra", "classic", "integers", "tools", "hosts")
 READINGS = ("pauses", "memory", "sizes")
 READING_RUNS = 2  # unless -n is given
@@ -76,7 +76,7 @@ def catalogue(harness: Harness, cases: Path) -> list[Workload]:
         *workloads.capi(harness),
         *workloads.programs("extra", BENCHES / "extra"),
         *workloads.programs("classic", BENCHES / "classic"),
-        *(workloads.programs("integers", BENCHES / "integers") if harness.abi != "5.1" else []),
+        *(workloads.programs("integers", BENCHES / "integers") if harness.abi >= "5.3" else []),
         *(Workload("tools", tool.name) for tool in tools.TOOLS),
         *hosts.speed(harness),
     ]

@@ -18,6 +18,15 @@ static inline void check(lua_State *L, int status) {
   if (status != 0) die(lua_tostring(L, -1));
 }
 
+/* A state on the host's own allocator. */
+static inline lua_State *new_state(lua_Alloc allocator, void *data) {
+#if LUA_VERSION_NUM >= 505
+  return lua_newstate(allocator, data, luaL_makeseed(NULL));
+#else
+  return lua_newstate(allocator, data);
+#endif
+}
+
 static inline lua_State *with_libs(lua_State *L) {
   if (!L) die("cannot create a state");
   luaL_openlibs(L);

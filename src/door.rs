@@ -25,7 +25,7 @@ pub mod chunks {
     pub use crate::compiler::compile;
     pub use crate::dialect::syntax::ChunkFormat;
     pub use crate::memory::{Memory, OutOfMemory};
-    pub use crate::number::{Number, Text};
+    pub use crate::number::Text;
 }
 
 /// A state as `luaL_newstate` makes it, or none if there is no memory.

@@ -7,7 +7,7 @@
  *   host file PATH         run a Lua file
  *   host sizes             bytes per state and per object
  *
- * The workloads need integers and continuations, so 5.1 has none of them.
+ * The workloads need integers and continuations, so 5.1 and 5.2 have none of them.
  * Every mode reports on stderr the library that it is running on.
  */
 #define _GNU_SOURCE
@@ -417,7 +417,7 @@ static Checksum new_state(lua_State *unused, long count) {
 static Checksum host_alloc(lua_State *unused, long count) {
   (void)unused;
   Quota quota = {0, 64 << 20};
-  lua_State *L = with_libs(lua_newstate(quota_alloc, &quota));
+  lua_State *L = with_libs(new_state(quota_alloc, &quota));
   Checksum sum = script(
       L,
       "local recent, hash = {}, 0xcbf29ce484222325\n"
@@ -490,14 +490,14 @@ static void print_sizes(void) {
       {"coroutine_suspended", "started(coroutine.create(body))"},
   };
   Quota quota = {0, SIZE_MAX};
-  lua_State *L = lua_newstate(quota_alloc, &quota);
+  lua_State *L = new_state(quota_alloc, &quota);
   printf("state_bare %zu\n", quota.used);
   with_libs(L);
   printf("state_with_libs %zu\n", quota.used);
   lua_close(L);
 
   for (size_t o = 0; o < LENGTH(objects); o++) {
-    L = with_libs(lua_newstate(quota_alloc, &quota));
+    L = with_libs(new_state(quota_alloc, &quota));
     const char *source = lua_pushfstring(
         L,
         "local keep, count = {}, ...\n"

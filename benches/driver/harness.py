@@ -94,6 +94,16 @@ def loaded_library(stderr: str) -> Path:
     raise BenchError("the host did not report its library")
 
 
+def reference_flags(abi: str) -> list[str]:
+    """What builds a program on the reference. That is Debian's, but for 5.5 conda-forge's."""
+    if abi != "5.5":
+        return shlex.split(must_succeed(["pkg-config", "--cflags", "--libs", f"lua{abi}"]).stdout)
+    prefix = must_succeed([str(BENCHES.parent / "tests/wider/reference-5.5.sh")]).stdout.strip()
+    # Unlike the older kind of search path, this one gives way to `LD_LIBRARY_PATH`.
+    search_path = f"-Wl,--enable-new-dtags,-rpath,{prefix}/lib"
+    return [f"-I{prefix}/include", f"-L{prefix}/lib", "-llua", search_path]
+
+
 class Harness:
     """Builds the C programs in `directory` and takes samples with them."""
 
@@ -107,8 +117,7 @@ class Harness:
 
         compiler = shlex.split(os.environ.get("CC", "cc"))
         self.cc = [*compiler, "-std=c11", "-O2", "-Wall", "-Wextra"]
-        lua = must_succeed(["pkg-config", "--cflags", "--libs", f"lua{abi}"]).stdout
-        self.lua_flags = [*shlex.split(lua), "-ldl"]
+        self.lua_flags = [*reference_flags(abi), "-ldl"]
         self.host = self._build("capi/host.c", self.lua_flags)
         self.probe = self._build("probe.c", self.lua_flags)
         self.embedder = self._build("embedder.c", self.lua_flags)

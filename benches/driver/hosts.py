@@ -42,7 +42,7 @@ def speed(harness: Harness) -> list[Workload]:
 
 def pauses(harness: Harness) -> list[Workload]:
     file = BENCHES / "pauses.lua"
-    suffixes = {"incremental": "", **({"generational": "_gen"} if harness.abi == "5.4" else {})}
+    suffixes = {"incremental": "", **({"generational": "_gen"} if harness.abi >= "5.4" else {})}
     return [
         Workload(
             "pauses", name + suffix, command=(harness.embedder, "frames", str(file), name, mode)

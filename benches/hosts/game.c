@@ -184,7 +184,11 @@ static double play(lua_State *L, const char *script) {
       lua_pushnumber(L, 0.25);
       check(L, lua_pcall(L, 2, 0, 0));
     }
+#if LUA_VERSION_NUM >= 505
+    lua_gc(L, LUA_GCSTEP, (size_t)STEP_KIB * 1024);
+#else
     lua_gc(L, LUA_GCSTEP, STEP_KIB);
+#endif
   }
   double sum = 0;
   for (int i = 0; i < ENTITIES; i++) sum += entities[i].position.x + entities[i].health;
@@ -196,7 +200,7 @@ int main(int argc, char **argv) {
   if (argc != 3 || (strcmp(argv[1], "run") != 0 && strcmp(argv[1], "heap") != 0))
     die("usage: game run SCRIPT | heap SCRIPT");
   Ledger ledger = {0, 0};
-  lua_State *L = with_libs(lua_newstate(counting_alloc, &ledger));
+  lua_State *L = with_libs(new_state(counting_alloc, &ledger));
   bind_types(L);
   double checksum = play(L, argv[2]);
   lua_close(L);

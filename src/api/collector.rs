@@ -159,10 +159,8 @@ impl Lua {
             Parameter::LeastMajorYield => exchange(&settings.least_major_yield, value),
             Parameter::MajorMultiplier => exchange(&settings.major_multiplier, value),
             Parameter::MajorThreshold => {
-                100 + exchange(
-                    &settings.major_multiplier,
-                    value.map(|value| value.saturating_sub(100)),
-                )
+                exchange(&settings.major_multiplier, value.map(|value| value.saturating_sub(100)));
+                exchange(&settings.major_threshold, value)
             }
             Parameter::Pause => exchange(&settings.pause, value),
             Parameter::StepMultiplier => {
@@ -182,6 +180,17 @@ impl Lua {
         if heap.settings.mode() == Mode::Incremental {
             heap.settings.is_stepped_by_hand.set(true);
         }
+        if let Some(credit) = DIALECT.runtime.pacing.credit_per_request {
+            if self.shared().is_collector_stopped.get() {
+                heap.restart_pace();
+            }
+            heap.pretend_to_allocate(bytes - credit as isize);
+            return self.collect_step(if heap.memory.credit() < 0 {
+                Occasion::Debt
+            } else {
+                Occasion::Request
+            });
+        }
         heap.pretend_to_allocate(bytes);
         if let BasicStep::Only(_) = DIALECT.runtime.pacing.basic_step {
             while !self.collect_step(Occasion::Request)? {
@@ -190,7 +199,7 @@ impl Lua {
                 }
             }
             Ok(true)
-        } else if bytes == 0 || before(Lua53) && heap.memory.credit() >= 0 {
+        } else if bytes == 0 {
             self.collect_step(Occasion::Request)
         } else {
             Ok(heap.memory.credit() < 0 && self.collect_step(Occasion::Debt)?)

@@ -26,6 +26,9 @@ pub struct Pacing {
     pub credit_while_stopped: usize,
     /// A step that the host asks for also pays for what was allocated while the collector was stopped.
     pub owes_while_stopped: bool,
+    /// A step that the host asks for brings so many bytes of credit, and does the less work the more
+    /// credit there is, down to one object. Otherwise credit is no reason to do less than a basic step.
+    pub credit_per_request: Option<usize>,
     /// What waits for a finalizer counts as live when the next cycle is planned.
     pub counts_due_objects: bool,
     /// Finalizers are called beside the sweep. Otherwise they have steps of their own after it.
@@ -69,6 +72,8 @@ pub struct Prices {
     /// A place for a value: in an array part, a stack, a native closure or a prototype.
     pub slot: usize,
     pub node: usize,
+    /// The hash part of a table that has none.
+    pub no_nodes: usize,
     pub closure: usize,
     pub upvalue: usize,
     pub userdata: usize,
@@ -96,7 +101,7 @@ pub const LUA_5_5: Pacing = Pacing {
     credit_while_stopped: 20_000,
     owes_while_stopped: false,
     pays_for_atomic_step: false,
-    prices: Prices { sweep_batch: 20, finalizer: 10, ..LUA_5_4.prices },
+    prices: Prices { no_nodes: 2, sweep_batch: 20, finalizer: 10, ..LUA_5_4.prices },
     ..LUA_5_4
 };
 
@@ -114,6 +119,7 @@ pub const LUA_5_4: Pacing = Pacing {
     starts_in_debt: false,
     credit_while_stopped: 2000,
     owes_while_stopped: true,
+    credit_per_request: None,
     counts_due_objects: true,
     finalizes_while_sweeping: false,
     pays_for_atomic_step: true,
@@ -123,6 +129,7 @@ pub const LUA_5_4: Pacing = Pacing {
         table: 1,
         slot: 1,
         node: 2,
+        no_nodes: 0,
         closure: 1,
         upvalue: 1,
         userdata: 1,
@@ -156,6 +163,7 @@ pub const LUA_5_3: Pacing = Pacing {
         table: 56,
         slot: 16,
         node: 32,
+        no_nodes: 0,
         closure: 32,
         upvalue: 8,
         userdata: 0,
@@ -172,8 +180,10 @@ pub const LUA_5_3: Pacing = Pacing {
 };
 
 pub const LUA_5_2: Pacing = Pacing {
+    credit_per_request: Some(2400),
+    sweeps_string_buckets: true,
     sweeps_upvalues: true,
-    prices: Prices { node: 40, finalizer: 600, ..LUA_5_3.prices },
+    prices: Prices { node: 40, no_nodes: 40, finalizer: 600, ..LUA_5_3.prices },
     ..LUA_5_3
 };
 

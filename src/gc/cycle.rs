@@ -146,7 +146,7 @@ impl Heap {
         } else {
             0
         };
-        self.schedule_step(debt, budget.work.min(0).unsigned_abs());
+        self.schedule_step(debt, budget.work.min(0).unsigned_abs() + budget.prepaid);
         Some(Step { finalizers, has_ended_cycle: self.end_cycle_if_finalized(false) })
     }
 

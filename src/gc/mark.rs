@@ -252,7 +252,7 @@ impl Heap {
         }
         self.mark_array(table, 0..array_size);
         if table.nodes().is_none() {
-            return PRICES.table + PRICES.slot * array_size;
+            return PRICES.table + PRICES.slot * array_size + PRICES.no_nodes;
         }
         self.mark_nodes(nodes);
         PRICES.table + PRICES.slot * array_size + PRICES.node * nodes.len()

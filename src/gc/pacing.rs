@@ -43,6 +43,8 @@ pub struct Settings {
     pub minor_multiplier: Cell<u32>,
     /// The percentage by which the old objects grow between major collections.
     pub major_multiplier: Cell<u32>,
+    /// That as 5.2 reads it back: the percentage of their size that they reach.
+    pub major_threshold: Cell<u32>,
     /// Young collections follow a major one that has freed this percentage of that growth.
     pub least_major_yield: Cell<u32>,
     /// The host has asked for an incremental step.
@@ -78,6 +80,8 @@ pub(super) struct Accounts {
 pub(super) struct Budget {
     /// The work that is left. It goes below zero by as much as the last piece was too large.
     pub work: isize,
+    /// The credit that the step leaves untouched, as work.
+    pub prepaid: usize,
     /// If the work runs out inside a large table, the step goes on with this many of its values. The
     /// reference finishes the table, and a host that counts steps relies on most of that.
     pub longest_stride: usize,
@@ -133,6 +137,7 @@ impl Settings {
             step_bytes: PACING.default_step_bytes.into(),
             minor_multiplier: 20.into(),
             major_multiplier: PACING.default_major_growth.into(),
+            major_threshold: (100 + PACING.default_major_growth).into(),
             least_major_yield: 50.into(),
             is_stepped_by_hand: false.into(),
         }
@@ -307,6 +312,7 @@ impl Heap {
             let values = (OWN_STEP_BYTES + self.debt_to_pay()).saturating_mul(OWN_VALUES_PER_BYTE);
             return Budget {
                 work: signed(values.saturating_mul(PRICES.slot)),
+                prepaid: 0,
                 longest_stride: 0,
                 for_resurrection: 0,
                 sweep_prices: OWN_SWEEP_PRICES,
@@ -326,9 +332,14 @@ impl Heap {
             Occasion::Debt => settings.multiplier().div_ceil(PACING.default_multiplier as usize),
             Occasion::Request => 1,
         };
-        let work = settings.basic_work().saturating_add(owed);
+        let credit =
+            PACING.credit_per_request.map_or(0, |_| self.memory.credit().max(0).unsigned_abs());
+        let (due, paid) =
+            (settings.basic_work().saturating_add(owed), settings.work_bought_by(credit));
+        let work = due.saturating_sub(paid);
         Budget {
             work: signed(work),
+            prepaid: paid.saturating_sub(due),
             // That takes about as long as a sweep with the same budget.
             for_resurrection: signed((work / PRICES.swept_object).saturating_mul(4 * PRICES.node)),
             longest_stride: short_pauses.saturating_mul(SHORT_PAUSE / PRICES.slot),

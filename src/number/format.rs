@@ -13,6 +13,8 @@ use crate::text::Message;
 /// Room for any float with a width and a precision of up to 99.
 pub const FLOAT_ROOM: usize = 420;
 
+const USUAL_DIGITS: u8 = if before(Lua55) { 14 } else { 15 };
+
 /// A number as `tostring` shows it.
 pub struct Text {
     bytes: [u8; 39],
@@ -24,7 +26,9 @@ impl Text {
     pub fn of(number: Number) -> Self {
         match number {
             Number::Integer(integer) => Self::of_integer(integer),
-            Number::Float(float) => Self::of_float(float, DIALECT.has_integers),
+            Number::Float(float) => {
+                Self::of_float(float, exact_digits(float), DIALECT.has_integers)
+            }
         }
     }
 
@@ -32,8 +36,13 @@ impl Text {
     pub fn without_float_mark(number: Number) -> Self {
         match number {
             Number::Integer(integer) => Self::of_integer(integer),
-            Number::Float(float) => Self::of_float(float, false),
+            Number::Float(float) => Self::of_float(float, exact_digits(float), false),
         }
+    }
+
+    /// As [`Text::of`], but with the usual digits even if those do not read back as `float`.
+    pub fn rounded(float: f64) -> Self {
+        Self::of_float(float, USUAL_DIGITS, DIALECT.has_integers)
     }
 
     #[inline]
@@ -49,15 +58,9 @@ impl Text {
         Self { length: out.length as u8, bytes }
     }
 
-    fn of_float(float: f64, mark_integral: bool) -> Self {
+    fn of_float(float: f64, digits: u8, mark_integral: bool) -> Self {
         let mut bytes = [0; 39];
-        let digits = if before(Lua55) {
-            14
-        } else if reads_back(float, 15) {
-            15
-        } else {
-            17
-        };
+
         let mut length = format_general(&mut bytes, float, digits);
         let looks_integral = |byte: &u8| matches!(byte, b'-' | b'0'..=b'9');
         if mark_integral && bytes[..length].iter().all(looks_integral) {
@@ -73,14 +76,20 @@ fn format_general(out: &mut [u8], value: f64, digits: u8) -> usize {
     format_float(out, value, layout, Notation::General, false)
 }
 
-/// Whether so many digits, at most 15, tell `value` from all other floats.
-fn reads_back(value: f64, digits: u8) -> bool {
-    if let Some((digits, places)) = significant(value.abs(), digits.into()) {
+/// How many digits `tostring` shows. Since 5.5 its text reads back as the same float.
+#[inline(always)]
+fn exact_digits(value: f64) -> u8 {
+    if before(Lua55) || reads_back(value) { USUAL_DIGITS } else { 17 }
+}
+
+/// Whether the usual digits tell `value` from all other floats.
+fn reads_back(value: f64) -> bool {
+    if let Some((digits, places)) = significant(value.abs(), USUAL_DIGITS.into()) {
         // Both operands are exact, so the quotient is what reading the text gives.
         return digits as f64 / POWERS_OF_TEN[places as usize] as f64 == value.abs();
     }
     let mut text = [0; 39];
-    let length = format_general(&mut text, value, digits);
+    let length = format_general(&mut text, value, USUAL_DIGITS);
     super::parse(&text[..length]).map(Number::to_float) == Some(value)
 }
 

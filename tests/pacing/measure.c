@@ -74,7 +74,11 @@ static void define(const char *metatable, lua_CFunction finalizer) {
 }
 
 static void open_heap(int shape, int has_own_allocator) {
+#if LUA_VERSION_NUM >= 505
+  L = has_own_allocator ? lua_newstate(allocate, NULL, 0) : luaL_newstate();
+#else
   L = has_own_allocator ? lua_newstate(allocate, NULL) : luaL_newstate();
+#endif
   luaL_openlibs(L);
   define("resource", release);
   define("sentinel", end_cycle);
@@ -97,7 +101,12 @@ static void close_heap(void) {
 }
 
 static void configure(int pause, int multiplier, int step_size) {
-#if LUA_VERSION_NUM >= 504
+#if LUA_VERSION_NUM >= 505
+  lua_gc(L, LUA_GCINC);
+  lua_gc(L, LUA_GCPARAM, LUA_GCPPAUSE, pause);
+  lua_gc(L, LUA_GCPARAM, LUA_GCPSTEPMUL, multiplier);
+  lua_gc(L, LUA_GCPARAM, LUA_GCPSTEPSIZE, 1 << step_size);
+#elif LUA_VERSION_NUM == 504
   lua_gc(L, LUA_GCINC, pause, multiplier, step_size);
 #else
   (void)step_size;
@@ -105,6 +114,14 @@ static void configure(int pause, int multiplier, int step_size) {
   lua_gc(L, LUA_GCSETSTEPMUL, multiplier);
 #endif
   lua_gc(L, LUA_GCCOLLECT, 0);
+}
+
+static int step(int size) {
+#if LUA_VERSION_NUM >= 505
+  return lua_gc(L, LUA_GCSTEP, (size_t)size * 1024);
+#else
+  return lua_gc(L, LUA_GCSTEP, size);
+#endif
 }
 
 /* Makes a table, which counts as 128 bytes whatever it takes. */
@@ -121,7 +138,7 @@ static double cycles_to_a_megabyte(int frame_kilobytes) {
   int first_cycles = 0;
   for (cycles = 0; !first || cycles < first_cycles + MEASURED;) {
     make_garbage();
-    if (++tables % TABLES_IN_A_FRAME == 0 && frame_kilobytes >= 0) lua_gc(L, LUA_GCSTEP, frame_kilobytes);
+    if (++tables % TABLES_IN_A_FRAME == 0 && frame_kilobytes >= 0) step(frame_kilobytes);
     if (!first && cycles) first = tables, first_cycles = cycles;
   }
   return (double)(cycles - first_cycles) * TABLES_IN_A_MEGABYTE / (tables - first);
@@ -129,7 +146,7 @@ static double cycles_to_a_megabyte(int frame_kilobytes) {
 
 static int steps_to_a_cycle(int size) {
   int steps = 1;
-  while (!lua_gc(L, LUA_GCSTEP, size)) steps++;
+  while (!step(size)) steps++;
   return steps;
 }
 
@@ -156,6 +173,10 @@ static void measure_generational(void) {
   static const int minors[] = {5, 20, 50, 100}, majors[] = {52, 100, 400};
   for (int minor = 0; minor < LENGTH(minors); minor++) {
     for (int major = 0; major < LENGTH(majors); major++) {
+#if LUA_VERSION_NUM >= 505
+      lua_gc(L, LUA_GCPARAM, LUA_GCPMINORMUL, minors[minor]);
+      lua_gc(L, LUA_GCPARAM, LUA_GCPMINORMAJOR, majors[major]);
+#endif
       lua_gc(L, LUA_GCGEN, minors[minor], majors[major]);
       lua_gc(L, LUA_GCCOLLECT);
       printf("%s, minor %d, major %d: cycles\t%g\n", heap_name, minors[minor], majors[major], cycles_to_a_megabyte(-1));

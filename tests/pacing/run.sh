@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs measure.c on the reference and on LIBDIR's liblua, and shows the counts that differ by more than
-# a factor of two. REFERENCE names the directory of another reference.
+# a factor of two. REFERENCE names the directory of another reference, and HEADERS that of its headers.
 set -euo pipefail
 
 if [ $# -lt 2 ]; then
@@ -17,7 +17,10 @@ trap 'rm -rf "$work"' EXIT
 for directory in "$reference" "$candidate"; do
   [ -f "$directory/liblua$abi.so.0" ] || { echo "no liblua$abi.so.0 in $directory" >&2 && exit 2; }
 done
-"${CC:-cc}" -O2 -Wall -I"/usr/include/lua$abi" "$(dirname "$0")/measure.c" -o "$work/measure" "-l:liblua$abi.so.0"
+# Debian has no 5.5.
+linked=$([ "$abi" = 5.5 ] && echo "$reference" || echo "/usr/lib/$(cc -print-multiarch)")
+"${CC:-cc}" -O2 -Wall -I"${HEADERS:-/usr/include/lua$abi}" "$(dirname "$0")/measure.c" -o "$work/measure" \
+  -L"$linked" "-l:liblua$abi.so.0"
 
 # The loader warns that conda-forge's library has no symbol versions.
 LD_LIBRARY_PATH=$reference timeout 120 "$work/measure" "${@:3}" >"$work/reference" 2>/dev/null &

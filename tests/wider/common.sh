@@ -4,7 +4,7 @@
 project=$PWD
 work=$project/target/wider
 prefix=$work/prefix
-read -ra abis <<<"${ABIS:-5.4 5.3 5.1}"
+read -ra abis <<<"${ABIS:-5.4 5.3 5.1 5.5 5.2}"
 
 # Consumers are built outside the checkout.
 outside=$(mktemp -d)

@@ -5,13 +5,14 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 # shellcheck source=tests/wider/common.sh
 . tests/wider/common.sh
+# shellcheck source=tests/wider/references.sh
+. tests/wider/references.sh
 # shellcheck source=tests/wider/consumers.sh
 . tests/wider/consumers.sh
 # shellcheck source=tests/wider/chunks.sh
 . tests/wider/chunks.sh
 
 every_check=(reference chunks contract differential pacing hosts memory consumers fetch packages aarch64)
-system=/usr/lib/$(cc -print-multiarch)
 
 install_perigee() {
   quietly cmake -S . -B "$work/build" -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="$prefix" \
@@ -22,21 +23,31 @@ install_perigee() {
 
 exported() { nm -D --defined-only "$1" | awk '$2 != "A" { print $3 }' | sort; }
 
-# cases_built_for_debian ABI FILTER...: the C and Lua cases, built with Debian's headers and library.
-cases_built_for_debian() {
-  PERIGEE_TEST_HEADERS=/usr/include/lua$1 PERIGEE_TEST_LINK_LIBDIR=$system PERIGEE_TEST_SECONDS=20 \
+# cases_built_for_reference ABI FILTER...: the C and Lua cases, built with the reference's headers and library.
+cases_built_for_reference() {
+  PERIGEE_TEST_HEADERS=$(reference_headers "$1") PERIGEE_TEST_LINK_LIBDIR=$(reference_libraries "$1") PERIGEE_TEST_SECONDS=20 \
     cargo_test "$1" --test contract -- --include-ignored "${@:2}"
 }
 
-# Our tests expect what Debian's Lua does, and our headers and exports are Debian's.
+# Our tests expect what the reference does, and our headers and exports are the reference's.
 check_reference() {
-  local additions
+  local additions libraries
   local -x PERIGEE_JIT=1 # The reference needs no second run.
   for abi in "${abis[@]}"; do
     cargo_test "$abi" --test headers -- --ignored
-    PERIGEE_TEST_REFERENCE=1 PERIGEE_TEST_LUA=lua$abi cargo_test "$abi" --test scripts
-    PERIGEE_TEST_LIBDIR=$system cargo_test "$abi" --test samples -- --include-ignored --skip sandbox
-    PERIGEE_TEST_LIBDIR=$system cases_built_for_debian "$abi" /api/
+    PERIGEE_TEST_REFERENCE=1 PERIGEE_TEST_LUA=$(reference_command lua "$abi") cargo_test "$abi" --test scripts
+    libraries=$(reference_libraries "$abi")
+    PERIGEE_TEST_LIBDIR=$libraries cargo_test "$abi" --test samples -- --include-ignored --skip sandbox
+    PERIGEE_TEST_LIBDIR=$libraries cases_built_for_reference "$abi" /api/
+    ! readelf -d "$prefix/lib/liblua$abi.so.0" | grep NEEDED | grep -v 'lib[cm]\.so\|ld-linux' ||
+      fail "liblua$abi needs more than libc and libm"
+    if [ "$abi" = 5.5 ]; then
+      # Upstream's build has no symbol versions, and no C++ flavour.
+      diff <(exported "$libraries/liblua5.5.so.0" | grep '^lua' | sed 's/$/@@LUA_5.5/' | sort) \
+        <(exported "$prefix/lib/liblua5.5.so.0" | grep -v @PERIGEE_) ||
+        fail "liblua5.5 does not export what upstream's does"
+      continue
+    fi
     for flavour in "" -c++; do
       # Debian's 5.4.4 predates lua_closethread, and C++ gave its 5.1 a private lua_ident.
       additions='@PERIGEE_[123]$\|^lua_closethread@'
@@ -45,38 +56,27 @@ check_reference() {
         <(exported "$prefix/lib/liblua$abi$flavour.so.0" | grep -v "$additions") ||
         fail "liblua$abi$flavour does not export what Debian's does"
     done
-    ! readelf -d "$prefix/lib/liblua$abi.so.0" | grep NEEDED | grep -v 'lib[cm]\.so\|ld-linux' ||
-      fail "liblua$abi needs more than libc and libm"
   done
 }
 
-# Binaries built for Debian's library, run on the installed one.
+# Binaries built for the reference, run on the installed one.
 check_contract() {
   for abi in "${abis[@]}"; do
-    PERIGEE_TEST_LIBDIR=$prefix/lib cases_built_for_debian "$abi" --skip /guards/
+    PERIGEE_TEST_LIBDIR=$prefix/lib cases_built_for_reference "$abi" --skip /guards/
     PERIGEE_TEST_LIBDIR=$prefix/lib PERIGEE_TEST_HEADERS=$prefix/include/lua$abi PERIGEE_TEST_SECONDS=120 \
       cargo_test "$abi" --test contract /guards/
   done
 }
 
-# Debian 12 has 5.4.4, whose faults would show as differences, so 5.4.8 comes from conda-forge.
-reference_for() {
-  local newest=$work/lua-5.4.8
-  [ "$1" = 5.4 ] || { echo "$system" && return; }
-  [ -d "$newest" ] || quietly micromamba create -y -p "$newest" -c conda-forge --no-deps lua=5.4.8 >&2
-  ln -sf liblua.so.5.4 "$newest/lib/liblua5.4.so.0"
-  echo "$newest/lib"
-}
-
 check_differential() {
   for abi in "${abis[@]}"; do
-    REFERENCE=$(reference_for "$abi") tests/differential/run.sh "$prefix/lib" "$abi" "${FIRST_SEED:-1}" "${SEEDS:-500}"
+    REFERENCE=$(newest_libraries "$abi") tests/differential/run.sh "$prefix/lib" "$abi" "${FIRST_SEED:-1}" "${SEEDS:-500}"
   done
 }
 
 check_pacing() {
   for abi in "${abis[@]}"; do
-    REFERENCE=$(reference_for "$abi") tests/pacing/run.sh "$prefix/lib" "$abi"
+    HEADERS=$(reference_headers "$abi") REFERENCE=$(newest_libraries "$abi") tests/pacing/run.sh "$prefix/lib" "$abi"
   done
 }
 
@@ -95,6 +95,7 @@ check_memory() {
   local valgrind='valgrind -q --error-exitcode=99 --leak-check=full'
   local -x PERIGEE_JIT=eager
   for abi in "${abis[@]}"; do
+    [ "$abi" != 5.2 ] || continue # It manages no memory in a way of its own.
     PERIGEE_PAGES=0 PERIGEE_TEST_RUNNER=$valgrind PERIGEE_TEST_LIBDIR=$prefix/lib \
       cargo_test "$abi" --test samples -- --include-ignored
     # error_classes forks thousands of children, which end in the panic function with the state open.

@@ -6,6 +6,7 @@ use core::ops::Range;
 use crate::api::{Lua, Result, Status};
 use crate::bytecode::{ReadFailure, Source};
 use crate::chunk;
+use crate::dialect::{Lua55, before};
 use crate::sys::errno::Errno;
 use crate::sys::file::File;
 
@@ -95,8 +96,9 @@ impl Lua {
         let name_slot = self.top();
         let fail = |action: &str, errno: Errno| {
             self.truncate(name_slot);
-            self.push_message(("cannot ", action, " ", &name[1..], ": ", errno))
-                .map(|_| Status::File)
+            // 5.5 does not say why it could not read.
+            let reason = (before(Lua55) || action == "open").then_some((": ", errno));
+            self.push_message(("cannot ", action, " ", &name[1..], reason)).map(|_| Status::File)
         };
         let status = match path.map_or(Ok(File::standard_input()), |path| File::open(path, c"r")) {
             Err(errno) => fail("open", errno)?,

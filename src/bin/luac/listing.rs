@@ -1,7 +1,7 @@
 //! The outline of a listing: headings, constants, locals and upvalues.
 
 use lua::door::chunks::ChunkFormat::{Lua51, Lua54};
-use lua::door::chunks::{Chunk, Constant, Function, Number, SIGNATURE, StringId, StringPool, Text};
+use lua::door::chunks::{Chunk, Constant, Function, SIGNATURE, StringId, StringPool, Text};
 use lua::door::{File, Message, until_zero};
 
 use crate::{FORMAT, Fatal, legacy_rows, rows, to_bytes};
@@ -95,7 +95,7 @@ impl<'a> Listed<'a, '_> {
             Some(Constant::Nil) => b"nil".to_vec(),
             Some(Constant::Boolean(value)) => value.to_string().into_bytes(),
             Some(&Constant::Integer(value)) => to_bytes(value),
-            Some(&Constant::Float(value)) => Text::of(Number::Float(value)).as_bytes().to_vec(),
+            Some(&Constant::Float(value)) => Text::rounded(value).as_bytes().to_vec(),
             Some(&Constant::String(id)) => quoted(self.strings.get(id)),
         }
     }

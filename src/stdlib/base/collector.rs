@@ -38,6 +38,10 @@ const ACTIONS: [(&str, Action, bool); 12] = [
 
 fn request_for(lua: Lua, action: Action) -> Result<Request> {
     let number = |argument| lua.opt_int(argument, 0);
+    // Before 5.4 every option takes a number.
+    if before(Lua54) {
+        number(2)?;
+    }
     Ok(match action {
         Action::Stop => Request::Stop,
         Action::Restart => Request::Restart,

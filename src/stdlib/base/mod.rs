@@ -98,7 +98,9 @@ pub fn open(mut lua: Lua) -> Result<Returns> {
 
 /// `assert(v [, message])`
 fn assert(lua: Lua) -> Result<Returns> {
-    if lua.check_any(1)?.is_truthy() {
+    // 5.2 takes no argument for a false one.
+    let condition = if DIALECT.version == Lua52 { lua.get(1) } else { lua.check_any(1)? };
+    if condition.is_truthy() {
         return Ok(Returns(lua.top() as usize));
     }
     // Before 5.3 the message must be text.
