@@ -26,7 +26,9 @@ fn shell(script: &str) -> String {
     run(command.arg("-c").arg(format!("exec 2>&1; {script}; true"))).unwrap()
 }
 
-const ALL: &str = "5.4 5.3 5.1";
+const ALL: &str = "5.5 5.4 5.3 5.2 5.1";
+const BEFORE_5_5: &str = "5.4 5.3 5.2 5.1";
+const SINCE_5_2: &str = "5.5 5.4 5.3 5.2";
 
 #[rstest]
 #[case::statements_in_order(ALL, "lua -e 'x = 1' '-ex = x + 1' -e 'print(x)'", "2\n")]
@@ -35,18 +37,20 @@ const ALL: &str = "5.4 5.3 5.1";
 #[case::standard_input_by_default(ALL, "echo 'print(1)' | lua", "1\n")]
 #[case::no_standard_input_after_a_statement(ALL, "echo 'print(1)' | lua -e 'print(2)'", "2\n")]
 #[case::module(ALL, "lua -lmod-v2 -e 'print(package.loaded[\"mod-v2\"])'", "loading\nmodule\n")]
-#[case::module_without_its_suffix("5.4", "lua -l mod-v2 -e 'print(mod)'", "loading\nmodule\n")]
-#[case::module_under_another_name("5.4", "lua -l m=math -e 'print(m == math)'", "true\n")]
+#[case::module_without_its_suffix("5.5 5.4", "lua -l mod-v2 -e 'print(mod)'", "loading\nmodule\n")]
+#[case::module_under_another_name("5.5 5.4", "lua -l m=math -e 'print(m == math)'", "true\n")]
 #[case::init_code(ALL, "LUA_INIT='x = 5' lua -e 'print(x)'", "5\n")]
 #[case::init_file(ALL, "LUA_INIT=@mod-v2.lua lua -e ' '", "loading\n")]
 #[case::versioned_init("5.4", "LUA_INIT='x = 1' LUA_INIT_5_4='x = 2' lua -e 'print(x)'", "2\n")]
+#[case::init_in_5_5("5.5", "LUA_INIT='x = 1' LUA_INIT_5_5='x = 2' lua -e 'print(x)'", "2\n")]
+#[case::init_in_5_2("5.2", "LUA_INIT='x = 1' LUA_INIT_5_2='x = 2' lua -e 'print(x)'", "2\n")]
 #[case::no_environment(
-    "5.4 5.3",
+    SINCE_5_2,
     "LUA_INIT='x = 1' LUA_PATH=p lua -E -e 'print(x, #package.path > 1)'",
     "nil\ttrue\n"
 )]
-#[case::warnings("5.4", "lua -e 'warn \"a\"' -W -e 'warn \"b\"'", "Lua warning: b\n")]
-#[case::generational("5.4", "lua -e 'print(collectgarbage \"incremental\")'", "generational\n")]
+#[case::warnings("5.5 5.4", "lua -e 'warn \"a\"' -W -e 'warn \"b\"'", "Lua warning: b\n")]
+#[case::generational("5.5 5.4", "lua -e 'print(collectgarbage \"incremental\")'", "generational\n")]
 #[case::exit_status(
     ALL,
     "lua -e 'os.exit(3)'; echo $?; lua -e 'error()' 2>/dev/null; echo $?",
@@ -54,30 +58,56 @@ const ALL: &str = "5.4 5.3 5.1";
 )]
 #[case::missing_script(ALL, "lua absent", "lua: cannot open absent: No such file or directory\n")]
 #[case::traceback(
-    ALL,
+    BEFORE_5_5,
     "lua -e 'error \"x\"' 2>&1 | head -n 3",
     "lua: (command line):1: x\nstack traceback:\n\t[C]: in function 'error'\n"
 )]
+#[case::traceback_in_5_5(
+    "5.5",
+    "lua -e 'error \"x\"' 2>&1 | head -n 3",
+    "lua: (command line):1: x\nstack traceback:\n\t[C]: in global 'error'\n"
+)]
+#[case::error_object_in_5_2("5.2", "lua -e 'error {}'", "lua: (no error message)\n")]
+#[case::error_object_with_text(
+    SINCE_5_2,
+    "lua -e 'error(setmetatable({}, {__tostring = function() return \"text\" end}))'",
+    "lua: text\n"
+)]
 #[case::error_object(
-    "5.4 5.3",
+    "5.5 5.4 5.3",
     "lua -e 'error {}' 2>&1 | head -n 1",
     "lua: (error object is a table value)\n"
 )]
 #[case::error_object_in_5_1("5.1", "lua -e 'error {}'", "lua: (error object is not a string)\n")]
 #[case::bad_option(
-    "5.4 5.3",
+    SINCE_5_2,
     "lua -vx 2>&1 | head -n 2",
     "lua: unrecognized option '-vx'\nusage: lua [options] [script [args]]\n"
 )]
-#[case::missing_argument("5.4 5.3", "lua -l -v 2>&1 | head -n 1", "lua: '-l' needs argument\n")]
+#[case::missing_argument(SINCE_5_2, "lua -l -v 2>&1 | head -n 1", "lua: '-l' needs argument\n")]
 #[case::usage_in_5_1("5.1", "lua -E 2>&1 | head -n 1", "usage: lua [options] [script [args]].\n")]
 #[case::prompt(
-    ALL,
+    BEFORE_5_5,
     "printf 'x =\\n4\\n=x, nil\\n' | lua -i 2>&1 | tail -n +2",
     "> x =\n>> 4\n> =x, nil\n4\tnil\n> \n"
 )]
+#[case::prompt_in_5_5(
+    "5.5",
+    "printf 'x =\\n4\\nx, nil\\n=x\\n' | lua -i 2>&1 | tail -n +2",
+    "> x =\n>> 4\n> x, nil\n4\tnil\n> =x\nstdin:1: unexpected symbol near '='\n> \n"
+)]
+#[case::prompt_local(
+    "5.5",
+    "echo 'local x' | lua -i 2>&1 | tail -n +3",
+    "warning: locals do not survive across lines in interactive mode\n> \n"
+)]
+#[case::no_prompt_expression(
+    "5.2 5.1",
+    "echo '1 + 1' | lua -i 2>&1 | tail -n +3",
+    "stdin:1: unexpected symbol near '1'\n> \n"
+)]
 #[case::prompt_expression(
-    "5.4 5.3",
+    "5.5 5.4 5.3",
     "echo '1 + 1' | lua -e '_PROMPT = \"? \"' -i | tail -n +2",
     "? 1 + 1\n2\n? \n"
 )]
@@ -87,7 +117,7 @@ const ALL: &str = "5.4 5.3 5.1";
     "stdin:1: unexpected symbol near ')'\n> \n"
 )]
 #[case::closing_runs_finalizers(
-    "5.4 5.3",
+    SINCE_5_2,
     "lua -e 'x = setmetatable({}, {__gc = function() print(1) end})'",
     "1\n"
 )]

@@ -11,7 +11,7 @@ use support::{
     Outcome, compile, jit_settings, names_this_abi, project, read, run, scratch, under_test,
 };
 
-const EVERY_ABI: &str = "5.4 5.3 5.1";
+const EVERY_ABI: &str = "5.5 5.4 5.3 5.2 5.1";
 
 /// Builds a sample's `program`, and whatever else it needs in the same directory.
 type Recipe = fn(library: &Library, sources: &Path, program: &Path) -> Outcome;
@@ -23,7 +23,7 @@ const SAMPLES: [(&str, &str, Recipe); 10] = [
     ("light_userdata", EVERY_ABI, host),
     ("stack_tour", EVERY_ABI, host),
     ("sandbox", EVERY_ABI, host),
-    ("abs", "5.4 5.3", host),
+    ("abs", "5.5 5.4 5.3", host),
     ("register", "5.1", host),
     ("extend", "5.1", host),
     ("tolua", "5.1", host_with_bindings),

@@ -36,7 +36,7 @@ static void moves(lua_State *L) {
 #if LUA_VERSION_NUM >= 503
   lua_rotate(L, 1, -1); /* Turns everything from an index up; negative is towards the bottom. */
 #else
-  lua_pushvalue(L, 1); /* 5.1 has no lua_rotate. */
+  lua_pushvalue(L, 1); /* 5.1 and 5.2 have no lua_rotate. */
   lua_remove(L, 1);
 #endif
   show(L, "lua_rotate 1 -1");

@@ -1,4 +1,4 @@
-/* The auxiliary library's checks of arguments, and its userdata types. contract-abi: 5.4 5.3 5.1 */
+/* The auxiliary library's checks of arguments, and its userdata types. contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 
 #define FUNCTION(name, statement) \
@@ -18,7 +18,7 @@ FUNCTION(null_text, lua_pushstring(L, luaL_optlstring(L, 1, NULL, &length)))
 FUNCTION(colour, lua_pushinteger(L, luaL_checkoption(L, 1, NULL, colours) * 10 + luaL_checkoption(L, 2, "green", colours)))
 FUNCTION(refuse, luaL_argerror(L, 1, "refused"))
 FUNCTION(point, lua_pushinteger(L, *(int *)luaL_checkudata(L, 1, "Point")))
-#if LUA_VERSION_NUM == 504
+#if LUA_VERSION_NUM >= 504
 FUNCTION(widget, luaL_typeerror(L, 1, "widget"))
 #elif LUA_VERSION_NUM == 501
 FUNCTION(widget, luaL_typerror(L, 1, "widget"))
@@ -35,7 +35,7 @@ static void userdata_types(lua_State *L) {
   luaL_dostring(L, "return function(self) return 'a ' .. point(self) end");
   lua_setfield(L, 1, "__tostring");
   *(int *)lua_newuserdata(L, sizeof(int)) = 5;
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
   CHECK(luaL_testudata(L, -1, "Point") == NULL);
   luaL_setmetatable(L, "Point");
   CHECK(luaL_testudata(L, -1, "Point") == lua_touserdata(L, -1));
@@ -50,7 +50,7 @@ static void userdata_types(lua_State *L) {
   CHECK_INT(luaL_getmetafield(L, -1, "absent"), 0);
   CHECK_INT(luaL_callmeta(L, -1, "absent"), 0);
   CHECK_INT(luaL_callmeta(L, -1, "__tostring"), 1);
-  CHECK_INT(luaL_getmetafield(L, 3, "__tostring"), LUA_VERSION_NUM == 501 ? 1 : LUA_TFUNCTION);
+  CHECK_INT(luaL_getmetafield(L, 3, "__tostring"), SINCE_5_3(LUA_TFUNCTION, 1));
   CHECK_STACK(L, "table, table, userdata, a 5, function");
   CHECK_REFUSES("point({})", 1, "point", "Point expected, got table");
 }
@@ -74,14 +74,15 @@ int main(void) {
   CHECK_REFUSES("table()", 1, "table", "table expected, got no value");
   CHECK_REFUSES("integer(1, {})", 2, "integer", "number expected, got table");
   CHECK_REFUSES("number('x')", 1, "number", "number expected, got string");
-  CHECK_REFUSES("last(false)", -1, "last", "number expected, got boolean");
+  CHECK_LUA(L, "last(false)",
+            "error: src:1: bad " SINCE_5_5("extra ", "") "argument #-1 to 'last' (number expected, got boolean)");
   CHECK_REFUSES("maybe_text(true)", 1, "maybe_text", "string expected, got boolean");
   CHECK_REFUSES("colour('blue')", 1, "colour", "invalid option 'blue'");
   CHECK_LUA(L, "({refuse = refuse}):refuse()", "error: src:1: calling 'refuse' on bad self (refused)");
 #if LUA_VERSION_NUM >= 503
   CHECK_REFUSES("integer(1.5)", 1, "integer", "number has no integer representation");
 #endif
-#if LUA_VERSION_NUM != 503
+#if LUA_VERSION_NUM >= 504 || LUA_VERSION_NUM == 501
   REGISTER(widget);
   CHECK_REFUSES("widget(1)", 1, "widget", "widget expected, got number");
 #endif

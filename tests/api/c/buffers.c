@@ -1,4 +1,4 @@
-/* luaL_Buffer, small and large. contract-abi: 5.4 5.3 5.1 */
+/* luaL_Buffer, small and large. contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 
 static char filler[3 * LUAL_BUFFERSIZE];
@@ -35,7 +35,7 @@ static int value_first(lua_State *L) {
   return lua_gettop(L);
 }
 
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
 static int sized(lua_State *L) {
   size_t size = (size_t)lua_tointeger(L, 1);
   luaL_Buffer buffer;
@@ -70,11 +70,11 @@ int main(void) {
             "  assert(value == text and result == text .. '!' and extra == nil)"
             "end",
             "");
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
   lua_register(L, "sized", sized);
   lua_register(L, "too_large", too_large);
   CHECK_LUA(L, "return sized(2), sized(room) == ('s'):rep(room) .. '.', #sized(100000)", "ss., true, 100001");
-  CHECK_LUA(L, "too_large()", "error: src:1: buffer too large");
+  CHECK_LUA(L, "too_large()", SINCE_5_5("error: src:1: resulting string too large", "error: src:1: buffer too large"));
 #endif
 #if LUA_VERSION_NUM >= 504
   luaL_Buffer buffer;

@@ -1,4 +1,4 @@
-/* Calls, errors and coroutines. contract-abi: 5.4 5.3 5.1 */
+/* Calls, errors and coroutines. contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 
 static int raise_argument(lua_State *L) { return lua_error(L); }
@@ -70,10 +70,13 @@ static void coroutines(lua_State *L) {
   CHECK_STR(lua_tostring(co, -1), "second");
   CHECK_INT(lua_status(co), LUA_ERRRUN);
 
+#if LUA_VERSION_NUM >= 502
 #if LUA_VERSION_NUM >= 503
   CHECK(!lua_isyieldable(L));
+#endif
   luaL_traceback(L, co, "why", 0);
-  CHECK_STR(lua_tostring(L, -1), "why\nstack traceback:\n\t[C]: in function 'error'\n\tsrc:1: in main chunk");
+  CHECK_STR(lua_tostring(L, -1),
+            "why\nstack traceback:\n\t[C]: in " SINCE_5_5("global", "function") " 'error'\n\tsrc:1: in main chunk");
 #endif
 #if LUA_VERSION_NUM >= 504
   CHECK_INT(lua_resetthread(co), LUA_ERRRUN);

@@ -1,4 +1,4 @@
-/* Loading and dumping. contract-abi: 5.4 5.3 5.1 */
+/* Loading and dumping. contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 
 typedef struct {
@@ -8,7 +8,7 @@ typedef struct {
 
 static int append(lua_State *L, const void *piece, size_t size, void *data) {
   Store *store = data;
-  memcpy(store->bytes + store->length, piece, size);
+  if (size) memcpy(store->bytes + store->length, piece, size);
   store->length += size;
   return 0;
 }
@@ -36,7 +36,9 @@ int main(void) {
   CHECK_INT(lua_load(L, one_byte, &store, NULL, NULL), LUA_OK);
   lua_call(L, 0, 2);
   CHECK_STACK(L, "function, 42, text");
+#if LUA_VERSION_NUM < 505 /* 5.5 takes only a Lua function */
   CHECK_INT(lua_dump(L, refuse, &calls, 0), 1);
+#endif
   lua_settop(L, 0);
 
   Store source = {"x x", 3, 0};
@@ -46,7 +48,7 @@ int main(void) {
   CHECK_STR(lua_tostring(L, -1), "[string \"?\"]:1: unexpected symbol near '?'");
   CHECK_INT(luaL_loadbuffer(L, store.bytes, store.length - 1, "=cut"), LUA_ERRSYNTAX);
   CHECK_INT(luaL_loadbuffer(L, NULL, 0, "=empty"), LUA_OK);
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
   CHECK_INT(luaL_loadbufferx(L, store.bytes, store.length, "=binary", "t"), LUA_ERRSYNTAX);
   CHECK_STR(lua_tostring(L, -1), "attempt to load a binary chunk (mode is 't')");
 #endif

@@ -1,4 +1,4 @@
-/* Activation records, locals, upvalues and hooks. contract-abi: 5.4 5.3 5.1 */
+/* Activation records, locals, upvalues and hooks. contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 
 static int inspect(lua_State *L) {
@@ -41,7 +41,7 @@ static void functions(lua_State *L) {
   CHECK_STR(lua_getupvalue(L, 3, 1), "");
   CHECK_STACK(L, "function, function, function, 10");
 
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
   CHECK(lua_upvalueid(L, 1, 1) != lua_upvalueid(L, 2, 1));
   lua_upvaluejoin(L, 1, 1, 2, 1);
   CHECK(lua_upvalueid(L, 1, 1) == lua_upvalueid(L, 2, 1));

@@ -7,7 +7,8 @@
      e  the same, and it may be interrupted
      !  always raises
 
-   contract-abi: 5.4 5.3 5.1 */
+   contract-abi: 5.5 5.4 5.3 5.2 5.1
+   contract-cflags: -DLUA_COMPAT_MODULE */
 #include "error_classes.h"
 
 #define SOURCE "local name, more = 'a constant', {...} return function() return name, more end"
@@ -165,8 +166,8 @@ static void try_states_and_calls(lua_State *L) {
   ROW(lua_setallocf, "---", 0, , lua_setallocf(L, ledger_alloc, &ledger))
   ROW(lua_status, "---", 0, , lua_status(suspended))
   ROW(lua_gc, "-mm", 0, , lua_gc(L, LUA_GCCOLLECT, 0))
-  ROW(lua_gc, "-mm", 0, , lua_gc(L, LUA_GCSTEP, 1000))
-  ROW(lua_gc, "---", 0, , lua_gc(L, LUA_GCCOUNT, 0), lua_gc(L, LUA_GCSETPAUSE, 100), lua_gc(L, LUA_GCRESTART, 0))
+  ROW(lua_gc, "-mm", 0, , step_by_kib(L, 1000))
+  ROW(lua_gc, "---", 0, , lua_gc(L, LUA_GCCOUNT, 0), set_pause(L, 100), lua_gc(L, LUA_GCRESTART, 0))
   ROW(lua_error, "!!!", 0, COPY(TEXT), lua_error(L))
 
 #if LUA_VERSION_NUM == 501
@@ -192,8 +193,11 @@ static void try_states_and_calls(lua_State *L) {
   ROW(lua_load, "---", 1, count = 0, lua_load(L, read_source, &count, NEW_NAME, NULL))
   ROW(luaL_loadstring, "---", 1, , luaL_loadstring(L, SOURCE))
   ROW(luaL_loadstring, "---", 1, , CHECK(luaL_loadstring(L, "local x = = 1")))
-  ROW(lua_dump, "---", 0, COPY(SCRIPT), CHECK_INT(lua_dump(L, discard, NULL, 0), 0))
+  /* Against its manual, the reference 5.5 makes a table of the strings that it has written. */
+  ROW(lua_dump, SINCE_5_5("m  ", "---"), SINCE_5_5(1, 0), COPY(SCRIPT), CHECK_INT(lua_dump(L, discard, NULL, 0), 0))
+#if LUA_VERSION_NUM < 505
   ROW(lua_dump, "---", 0, COPY(LIBRARY), CHECK_INT(lua_dump(L, discard, NULL, 1), 1))
+#endif
 }
 
 static void try_debugging(lua_State *L) {
@@ -247,7 +251,11 @@ static void try_auxiliary_library(lua_State *L) {
   BUFFER_ROW(luaL_addstring, luaL_addstring(&buffer, large))
   BUFFER_ROW(luaL_addvalue, COPY(NUMBER), luaL_addvalue(&buffer))
   BUFFER_ROW(luaL_pushresult, luaL_addchar(&buffer, '~'))
+#if LUA_VERSION_NUM >= 505
+  ROW(luaL_openselectedlibs, "e  ", 0, , luaL_openselectedlibs(L, ~LUA_IOLIBK, LUA_IOLIBK))
+#else
   ROW(luaL_openlibs, "eem", 0, , luaL_openlibs(L))
+#endif
   OPENER_ROW(luaopen_base)
   OPENER_ROW(luaopen_debug)
   OPENER_ROW(luaopen_io)
@@ -258,17 +266,13 @@ static void try_auxiliary_library(lua_State *L) {
   OPENER_ROW(luaopen_table)
 }
 
-#if LUA_VERSION_NUM >= 503
-static void try_exports_since_5_3(lua_State *L) {
+#if LUA_VERSION_NUM >= 502
+static void try_exports_since_5_2(lua_State *L) {
   ROW(lua_absindex, "-- ", 0, , lua_absindex(L, -1))
   ROW(lua_copy, "-- ", 0, , lua_copy(L, LIBRARY, TEXT))
-  ROW(lua_rotate, "-- ", 0, , lua_rotate(L, TABLE, 3))
   ROW(lua_version, "-- ", 0, , lua_version(L))
-  ROW(lua_isinteger, "-- ", 0, , lua_isinteger(L, NUMBER))
-  ROW(lua_isyieldable, "-- ", 0, , lua_isyieldable(L))
   ROW(lua_tointegerx, "-- ", 0, , CHECK_INT(lua_tointegerx(L, TEXT, &count), 12))
   ROW(lua_tonumberx, "-- ", 0, lua_pushstring(L, large), lua_tonumberx(L, -1, &count))
-  ROW(lua_stringtonumber, "-- ", 1, , CHECK(lua_stringtonumber(L, "0x1.8p1")))
   ROW(lua_rawlen, "-- ", 0, , CHECK_INT(lua_rawlen(L, TABLE), 3))
   ROW(lua_rawgetp, "-- ", 1, , lua_rawgetp(L, TABLE, large))
   ROW(lua_rawsetp, "mm ", 0, COPY(TEXT), lua_rawsetp(L, TABLE, large))
@@ -279,8 +283,6 @@ static void try_exports_since_5_3(lua_State *L) {
   ROW(lua_arith, "ee ", 0, (COPY(TEXT), COPY(NUMBER)), lua_arith(L, LUA_OPADD))
   ROW(lua_compare, "ee ", 0, , lua_compare(L, TEXT, TEXT, LUA_OPLT))
   ROW(lua_len, "ee ", 1, , lua_len(L, TABLE))
-  ROW(lua_geti, "ee ", 1, , lua_geti(L, TABLE, 77))
-  ROW(lua_seti, "ee ", 0, COPY(TEXT), lua_seti(L, TABLE, 77))
   ROW(lua_getglobal, "ee ", 1, , lua_getglobal(L, NEW_NAME))
   ROW(lua_setglobal, "ee ", 0, COPY(TEXT), lua_setglobal(L, NEW_NAME))
   ROW(luaL_checkversion_, "vv ", 0, , luaL_checkversion(L))
@@ -306,11 +308,19 @@ static void try_exports_since_5_3(lua_State *L) {
   ROW(luaL_pushresultsize, "mm ", 1, , *luaL_buffinitsize(L, &buffer, 1) = '~', luaL_pushresultsize(&buffer, 1))
   BUFFER_ROW(luaL_prepbuffsize, luaL_prepbuffsize(&buffer, sizeof large))
   OPENER_ROW(luaopen_coroutine)
+#if LUA_VERSION_NUM >= 503
+  ROW(lua_rotate, "-- ", 0, , lua_rotate(L, TABLE, 3))
+  ROW(lua_isinteger, "-- ", 0, , lua_isinteger(L, NUMBER))
+  ROW(lua_isyieldable, "-- ", 0, , lua_isyieldable(L))
+  ROW(lua_stringtonumber, "-- ", 1, , CHECK(lua_stringtonumber(L, "0x1.8p1")))
+  ROW(lua_geti, "ee ", 1, , lua_geti(L, TABLE, 77))
+  ROW(lua_seti, "ee ", 0, COPY(TEXT), lua_seti(L, TABLE, 77))
   OPENER_ROW(luaopen_utf8)
+#endif
 }
 #endif
 
-#if LUA_VERSION_NUM == 504
+#if LUA_VERSION_NUM >= 504
 static void ignore_warning(void *data, const char *piece, int more) {}
 
 static lua_State *thread_to_close(lua_State *L) {
@@ -326,10 +336,9 @@ static void try_exports_of_this_abi(lua_State *L) {
   ROW(lua_newuserdatauv, "m  ", 1, , lua_newuserdatauv(L, 100, 3))
   ROW(lua_getiuservalue, "-  ", 1, , lua_getiuservalue(L, USERDATA, 1))
   ROW(lua_setiuservalue, "-  ", 0, COPY(LIBRARY), CHECK(lua_setiuservalue(L, USERDATA, 1)))
-  ROW(lua_gc, "-  ", 0, , lua_gc(L, LUA_GCGEN, 0, 0), lua_gc(L, LUA_GCSTEP, 0), lua_gc(L, LUA_GCINC, 0, 0, 0))
+  ROW(lua_gc, "-  ", 0, , lua_gc(L, LUA_GCGEN, 0, 0), step_by_kib(L, 0), lua_gc(L, LUA_GCINC, 0, 0, 0))
   ROW(lua_setwarnf, "-  ", 0, , lua_setwarnf(L, ignore_warning, NULL))
   ROW(lua_warning, "-  ", 0, lua_setwarnf(L, ignore_warning, NULL), lua_warning(L, NEW_NAME, 0))
-  ROW(lua_setcstacklimit, "-  ", 0, , lua_setcstacklimit(L, 100))
   ROW(lua_toclose, "v  ", 0, CHECK(!luaL_dostring(L, "return closer('x')")), lua_toclose(L, -1))
   ROW(lua_closeslot, "e  ", 0, CHECK(!luaL_dostring(L, "return closer('x')")), lua_toclose(L, -1), lua_closeslot(L, -1))
   ROW(lua_resetthread, "-  ", 0, , CHECK_INT(lua_resetthread(suspended), LUA_OK))
@@ -338,15 +347,39 @@ static void try_exports_of_this_abi(lua_State *L) {
     ROW(lua_closethread, "-  ", 0, , CHECK_INT(close_thread(suspended, L), LUA_OK))
     ROW(lua_closethread, "-  ", 0, thread = thread_to_close(L), CHECK(close_thread(thread, L)))
   }
+#if LUA_VERSION_NUM == 504
+  ROW(lua_setcstacklimit, "-  ", 0, , lua_setcstacklimit(L, 100))
+#else
+  char digits[LUA_N2SBUFFSZ], *owned;
+  ROW(lua_numbertocstring, "-  ", 0, , CHECK_INT(lua_numbertocstring(L, NUMBER, digits), 7))
+  ROW(lua_pushexternalstring, "m  ", 1, , lua_pushexternalstring(L, large, sizeof large - 1, NULL, NULL))
+  ROW(lua_pushexternalstring, "m  ", 1, (owned = ledger_alloc(&ledger, NULL, 0, 4), strcpy(owned, "own")),
+      lua_pushexternalstring(L, owned, 3, ledger_alloc, &ledger))
+  ROW(luaL_makeseed, "-  ", 0, , luaL_makeseed(L))
+  ROW(luaL_alloc, "-  ", 0, , luaL_alloc(NULL, luaL_alloc(NULL, NULL, 0, 8), 8, 0))
+#endif
   ROW(luaL_typeerror, "!  ", 0, , luaL_typeerror(L, 1, NEW_NAME))
   BUFFER_ROW(luaL_addgsub, luaL_addgsub(&buffer, large, "xxxx", "y"))
 }
-#elif LUA_VERSION_NUM == 503
+#elif LUA_VERSION_NUM >= 502
 static void try_exports_of_this_abi(lua_State *L) {
   ROW(lua_newuserdata, " m ", 1, , lua_newuserdata(L, 100))
   ROW(lua_getuservalue, " - ", 1, , lua_getuservalue(L, USERDATA))
-  ROW(lua_setuservalue, " - ", 0, COPY(LIBRARY), lua_setuservalue(L, USERDATA))
+  ROW(lua_setuservalue, " - ", 0, COPY(IN_5_2(TABLE, LIBRARY)), lua_setuservalue(L, USERDATA))
   OPENER_ROW(luaopen_bit32)
+#if LUA_VERSION_NUM == 502
+  ROW(lua_insert, " - ", 0, , lua_insert(L, TABLE))
+  ROW(lua_remove, " - ", 0, , lua_remove(L, TABLE))
+  ROW(lua_replace, " - ", 0, COPY(LIBRARY), lua_replace(L, TEXT))
+  ROW(lua_getctx, " - ", 0, , CHECK_INT(lua_getctx(L, &count), LUA_OK))
+  ROW(lua_pushunsigned, " - ", 1, , lua_pushunsigned(L, UINT_MAX))
+  ROW(lua_tounsignedx, " - ", 0, , CHECK_INT(lua_tounsignedx(L, TEXT, &count), 12))
+  ROW(luaL_checkunsigned, " v ", 0, , luaL_checkunsigned(L, TEXT))
+  ROW(luaL_optunsigned, " v ", 0, , luaL_optunsigned(L, TEXT, 0))
+  ROW(luaL_pushmodule, " m ", 1, , luaL_pushmodule(L, NEW_NAME, 1))
+  ROW(luaL_openlib, " m ", 1, , luaL_openlib(L, NEW_NAME, functions, 0))
+  ROW(lua_gc, " m ", 0, , lua_gc(L, LUA_GCGEN, 0), lua_gc(L, LUA_GCSTEP, 0), lua_gc(L, LUA_GCINC, 0))
+#endif
 }
 #else
 static void try_exports_of_this_abi(lua_State *L) {
@@ -417,8 +450,8 @@ int main(void) {
   try_states_and_calls(L);
   try_debugging(L);
   try_auxiliary_library(L);
-#if LUA_VERSION_NUM >= 503
-  try_exports_since_5_3(L);
+#if LUA_VERSION_NUM >= 502
+  try_exports_since_5_2(L);
 #endif
   try_exports_of_this_abi(L);
   if (interrupt) try_additions(L);

@@ -10,7 +10,7 @@
 
 #include "ledger.h"
 
-/* `classes` has a letter for each of 5.4, 5.3 and 5.1. `room` is the most that the call may push.
+/* `classes` has a letter for each argument of BY_ABI. `room` is the most that the call may push.
    `setup` pushes its operands before any hardship begins. */
 #define ROW(export, classes, room, setup, ...)             \
   if (is_trial(#export, BY_ABI(classes[0], classes[1], classes[2]), __LINE__)) { \
@@ -66,6 +66,8 @@ static int may_raise(const char *message) {
 
 static int judge_error(lua_State *L) {
   const char *message = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : luaL_typename(L, -1);
+  /* The reference 5.2 pushes no message for a lack of memory. */
+  if (IN_5_2(!is_perigee() && lua_status(L) == LUA_ERRMEM, 0)) message = "not enough memory";
   if (may_raise(message)) _exit(0);
   report("raised: ", message);
   _exit(1);
@@ -82,7 +84,7 @@ static int counting_finalizer(lua_State *L) { return trial.finalizers_owed--, 0;
 
 /* Leaves garbage with failing finalizers, and so much debt that the next safe point runs them. */
 static void make_finalizers_due(lua_State *L) {
-  lua_gc(L, LUA_GCSETSTEPMUL, BY_ABI(1000, 1000000, 1000000));
+  set_step_multiplier(L, BY_ABI(1000, 1000000, 1000000));
   lua_gc(L, LUA_GCRESTART, 0);
   for (int i = 1; i <= 5000; i++) { /* a table that grows is no safe point */
     lua_pushboolean(L, 1);

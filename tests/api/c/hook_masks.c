@@ -1,5 +1,5 @@
 /* A hook sees the same events whatever else it watches, and a count hook every Nth instruction
-   whatever its period, also if it yields. contract-abi: 5.4 5.3 5.1 */
+   whatever its period, also if it yields. contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 
 static const char program[] =
@@ -23,12 +23,18 @@ static const char program[] =
     "  for _ in function(_, k) return not k or nil end do last(2) end\n"
     "  pcall(last, 1) pcall(error) select('#', string.byte('abc', 1, -1))\n"
 #if LUA_VERSION_NUM >= 503
-    "  t = (i | 2.0) + (i & 3) goto skip ::skip::\n"
+    "  t = (i | 2.0) + (i & 3)\n"
+#endif
+#if LUA_VERSION_NUM >= 502
+    "  goto skip ::skip::\n"
 #endif
 #if LUA_VERSION_NUM >= 504
     "  class.__close = i % 2 == 0 and nothing or function() end\n"
     "  local first <close>, _ = a local second <close> = b\n"
     "  ;(function() local held <close> = a return i end)()\n"
+#endif
+#if LUA_VERSION_NUM >= 505
+    "  ;(function(...rest) return rest[1], rest.n end)(i) ;(function(...rest) return rest, ... end)(i)\n"
 #endif
     "end\n";
 
@@ -62,7 +68,7 @@ static Trace run(lua_State *L, int mask, int period) {
   return trace;
 }
 
-static int mask_of(int event) { return event <= LUA_HOOKCOUNT ? 1 << event : SINCE_5_3(LUA_MASKCALL, LUA_MASKRET); }
+static int mask_of(int event) { return event <= LUA_HOOKCOUNT ? 1 << event : SINCE_5_2(LUA_MASKCALL, LUA_MASKRET); }
 
 /* The events that a hook with this mask and period should get, out of all. */
 static Trace select_events(const Trace *all, int mask, int period) {

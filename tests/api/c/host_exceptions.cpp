@@ -1,6 +1,6 @@
 // In the C flavour a host's exception passes through the library, as it does through Debian's: out
 // of lua_call, and out of the panic function. Rust does not promise this, so it is pinned here.
-// contract-abi: 5.4 5.3 5.1
+// contract-abi: 5.5 5.4 5.3 5.2 5.1
 // contract-flavour: c
 #include <stdexcept>
 

@@ -1,4 +1,4 @@
-/* Registering functions, references, and the results of system calls. contract-abi: 5.4 5.3 5.1 */
+/* Registering functions, references, and the results of system calls. contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include <errno.h>
 
 #include "check.h"
@@ -30,7 +30,7 @@ static void references(lua_State *L) {
   lua_settop(L, 0);
 }
 
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
 static int open_sample(lua_State *L) {
   note("opening %s", lua_tostring(L, 1));
   luaL_newlibtable(L, functions);
@@ -45,10 +45,10 @@ static void modules(lua_State *L) {
   CHECK_LUA(L, "return sample, require('sample').second()", "nil, up, values");
   luaL_requiref(L, "sample", open_sample, 1);
   CHECK_LUA(L, "return sample.first()", "up, values");
-  CHECK_NOTES("opening sample");
+  CHECK_NOTES(IN_5_2("opening sample opening sample", "opening sample"));
   CHECK_INT(luaL_getsubtable(L, -1, "inner"), 0);
   CHECK_INT(luaL_getsubtable(L, -2, "inner"), 1);
-  CHECK(lua_gettop(L) == 4 && lua_rawequal(L, 1, 2) && lua_rawequal(L, 3, 4));
+  CHECK(lua_gettop(L) == 4 && lua_rawequal(L, 1, 2) == IN_5_2(0, 1) && lua_rawequal(L, 3, 4));
   lua_settop(L, 0);
 
   errno = ENOENT;

@@ -1,9 +1,11 @@
-/* Lua's operators, applied from C. contract-abi: 5.4 5.3 5.1 */
+/* Lua's operators, applied from C. contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
+#ifndef lua_equal
 #define lua_equal(L, left, right) lua_compare(L, left, right, LUA_OPEQ)
 #define lua_lessthan(L, left, right) lua_compare(L, left, right, LUA_OPLT)
+#endif
 
 static int arith(lua_State *L) {
   lua_arith(L, (int)lua_tointeger(L, 1));
@@ -43,17 +45,24 @@ int main(void) {
             "011");
   CHECK_LUA(L, "compare(1, 'a')", "error: attempt to compare number with string");
 
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
   lua_register(L, "arith", arith);
   lua_register(L, "length", length);
+#if LUA_VERSION_NUM == 502
+  CHECK_LUA(L, "local r = {} for op = 0, 5 do r[#r + 1] = arith(op, 7, 2) end return table.unpack(r)",
+            "9, 5, 14, 3.5f, 1, 49");
+  CHECK_LUA(L, "return arith(6, 7), arith(6, '2'), arith(0, '0x10', 1), arith(4, -7, 2)", "-7, -2, 17, 1");
+  CHECK_LUA(L, "return arith(6, setmetatable({}, {__unm = rawequal}))", "true");
+#else
   CHECK_LUA(L, "local r = {} for op = 0, 11 do r[#r + 1] = arith(op, 7, 2) end return table.unpack(r)",
             "9, 5, 14, 1, 49f, 3.5f, 3, 2, 7, 5, 28, 1");
   CHECK_LUA(L, "return arith(12, 7), arith(13, 7)", "-7, -8");
+#endif
   CHECK_LUA(L, "return arith(0, 1, setmetatable({}, {__add = function() return 'added' end}))", "added");
   CHECK_LUA(L, "arith(1, 1, {})", "error: attempt to perform arithmetic on a table value");
-  CHECK_LUA(L, "return length(setmetatable({}, {__len = function() return 4.0 end}))", "4f, 4");
+  CHECK_LUA(L, "return length(setmetatable({}, {__len = function() return 4.0 end}))", SINCE_5_3("4f, 4", "4, 4"));
   CHECK_LUA(L, "length(setmetatable({}, {__len = function() return 'x' end}))",
-            "error: src:1: object length is not an integer");
+            "error: src:1: object length is not " SINCE_5_3("an integer", "a number"));
   lua_pushinteger(L, 1);
   lua_pushnumber(L, 1);
   CHECK(lua_compare(L, 1, 2, LUA_OPLE) && !lua_compare(L, 1, 3, LUA_OPLE));

@@ -1,4 +1,4 @@
-/* Calls and activation records on a thread that is not the running one. contract-abi: 5.4 5.3 5.1 */
+/* Calls and activation records on a thread that is not the running one. contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 
 static lua_State *suspended(lua_State *L) {
@@ -8,7 +8,7 @@ static lua_State *suspended(lua_State *L) {
   return co;
 }
 
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
 /* A record describes the thread that gave it, whichever one is asked. */
 static void record_of_another_thread(lua_State *L) {
   lua_Debug record;
@@ -60,7 +60,7 @@ static void hook_runs_another_thread(lua_State *L) {
 
 int main(void) {
   lua_State *L = open_state();
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
   record_of_another_thread(L);
 #else
   call_on_suspended_thread(L);

@@ -1,5 +1,5 @@
 /* A host's own luaopen_os takes the place of the library's, inside luaL_openlibs too.
-   contract-abi: 5.4 5.3 5.1 */
+   contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 
 int luaopen_os(lua_State *L) {

@@ -1,5 +1,5 @@
 /* The room that lua_checkstack promises outlasts a collection, whatever frame is newest.
-   contract-abi: 5.4 5.3 5.1 */
+   contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "ledger.h"
 
 enum { ROOM = 5000 };

@@ -1,4 +1,4 @@
-/* Moving values on and between stacks. contract-abi: 5.4 5.3 5.1 */
+/* Moving values on and between stacks. contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 
 static void fill(lua_State *L, int count) {
@@ -37,18 +37,20 @@ int main(void) {
   lua_pushvalue(L, -2);
   CHECK_STACK(L, "3, 2, 3");
 
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
   fill(L, 5);
   CHECK_INT(lua_absindex(L, -2), 4);
   CHECK_INT(lua_absindex(L, LUA_REGISTRYINDEX), LUA_REGISTRYINDEX);
+#if LUA_VERSION_NUM >= 503
   lua_rotate(L, 2, 2);
   CHECK_STACK(L, "1, 4, 5, 2, 3");
   lua_rotate(L, -5, -3);
   CHECK_STACK(L, "2, 3, 1, 4, 5");
   lua_rotate(L, 1, 0);
   lua_rotate(L, 1, 5);
+#endif
   lua_copy(L, -1, 2);
-  CHECK_STACK(L, "2, 5, 1, 4, 5");
+  CHECK_STACK(L, SINCE_5_3("2, 5, 1, 4, 5", "1, 5, 3, 4, 5"));
 #endif
 
   fill(L, 1);

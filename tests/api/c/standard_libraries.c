@@ -1,4 +1,4 @@
-/* What a host sees of the standard libraries from C. contract-abi: 5.4 5.3 5.1 */
+/* What a host sees of the standard libraries from C. contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 
 static const struct Opener {
@@ -11,11 +11,16 @@ static const struct Opener {
     {luaopen_string, "string", "table"},
     {luaopen_math, "math", "table"},
     {luaopen_debug, "debug", "table"},
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
     {luaopen_io, "io", "table"},
-    {luaopen_package, "package", SINCE_5_4("table, table", "table")},
+    {luaopen_package, "package", SINCE_5_5("table", SINCE_5_4("table, table", IN_5_2("table, table", "table")))},
     {luaopen_coroutine, "coroutine", "table"},
+#if LUA_VERSION_NUM >= 503
     {luaopen_utf8, "utf8", "table"},
+#endif
+#endif
+#if LUA_VERSION_NUM == 502 || LUA_VERSION_NUM == 503
+    {luaopen_bit32, "bit32", "table"},
 #endif
 };
 
@@ -62,7 +67,7 @@ static void addresses_of_functions(void) {
   lua_getglobal(L, "tostring");
   lua_register(other, "borrowed", lua_tocfunction(L, -1));
   CHECK_LUA(other, "return borrowed(true), borrowed == tostring", BY_ABI("true, true", "true, true", "true, false"));
-  CHECK_LUA(L, "return math.atan2 == math.atan", BY_ABI("true", "true", "false"));
+  CHECK_LUA(L, "return math.atan2 == math.atan", SINCE_5_5("false", SINCE_5_3("true", "false")));
   lua_close(L);
   lua_close(other);
 }
@@ -75,6 +80,8 @@ static void records_of_libraries(void) {
   lua_getfield(L, LUA_REGISTRYINDEX, "LOADLIB: libm.so.6");
   void **handle = luaL_checkudata(L, -1, "_LOADLIB");
   CHECK(dlsym(*handle, "cos"));
+#elif LUA_VERSION_NUM >= 505
+  CHECK_LUA(L, "return type(debug.getregistry()._CLIBS['libm.so.6'])", "userdata");
 #else
   CHECK_LUA(L,
             "for key, list in pairs(debug.getregistry()) do\n"
@@ -82,7 +89,7 @@ static void records_of_libraries(void) {
             "    return key, list[1], list[1] == list['libm.so.6']\n"
             "  end\n"
             "end",
-            BY_ABI("_CLIBS, userdata, true", "userdata, userdata, true", ""));
+            LUA_VERSION_NUM == 503 ? "userdata, userdata, true" : "_CLIBS, userdata, true");
 #endif
   lua_close(L);
 }
@@ -92,7 +99,7 @@ static void change_of_time_zone(void) {
   setenv("TZ", "UTC0", 1);
   CHECK_LUA(L, "return os.date('%H', 0)", "00");
   setenv("TZ", "JST-9", 1);
-  CHECK_LUA(L, "return os.date('%H', 0)", BY_ABI("00", "00", "09"));
+  CHECK_LUA(L, "return os.date('%H', 0)", SINCE_5_2("00", "09"));
   lua_close(L);
 }
 

@@ -1,5 +1,5 @@
 /* Creating states, their allocator and collector, and opening libraries one by one.
-   contract-abi: 5.4 5.3 5.1
+   contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-no-stress: it counts on the collector being stopped */
 #include "ledger.h"
 
@@ -14,10 +14,13 @@ static void *forward(void *data, void *block, size_t old_size, size_t new_size) 
   static int open_##name(lua_State *L) { return luaopen_##name(L); }
 #define CHECK_OPENS(name, function) check_opens(L, open_##name, #name, function)
 OPENER(base) OPENER(debug) OPENER(io) OPENER(math) OPENER(os) OPENER(package) OPENER(string) OPENER(table)
-#if LUA_VERSION_NUM >= 503
-OPENER(coroutine) OPENER(utf8)
+#if LUA_VERSION_NUM >= 502
+OPENER(coroutine)
 #endif
-#if LUA_VERSION_NUM == 503
+#if LUA_VERSION_NUM >= 503
+OPENER(utf8)
+#endif
+#if LUA_VERSION_NUM == 502 || LUA_VERSION_NUM == 503
 OPENER(bit32)
 #endif
 
@@ -34,10 +37,13 @@ static void libraries(lua_State *L) {
   CHECK_OPENS(base, "print"), CHECK_OPENS(debug, "getinfo"), CHECK_OPENS(io, "open");
   CHECK_OPENS(math, "floor"), CHECK_OPENS(os, "time"), CHECK_OPENS(package, "loadlib");
   CHECK_OPENS(string, "rep"), CHECK_OPENS(table, "sort");
-#if LUA_VERSION_NUM >= 503
-  CHECK_OPENS(coroutine, "wrap"), CHECK_OPENS(utf8, "char");
+#if LUA_VERSION_NUM >= 502
+  CHECK_OPENS(coroutine, "wrap");
 #endif
-#if LUA_VERSION_NUM == 503
+#if LUA_VERSION_NUM >= 503
+  CHECK_OPENS(utf8, "char");
+#endif
+#if LUA_VERSION_NUM == 502 || LUA_VERSION_NUM == 503
   CHECK_OPENS(bit32, "band");
 #endif
 }
@@ -48,25 +54,48 @@ static void collector(lua_State *L, const Ledger *ledger) {
   CHECK_LUA(L, "for i = 1, 10000 do local garbage = {} end", "");
   CHECK(gc_bytes(L) > before + 200000);
   CHECK_INT(gc_bytes(L), ledger->bytes);
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
   CHECK_INT(lua_gc(L, LUA_GCISRUNNING, 0), 0);
 #endif
   lua_gc(L, LUA_GCRESTART, 0);
   CHECK_INT(lua_gc(L, LUA_GCCOLLECT, 0), 0);
   CHECK(gc_bytes(L) < before + 10000);
-  CHECK_INT(lua_gc(L, LUA_GCSTEP, 100000), 1);
-  CHECK_INT(lua_gc(L, LUA_GCSETPAUSE, 160), 200);
-  lua_gc(L, LUA_GCSETSTEPMUL, 400);
-  CHECK_INT(lua_gc(L, LUA_GCSETSTEPMUL, 200), 400);
+#if LUA_VERSION_NUM >= 505
+  /* However large it is, a step does no more than the multiplier allows. */
+  int multiplier = set_step_multiplier(L, 0);
+  CHECK_INT(step_by_kib(L, 100000), 1);
+  set_step_multiplier(L, multiplier);
+#else
+  CHECK_INT(step_by_kib(L, 100000), 1);
+#endif
+  CHECK_INT(set_pause(L, 160), SINCE_5_5(250, 200));
+  set_step_multiplier(L, 400);
+  CHECK_INT(set_step_multiplier(L, 200), 400);
   CHECK_INT(lua_gc(L, 99, 0), -1);
-#if LUA_VERSION_NUM >= 504
+#if LUA_VERSION_NUM >= 505
+  CHECK_INT(lua_gc(L, LUA_GCGEN), LUA_GCINC);
+  CHECK_INT(lua_gc(L, LUA_GCINC), LUA_GCGEN);
+#elif LUA_VERSION_NUM == 504
   CHECK_INT(lua_gc(L, LUA_GCGEN, 0, 0), LUA_GCINC);
   CHECK_INT(lua_gc(L, LUA_GCINC, 240, 0, 0), LUA_GCGEN);
   CHECK_INT(lua_gc(L, LUA_GCSETPAUSE, 200), 240);
 #endif
 }
 
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM == 502
+static int check_version(lua_State *L) {
+  luaL_checkversion_(L, lua_tonumber(L, 1));
+  return 0;
+}
+
+static void versions(lua_State *L) {
+  luaL_checkversion(L);
+  CHECK(strncmp(lua_ident, "$LuaVersion: " LUA_VERSION, 20) == 0);
+  lua_register(L, "check", check_version);
+  CHECK_LUA(L, "check(503)", "error: src:1: version mismatch: app. needs 503, Lua core provides 502");
+  CHECK(*lua_version(L) == 502 && lua_version(NULL) == lua_version(L));
+}
+#elif LUA_VERSION_NUM >= 503
 static int check_version(lua_State *L) {
   luaL_checkversion_(L, lua_tonumber(L, 1), (size_t)luaL_optinteger(L, 2, LUAL_NUMSIZES));
   return 0;
@@ -81,7 +110,9 @@ static void versions(lua_State *L) {
 #if LUA_VERSION_NUM == 503
   CHECK(*lua_version(L) == 503 && lua_version(NULL) == lua_version(L));
 #else
-  CHECK(lua_version(L) == 504 && lua_version(NULL) == 504);
+  CHECK(lua_version(L) == LUA_VERSION_NUM && lua_version(NULL) == LUA_VERSION_NUM);
+#endif
+#if LUA_VERSION_NUM == 504
   CHECK_INT(lua_setcstacklimit(L, 1000), 200);
 #endif
 }
@@ -104,7 +135,7 @@ int main(void) {
 
   libraries(L);
   collector(L, &ledger);
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
   versions(L);
 #endif
 #if LUA_VERSION_NUM >= 504

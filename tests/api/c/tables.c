@@ -1,4 +1,4 @@
-/* Reading and writing tables, with and without metamethods. contract-abi: 5.4 5.3 5.1 */
+/* Reading and writing tables, with and without metamethods. contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 
 #if LUA_VERSION_NUM >= 503
@@ -47,7 +47,7 @@ static void raw(lua_State *L) {
 
   for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) note("%s", describe(L, 2));
   CHECK_NOTES("1, one 2, true");
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
   lua_pushinteger(L, 5);
   lua_rawsetp(L, -2, &failures);
   CHECK_PUSHES(lua_rawgetp(L, -1, &failures), LUA_TNUMBER);
@@ -81,10 +81,10 @@ static void attached_values(lua_State *L) {
   CHECK_INT(lua_getiuservalue(L, 1, 0), LUA_TNONE);
   lua_gc(L, LUA_GCCOLLECT, 0);
   CHECK_INT(lua_getiuservalue(L, 1, 2), LUA_TTABLE);
-#elif LUA_VERSION_NUM == 503
+#elif LUA_VERSION_NUM >= 502
   lua_setuservalue(L, -2);
   lua_gc(L, LUA_GCCOLLECT, 0);
-  CHECK_INT(lua_getuservalue(L, 1), LUA_TTABLE);
+  CHECK_PUSHES(lua_getuservalue(L, 1), LUA_TTABLE);
 #else
   CHECK_INT(lua_setfenv(L, -2), 1);
   lua_gc(L, LUA_GCCOLLECT, 0);

@@ -1,5 +1,5 @@
 /* Uses that no manual allows or forbids outright, which work in the reference and so occur in modules.
-   contract-abi: 5.4 5.3 5.1
+   contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-no-stress: a checked build refuses them */
 #include "check.h"
 

@@ -1,4 +1,4 @@
-/* Pushing, inspecting and converting each type of value. contract-abi: 5.4 5.3 5.1 */
+/* Pushing, inspecting and converting each type of value. contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 
 static int nothing(lua_State *L) { return 0; }
@@ -85,6 +85,15 @@ static void numbers(lua_State *L) {
   CHECK_INT(lua_stringtonumber(L, "1e1"), 4);
   CHECK_INT(lua_stringtonumber(L, "1x"), 0);
   CHECK_STACK(L, "12, 10f");
+#elif LUA_VERSION_NUM == 502
+  int converted;
+  lua_pushnumber(L, -3.75);
+  lua_pushliteral(L, " 0x10 ");
+  CHECK(lua_tointegerx(L, 1, &converted) == -3 && converted);
+  CHECK(lua_tointegerx(L, 3, &converted) == 0 && !converted);
+  CHECK(lua_tonumberx(L, 2, &converted) == 16 && converted);
+  CHECK(lua_tonumberx(L, 3, &converted) == 0 && !converted);
+  CHECK(lua_rawlen(L, 1) == 0 && lua_type(L, 1) == LUA_TNUMBER);
 #else
   lua_pushnumber(L, -3.75);
   CHECK_INT(lua_tointeger(L, 1), -3);
@@ -105,6 +114,8 @@ static void strings(lua_State *L) {
   CHECK_STR(lua_pushfstring(L, "%p", (void *)L), address);
 #if LUA_VERSION_NUM >= 503
   CHECK_STR(lua_pushfstring(L, "%I %U %f", LUA_MAXINTEGER, 0x20ACL, 2.0), "9223372036854775807 \u20AC 2.0");
+#elif LUA_VERSION_NUM == 502
+  CHECK_STR(lua_pushfstring(L, "%f %c", 2.0, 7), "2 \a");
 #else
   CHECK_STR(lua_pushfstring(L, "%x %I %f", 2.0), "%x %I 2");
 #endif
@@ -115,7 +126,7 @@ static void strings(lua_State *L) {
   lua_settop(L, 0);
 }
 
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
 static int bad_format(lua_State *L) { return lua_pushfstring(L, "%x", 1) != NULL; }
 #endif
 
@@ -124,9 +135,9 @@ int main(void) {
   one_of_each(L);
   numbers(L);
   strings(L);
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
   lua_register(L, "bad_format", bad_format);
-  CHECK(strstr(eval(L, "bad_format()"), " '%x' to 'lua_pushfstring'"));
+  CHECK(strstr(eval(L, "return bad_format()"), SINCE_5_5("%x", " '%x' to 'lua_pushfstring'")));
 #endif
 
   /* A library function has an address that a host can call through. */

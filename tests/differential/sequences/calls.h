@@ -4,8 +4,8 @@ static int finish_actor(lua_State *L);
 /* A step has made a call with a continuation. The actor must go on as that would have. */
 static int must_finish;
 
-#if LUA_VERSION_NUM >= 503
-static int continuation(lua_State *L, int status, lua_KContext context) {
+#if LUA_VERSION_NUM >= 502
+CONTINUATION(continuation) {
   if (context != 7 || status != LUA_YIELD) SAY("%d", status);
   else SAY("%d", LUA_OK);
   say_stack(L);
@@ -25,7 +25,7 @@ static void call_with(lua_State *L, int is_continued) {
   if (below(3)) status = lua_pcallk(L, arguments, results, handler, MAYBE_CONTINUATION);
   else lua_callk(L, arguments, results, MAYBE_CONTINUATION);
   SAY("%d", status);
-  must_finish = LUA_VERSION_NUM >= 503 && is_continued;
+  must_finish = LUA_VERSION_NUM >= 502 && is_continued;
 }
 
 static void call(lua_State *L) { call_with(L, below(3)); }
@@ -64,9 +64,9 @@ static void resume(lua_State *L) {
   if (status > LUA_YIELD) results = 1;
   luaL_checkstack(L, results + 4, NULL);
   lua_xmove(thread, L, results);
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
   events_left = 0; /* As in `fill_buffer`. */
-  /* 5.3 looks up the name of the wrong value for a function that has yielded. */
+  /* 5.2 and 5.3 look up the name of the wrong value for a function that has yielded. */
   if (below(3) == 0 && (LUA_VERSION_NUM > 503 || status != LUA_YIELD)) luaL_traceback(L, thread, "traced", 0);
 #endif
 #if LUA_VERSION_NUM >= 504
@@ -84,6 +84,10 @@ static void describe_frame(lua_State *L) {
     lua_getinfo(L, "Slnu", &frame);
     SAY("%d %s", frame.currentline, frame.namewhat);
     say_string(frame.name);
+#if LUA_VERSION_NUM >= 505
+    lua_getinfo(L, "t", &frame);
+    SAY("%d", frame.extraargs);
+#endif
     const char *name = lua_getlocal(L, &frame, 1 + below(2));
     /* What another function holds in a temporary is not defined. */
     if (name && name[0] == '(' && level > 0) lua_pop(L, 1);
@@ -135,7 +139,8 @@ static void reload(lua_State *L) {
     write_piece(L, source, below(strlen(source) + 1), &chunk);
   } else {
     lua_pushvalue(L, index_of(L, LUA_TFUNCTION));
-    SAY("%d", lua_dump(L, write_piece, &chunk, 0));
+    /* 5.5 dumps only Lua functions. */
+    if (LUA_VERSION_NUM < 505 || !lua_iscfunction(L, -1)) SAY("%d", lua_dump(L, write_piece, &chunk, 0));
   }
   SAY("%d", lua_load(L, read_piece, &chunk, "=reloaded", below(4) ? NULL : below(2) ? "t" : "b"));
 }

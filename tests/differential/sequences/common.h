@@ -133,7 +133,15 @@ static void push_value(lua_State *L) {
     case 1: lua_pushboolean(L, below(3)); break;
     case 2: case 3: case 4: lua_pushinteger(L, ONE_OF(integers)); break;
     case 5: lua_pushnumber(L, ONE_OF(floats)); break;
-    case 6: case 7: lua_pushstring(L, ONE_OF(strings)); break;
+    case 6:
+#if LUA_VERSION_NUM >= 505
+    {
+      const char *text = ONE_OF(strings);
+      lua_pushexternalstring(L, text, strlen(text), NULL, NULL);
+      break;
+    }
+#endif
+    case 7: lua_pushstring(L, ONE_OF(strings)); break;
     case 8: lua_pushlightuserdata(L, (void *)(intptr_t)below(2)); break;
     case 9: lua_createtable(L, below(2) * 4, 0); break;
     case 10: push_function(L); break;

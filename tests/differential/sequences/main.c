@@ -21,7 +21,7 @@ static const struct Step {
     STEP(fill_buffer, 1),    STEP(use_reference, 1),  STEP(collect, 1),        STEP(call, 8),
     STEP(raise_error, 1),    STEP(resume, 5),         STEP(describe_frame, 3), STEP(use_upvalue, 2),
     STEP(reload, 1),         STEP(set_hook, 1),
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
     STEP(calculate, 4),      STEP(measure, 1),        STEP(display, 1),
 #endif
 #if LUA_VERSION_NUM >= 504
@@ -53,8 +53,10 @@ static int finish_actor(lua_State *L) {
   maybe_switch();
   luaL_checkstack(L, ROOM_FOR_STEP, NULL);
   if (below(L == running_fiber->thread ? 30 : 2) == 0) {
+#if LUA_VERSION_NUM >= 502
 #if LUA_VERSION_NUM >= 503
     SAY("%d", lua_isyieldable(L));
+#endif
     return lua_yieldk(L, results, 9, below(2) ? continuation : NULL);
 #else
     return lua_yield(L, results);
@@ -94,7 +96,7 @@ static void run_sequence(void) {
   lua_State *L = luaL_newstate();
   luaL_openlibs(L);
   lua_register(L, "pause", pause_script);
-#if LUA_VERSION_NUM >= 504
+#if LUA_VERSION_NUM >= 504 || LUA_VERSION_NUM == 502
   if (seed % 3 == 0) lua_gc(L, LUA_GCGEN, 0, 0);
 #endif
   steps_left = STEPS_IN_SEQUENCE;

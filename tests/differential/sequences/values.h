@@ -5,15 +5,17 @@ static void push(lua_State *L) { push_operand(L); }
 
 static void rearrange(lua_State *L) {
   int index = any_index(L), other = any_index(L);
-  switch (below(LUA_VERSION_NUM >= 503 ? 8 : 5)) {
+  switch (below(SINCE_5_3(8, SINCE_5_2(7, 5)))) {
     case 0: lua_settop(L, below(2) ? other : lua_gettop(L) + 2); break;
     case 1: lua_insert(L, index); break;
     case 2: lua_remove(L, index); break;
     case 3: lua_replace(L, index); break;
     case 4: lua_replace(L, lua_upvalueindex(1 + below(2))); break;
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
     case 5: lua_copy(L, index, other); break;
     case 6: SAY("%d", lua_absindex(L, index)); break;
+#endif
+#if LUA_VERSION_NUM >= 503
     default: {
       int span = lua_gettop(L) - absolute(L, index) + 1;
       lua_rotate(L, index, below(2 * span + 1) - span);
@@ -34,6 +36,13 @@ static void inspect(lua_State *L) {
 #else
   if (fabs(lua_tonumber(L, index)) < 0x1p62) SAY("%lld", (long long)lua_tointeger(L, index));
 #endif
+#if LUA_VERSION_NUM == 502
+  int is_number;
+  if (fabs(lua_tonumber(L, index)) < 0x1p51) SAY("%u", lua_tounsignedx(L, index, &is_number)), SAY("%d", is_number);
+#elif LUA_VERSION_NUM >= 505
+  char digits[LUA_N2SBUFFSZ];
+  if (!isnan(lua_tonumber(L, index)) && lua_numbertocstring(L, index, digits)) say_string(digits);
+#endif
   /* The reference's 5.1 corrupts its heap when it turns a number in an upvalue into a string. */
   if (LUA_VERSION_NUM == 501 && index <= lua_upvalueindex(1) && lua_type(L, index) == LUA_TNUMBER) return;
   if (!lua_istable(L, index)) SAY("%d", (int)lua_rawlen(L, index));
@@ -43,7 +52,7 @@ static void inspect(lua_State *L) {
 static void compare(lua_State *L) {
   int left = readable_index(L), right = readable_index(L);
   SAY("%d", lua_rawequal(L, left, right));
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
   SAY("%d", lua_compare(L, left, right, below(3)));
 #else
   SAY("%d", below(2) ? lua_equal(L, left, right) : lua_lessthan(L, left, right));
@@ -63,7 +72,7 @@ static void concatenate(lua_State *L) {
 
 static void get(lua_State *L) {
   int table = index_of(L, LUA_TTABLE), object = container(L);
-  switch (below(LUA_VERSION_NUM >= 503 ? 8 : 5)) {
+  switch (below(SINCE_5_2(8, 5))) {
     case 0: push_operand(L), SAY_RESULT(lua_gettable(L, object)); break;
     case 1: SAY_RESULT(lua_getfield(L, object, ONE_OF(strings))); break;
     case 2: push_operand(L), SAY_RESULT(lua_rawget(L, table)); break;
@@ -71,8 +80,10 @@ static void get(lua_State *L) {
     case 4: SAY_RESULT(lua_getglobal(L, ONE_OF(strings))); break;
 #if LUA_VERSION_NUM >= 503
     case 5: SAY_RESULT(lua_geti(L, object, ONE_OF(integers))); break;
+#endif
+#if LUA_VERSION_NUM >= 502
     case 6: SAY_RESULT(lua_rawgetp(L, table, (void *)(intptr_t)below(2))); break;
-    default: SAY_RESULT(luaL_getsubtable(L, object, ONE_OF(strings)));
+    default: SAY("%d", luaL_getsubtable(L, object, ONE_OF(strings)));
 #endif
   }
 }
@@ -80,7 +91,7 @@ static void get(lua_State *L) {
 static void set(lua_State *L) {
   int table = index_of(L, LUA_TTABLE), object = container(L);
   push_operand(L);
-  switch (below(LUA_VERSION_NUM >= 503 ? 7 : 5)) {
+  switch (below(SINCE_5_2(7, 5))) {
     case 0: push_operand(L), lua_settable(L, object); break;
     case 1: lua_setfield(L, object, ONE_OF(strings)); break;
     case 2: push_operand(L), lua_rawset(L, table); break;
@@ -88,6 +99,8 @@ static void set(lua_State *L) {
     case 4: lua_setglobal(L, ONE_OF(strings)); break;
 #if LUA_VERSION_NUM >= 503
     case 5: lua_seti(L, object, ONE_OF(integers)); break;
+#endif
+#if LUA_VERSION_NUM >= 502
     default: lua_rawsetp(L, table, (void *)(intptr_t)below(2));
 #endif
   }
@@ -124,6 +137,10 @@ static void use_user_value(lua_State *L) {
   int index = index_of(L, LUA_TUSERDATA);
   if (below(2)) SAY("%d", lua_getuservalue(L, index));
   else push_operand(L), lua_setuservalue(L, index);
+#elif LUA_VERSION_NUM == 502
+  int index = index_of(L, LUA_TUSERDATA);
+  if (below(2)) lua_getuservalue(L, index);
+  else below(4) ? lua_pushvalue(L, index_of(L, LUA_TTABLE)) : lua_pushnil(L), lua_setuservalue(L, index);
 #else
   int index = absolute(L, any_index(L));
   lua_pushvalue(L, index_of(L, LUA_TTABLE));
@@ -135,7 +152,7 @@ static void use_user_value(lua_State *L) {
 static void check_argument(lua_State *L) {
   static const char *const options[] = {"x", "name", "10", NULL};
   int index = 1 + below(lua_gettop(L) + 1);
-  if (LUA_VERSION_NUM == 501 && !(fabs(lua_tonumber(L, index)) < 0x1p62)) return;
+  if (LUA_VERSION_NUM <= 502 && !(fabs(lua_tonumber(L, index)) < 0x1p62)) return;
   switch (below(11)) {
     case 0: SAY("%lld", (long long)luaL_checkinteger(L, index)); break;
     case 1: SAY("%lld", (long long)luaL_optinteger(L, index, 7)); break;
@@ -174,7 +191,7 @@ static void fill_buffer(lua_State *L) {
       case 0: luaL_addstring(&buffer, ONE_OF(strings)); break;
       case 1: lua_pushnumber(L, ONE_OF(floats)), luaL_addvalue(&buffer); break;
       case 2: memset(luaL_prepbuffer(&buffer), 'p', 500), luaL_addsize(&buffer, 500); break;
-      case 3: lua_gc(L, LUA_GCSTEP, 0); break;
+      case 3: step_by_kib(L, 0); break;
       default:
         for (int i = below(9000); i > 0; i--) luaL_addchar(&buffer, 'a' + i % 26);
     }
@@ -205,9 +222,9 @@ static void collect(lua_State *L) {
   SAY("%d", lua_checkstack(L, below(8) ? below(3000) : 2000000));
 }
 
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
 static void calculate(lua_State *L) {
-  int operation = below(LUA_OPBNOT + 1);
+  int operation = below(SINCE_5_3(LUA_OPBNOT, LUA_OPUNM) + 1);
   for (int count = operation < LUA_OPUNM ? 2 : 1; count > 0; count--) {
     if (below(2)) push_operand(L);
     else if (below(2)) lua_pushinteger(L, ONE_OF(integers));

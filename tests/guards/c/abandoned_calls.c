@@ -1,6 +1,6 @@
 /* A C function leaves lua_call by a jump of its own, and then returns as if nothing had happened. The
    reference goes on with the wrong frame. Here the calls that were left are dropped.
-   contract-abi: 5.4 5.3 5.1 */
+   contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include <setjmp.h>
 
 #include "check.h"

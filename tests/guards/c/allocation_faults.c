@@ -1,7 +1,7 @@
 /* For every N, refuses the Nth allocation of each job: that one alone, the retry after the emergency
    collection too, and all from then on. The job gives its right answer or reports a lack of memory,
    the state then does the same job properly, and lua_close gives back every byte.
-   contract-abi: 5.4 5.3 5.1
+   contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-no-stress: it runs thousands of states */
 #include <limits.h>
 
@@ -26,12 +26,41 @@ static const char helpers[] =
     "  repeat local z = t.x.y until z and outer\n"
     "  function t.x:method() return self end\n"
     "  return outer(1, 2, 3)(4) .. #t]==]\n"
-    "sample = sample:gsub('<>', _VERSION == 'Lua 5.4' and '<const>' or '')";
+    "sample = sample:gsub('<>', _VERSION >= 'Lua 5.4' and '<const>' or '')";
 
 static int use_values(lua_State *L);
 static int use_buffers(lua_State *L);
 static int use_threads(lua_State *L);
 static int open_libraries(lua_State *L);
+
+#if LUA_VERSION_NUM >= 505
+/* The texts are the ledger's, so it shows one that is released twice or never. */
+static void push_external(lua_State *L, const char *text, size_t length) {
+  void *ledger;
+  lua_getallocf(L, &ledger);
+  char *copy = ledger_alloc(ledger, NULL, 0, length + 1);
+  if (!copy) luaL_error(L, "not enough memory");
+  lua_pushexternalstring(L, memcpy(copy, text, length + 1), length, ledger_alloc, ledger);
+}
+
+static int use_external_strings(lua_State *L) {
+  lua_newtable(L);
+  for (int i = 0; i < 10; i++) {
+    push_external(L, &helpers[sizeof helpers - 1 - i * 9], i * 9);
+    push_external(L, "key", 3);
+    lua_settable(L, 1);
+  }
+  lua_getfield(L, 1, "");
+  return 1;
+}
+
+static int load_in_place(lua_State *L) {
+  static _Alignas(16) char image[4096];
+  size_t size = lua_rawlen(L, 1);
+  memcpy(image, lua_tostring(L, 1), size);
+  return luaL_loadbufferx(L, image, size, "=image", "B") ? lua_error(L) : 1;
+}
+#endif
 
 static const struct Job {
   const char *name, *answer, *script;
@@ -110,10 +139,21 @@ static const struct Job {
      "local text = utf8.char(72, 228, 8364) for _ in utf8.codes(text) do end\n"
      "return #packed .. ' ' .. table.pack(utf8.codepoint(text, 1, -1)).n .. ' '\n"
      "  .. #table.move({text:rep(4):byte(1, 20)}, 1, 20, 1, {})"},
+#endif
+#if LUA_VERSION_NUM == 502
+    {"goto and bit32", "3 6",
+     "sure(load('for i = 1, 2 do goto a; ::b:: do goto c end ::a:: goto b; ::c:: end return \"\\\\x41\\\\z \"'))()\n"
+     "local _ENV = {pack = table.pack, band = bit32.band} return pack(1, 2, 3).n .. ' ' .. band('7', 14)"},
+#endif
+#if LUA_VERSION_NUM >= 502
     {"yields across calls", "k!",
      "local t = setmetatable({}, {__index = function(_, k) return coroutine.yield(k) .. '!' end})\n"
      "local co = coroutine.wrap(function() return caught(pcall(function() error(t.k, 0) end)) end) return co(co())"},
-#else
+#endif
+#if LUA_VERSION_NUM == 502
+    {"modules", "1",
+     "package.loaded.made = nil sure(load('module(..., package.seeall) x = 1'))('made') return made.x"},
+#elif LUA_VERSION_NUM == 501
     {"environments", "1",
      "package.loaded.made = nil setfenv(function() module('made', package.seeall) x = 1 end, {module = module,\n"
      "  package = package})() return made.x"},
@@ -129,6 +169,15 @@ static const struct Job {
     {"generations", "200",
      "collectgarbage('generational') local old = {} collectgarbage()\n"
      "for i = 1, 200 do old[i] = {} if i % 50 == 0 then collectgarbage('step') end end return #old"},
+#endif
+#if LUA_VERSION_NUM >= 505
+    {"declarations and named varargs", "3 b 0.33333333333333331",
+     "declared, made = nil return sure(load[[global<const> *; global declared = table.create(40, 9)\n"
+     "  global function made(...rest) rest[1] = 'b' return rest, ... end\n"
+     "  local function count(...rest) return rest.n end\n"
+     "  return count(1, 2, 3) .. ' ' .. select(2, made('a', 2)) .. ' ' .. 1 / 3]])()"},
+    {"external strings", "key", NULL, use_external_strings},
+    {"chunks in place", "86", "return load_in_place(string.dump(sure(load_text(sample))))()"},
 #endif
     {"API values", "7-x-1.5 a+b", NULL, use_values},
     {"API buffers", "60003", NULL, use_buffers},
@@ -222,6 +271,9 @@ static int attempt(const struct Job *job, long first, long count) {
   if (job->script) {
     luaL_openlibs(L);
     CHECK_LUA(L, helpers, "");
+#if LUA_VERSION_NUM >= 505
+    lua_register(L, "load_in_place", load_in_place);
+#endif
     CHECK_INT(load_source(L, job->script), LUA_OK);
   } else {
     lua_pushcfunction(L, job->function);
@@ -230,7 +282,8 @@ static int attempt(const struct Job *job, long first, long count) {
   ledger.fail_to = ledger.fail_from + count - 1;
   int has_succeeded = run(L, job), was_refused = ledger.refused > 0;
   CHECK(has_succeeded || was_refused);
-  CHECK_INT(gc_bytes(L), ledger.bytes);
+  /* The collector does not count the text of an external string, which a large buffer becomes. */
+  CHECK(SINCE_5_5(gc_bytes(L) <= ledger.bytes, gc_bytes(L) == ledger.bytes));
   if (first % 4) { /* Otherwise it is closed while still starved. */
     ledger.fail_to = 0;
     lua_sethook(L, NULL, 0, 0);

@@ -1,11 +1,11 @@
 /* With binary chunks off, every way of loading refuses them, whatever mode it asks for.
-   contract-abi: 5.4 5.3 5.1 */
+   contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include <perigee.h>
 
 #include "check.h"
 
 static const char *const loaders[] = {
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
     "return assert(load(chunk))()",
     "return assert(load(chunk, 'name', 'b'))()",
     "return assert(loadfile('saved.lua', 'bt'))()",
@@ -36,6 +36,9 @@ int main(void) {
       else CHECK(strstr(eval(L, loaders[i]), "attempt to load a binary chunk"));
     }
     CHECK_INT(luaL_loadbuffer(L, chunk, size, "=chunk"), allow ? LUA_OK : LUA_ERRSYNTAX);
+#if LUA_VERSION_NUM >= 505
+    CHECK_INT(luaL_loadbufferx(L, chunk, size, "=chunk", "B"), allow ? LUA_OK : LUA_ERRSYNTAX);
+#endif
     CHECK_INT(luaL_loadfile(L, "saved.lua"), allow ? LUA_OK : LUA_ERRSYNTAX);
   }
   lua_close(L);

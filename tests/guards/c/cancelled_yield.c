@@ -1,6 +1,6 @@
 /* An error that follows a hook's lua_yield cancels that yield. The reference leaves the coroutine
    marked as suspended even after it has ended, and crashes when it is resumed.
-   contract-abi: 5.4 5.3 */
+   contract-abi: 5.5 5.4 5.3 5.2 */
 #include "check.h"
 
 static void yield_then_fail(lua_State *L, lua_Debug *event) {

@@ -1,5 +1,5 @@
 /* The compiler as a guest: its switches, its pages, and processes that fork or refuse executable memory.
-   contract-abi: 5.4 5.3 5.1
+   contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-no-stress: it makes a thousand states */
 #include <errno.h>
 #include <perigee.h>

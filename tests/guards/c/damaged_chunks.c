@@ -1,6 +1,6 @@
 /* A binary chunk with one to three bytes changed is refused with a reason, or runs safely.
    PERIGEE_DAMAGED_CHUNKS sets how many are tried, and PERIGEE_DAMAGE_SEED which ones.
-   contract-abi: 5.4 5.3 5.1
+   contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-no-stress: it runs thousands of programs */
 #include <perigee.h>
 #include <signal.h>
@@ -32,14 +32,21 @@ static const char *const subjects[] = {
     "local co = coroutine.wrap(function(a) local up = {} local function get() return up end"
     "  for i = 1, 2 do up[i] = coroutine.yield(get, ('x'):rep(i)) end error(up) end)"
     " local get = co(1) co(2) local ok = pcall(co, 3) collectgarbage() return get()[1], ok, xpcall(error, tostring)",
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
     "local a, b = 5, 3 ::again:: do local c = a a = a - 1 local function f() return c end if f() > 3 then goto again end end"
-    " return a & b, a | 1, a ~ b, ~a, a << b, a >> 1, 1 << a, a // b, a // 2, a & 6, a ~ 9, a | b, a >> b",
+    SINCE_5_3(" return a & b, a | 1, a ~ b, ~a, a << b, a >> 1, 1 << a, a // b, a // 2, a & 6, a ~ 9, a | b, a >> b",
+              " local _ENV = {x = a} y = x return function() return y end"),
 #endif
 #if LUA_VERSION_NUM >= 504
     "local log = {} local function guard() return setmetatable({}, {__close = function(_, e) log[#log + 1] = e end}) end"
     " local function f(...) local a <close>, b = guard() for k in next, {1}, nil, guard() do local c <close> = guard() return k, ... end end"
     " do local d <close> = guard() f(1) end return pcall(function() local e <close> = guard() error('x') end)",
+#endif
+#if LUA_VERSION_NUM >= 505
+    "global<const> * ; _ENV.fresh = nil global fresh = 1"
+    " local function view(a, ...rest) return rest[a], rest.n, rest[9], ... end"
+    " local function keep(...rest) rest[1], rest.n = 'x', 2 return function() return rest end, ... end"
+    " return view(1, 2, 3), keep(4), keep()",
 #endif
 };
 
@@ -67,7 +74,7 @@ typedef struct {
 static int append(lua_State *L, const void *piece, size_t size, void *data) {
   Chunk *chunk = data;
   if (size > sizeof chunk->bytes - chunk->size) return 1;
-  memcpy(chunk->bytes + chunk->size, piece, size);
+  if (size) memcpy(chunk->bytes + chunk->size, piece, size);
   chunk->size += size;
   return 0;
 }
@@ -120,13 +127,17 @@ int main(void) {
   long count = setting("PERIGEE_DAMAGED_CHUNKS", 20000), refused = 0, finished = 0;
   for (long i = 0; i < count; i++) {
     if (i % CHUNKS_PER_STATE == 0) renew_state();
-    Chunk chunk = originals[random_below(ORIGINALS)];
+    /* A chunk that is loaded in place must outlast its functions, and so its state. */
+    static Chunk images[CHUNKS_PER_STATE];
+    Chunk *image = &images[i % CHUNKS_PER_STATE], chunk = originals[random_below(ORIGINALS)];
     for (size_t changes = 1 + random_below(3); changes > 0; changes--) {
       /* With its first byte changed it would be read as source. */
       char *byte = &chunk.bytes[1 + random_below(chunk.size - 1)];
       *byte ^= random_below(2) ? 1u << random_below(8) : 1 + random_below(255);
     }
-    if (luaL_loadbuffer(state, chunk.bytes, chunk.size, "=damaged") == LUA_OK) {
+    *image = chunk;
+    if (SINCE_5_5(luaL_loadbufferx(state, image->bytes, image->size, "=damaged", i % 2 ? "B" : NULL),
+                  luaL_loadbuffer(state, image->bytes, image->size, "=damaged")) == LUA_OK) {
       chunk.size = 0;
       lua_dump(state, append, &chunk, 0);
       finished += run(random_below(4) == 0) == LUA_OK;

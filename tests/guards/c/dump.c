@@ -1,8 +1,8 @@
 /* lua_dump takes no memory and holds none, so it works at a host's limit and its writer may raise.
-   contract-abi: 5.4 5.3 5.1 */
+   contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 
-#if LUA_VERSION_NUM == 501
+#if LUA_VERSION_NUM <= 502
 #define DUMP(L, writer) (lua_dump)(L, writer, NULL)
 #else
 #define DUMP(L, writer) lua_dump(L, writer, NULL, 0)
@@ -27,7 +27,7 @@ static int collect(lua_State *L, const void *piece, size_t size, void *data) {
   (void)data;
   if (++pieces == raise_at) luaL_error(L, "the writer gave up");
   if (size > sizeof chunk - length) return 1;
-  memcpy(chunk + length, piece, size);
+  if (size) memcpy(chunk + length, piece, size);
   length += size;
   return 0;
 }

@@ -1,5 +1,5 @@
 /* No script outlasts perigee_interrupt, and the state works again once it is cleared.
-   contract-abi: 5.4 5.3 5.1
+   contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-no-stress: the scripts build large tables */
 #include <perigee.h>
 #include <pthread.h>
@@ -61,22 +61,29 @@ static const char *const runaways[] = {
     "local function f(n) if n == 0 then start() else f(n - 1) end return huge:upper() end f(15000)",
     "local s, t = (' '):rep(1e7) .. 65, {} for i = 1, 7000 do t[i] = s end start() string.char(unpack(t))",
     "local s, t = (' '):rep(1e7) .. 65, {} for i = 1, 7000 do t[i] = s end start() string.format(('%d'):rep(7000), unpack(t))",
-#if LUA_VERSION_NUM >= 503
-    "local t = {} for i = 1, 1990 do t = setmetatable({}, {__index = t}) end start() table.unpack(t, 1, 9e5)",
+#if LUA_VERSION_NUM >= 502
+    "start() ::again:: goto again",
+    "start() setmetatable({}, {__gc = spin}) collectgarbage() spin()",
     "local weak, first, keep = setmetatable({}, {__mode = 'k'}), {}, {} local key = first "
     "for i = 1, 1e5 do keep[i] = {} weak[key] = {keep[i]} key = keep[i] end "
     "key, keep = nil start() while first and weak do collectgarbage() end",
+#endif
+#if LUA_VERSION_NUM >= 503
+    "local t = {} for i = 1, 1990 do t = setmetatable({}, {__index = t}) end start() table.unpack(t, 1, 9e5)",
     /* These run no Lua instruction at all. */
     "local t = endless(100, {__index = pcall, __call = table.unpack}) start() table.unpack(t)",
     "start() table.concat(setmetatable({}, {__index = rawlen}), '', 1, math.maxinteger)",
     "start() for _ in ipairs(setmetatable({}, {__index = rawequal})) do end",
-    "start() ::again:: goto again",
-    "start() setmetatable({}, {__gc = spin}) collectgarbage() spin()",
     "start() table.move({}, 1, math.maxinteger - 1, 2)",
     "start() table.insert(endless(math.maxinteger - 1), 1, 0)",
     "start() table.remove(endless(math.maxinteger - 1), 1)",
     "start() table.sort(endless(0x7ffffff0, {__index = rawlen, __newindex = rawequal}))",
     "start() string.rep('', math.maxinteger) spin()",
+#elif LUA_VERSION_NUM == 502
+    "start() while true do table.insert(endless(0x7ffffff0), 1, 0) end",
+    "start() while true do table.remove(endless(0x7ffffff0), 1) end",
+    "start() table.sort(endless(0x7ffffff0), rawequal) spin()",
+    "start() string.rep('', 2^31 - 1) spin()",
 #else
     "start() getmetatable(newproxy(true)).__gc = spin collectgarbage() spin()",
     "start() while true do table.insert({}, -2^31 + 1, 0) end",

@@ -1,5 +1,5 @@
 /* The C message handler of the host's innermost lua_pcall runs once, where an interrupt strikes.
-   contract-abi: 5.4 5.3 5.1 */
+   contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include <perigee.h>
 
 #include "check.h"

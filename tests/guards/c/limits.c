@@ -1,6 +1,6 @@
 /* Input past each limit ends in a clear error, within 1 GB of memory and 1 MB of native stack, and the
    state works afterwards.
-   contract-abi: 5.4 5.3 5.1
+   contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-no-stress: the inputs are large */
 #include <pthread.h>
 #include <sys/resource.h>
@@ -9,14 +9,14 @@
 
 #if LUA_VERSION_NUM == 501
 #define BY_VERSION(for_5_1, for_5_3, for_5_4) for_5_1
-#elif LUA_VERSION_NUM == 503
+#elif LUA_VERSION_NUM <= 503
 #define BY_VERSION(for_5_1, for_5_3, for_5_4) for_5_3
 #else
 #define BY_VERSION(for_5_1, for_5_3, for_5_4) for_5_4
 #endif
 
 #define NESTING BY_VERSION("too many syntax levels", "C levels", "C stack overflow")
-#define REGISTERS BY_VERSION("too complex", "too many registers", "too many registers")
+#define REGISTERS SINCE_5_3("too many registers", "too complex")
 #define C_STACK "C stack overflow"
 #define MEMORY "not enough memory"
 
@@ -66,8 +66,8 @@ static const struct Case {
 
     /* What one function can hold. */
     {"compile(numbered(201, 'local a#'))", "local variables"},
-    {"compile('local ' .. numbered(100000, 'a#', ','))", "local variables"},
-    {"compile('return function(' .. numbered(100000, 'a#', ',') .. ') end')", "local variables"},
+    {"compile('local ' .. numbered(100000, 'a#', ','))", SINCE_5_5("variable declarations", "local variables")},
+    {"compile('return function(' .. numbered(100000, 'a#', ',') .. ') end')", SINCE_5_5("variable declarations", "local variables")},
     {"compile(('do local a end '):rep(40000))", "too many local variables"},
     {"compile(numbered(150, 'local a#') .. ' return function() ' .. numbered(150, 'local b#')"
      "  .. ' return function() ' .. numbered(150, 'a# = b#') .. ' end end')",
@@ -97,7 +97,7 @@ static const struct Case {
 
     /* Sizes. qemu ignores setrlimit, so these are past the runner's own cap too. */
     {"return ('x'):rep(2^31 - 1)", MEMORY},
-    {"return ('x'):rep(2^20):rep(2^20)", BY_VERSION(MEMORY, "too large", "too large")},
+    {"return ('x'):rep(2^20):rep(2^20)", SINCE_5_5(MEMORY, SINCE_5_3("too large", MEMORY))},
     {"local s = ('x'):rep(2^26) return s" "..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s"
      "..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s..s",
      MEMORY},
@@ -109,7 +109,7 @@ static const struct Case {
 #if LUA_VERSION_NUM >= 503
     {"return ('ab'):rep(math.maxinteger, ',')", "resulting string too large"},
     {"return string.pack('c2000000000', '')", MEMORY},
-    {"return string.packsize(('c2000000000'):rep(2))", "too large"},
+    {"return string.packsize(('c2000000000" SINCE_5_5("000000000", "") "'):rep(" SINCE_5_5("5", "2") "))", "too large"},
     {"return string.unpack(('b'):rep(2e6), ('x'):rep(2e6))", "too many results"},
     {"return utf8.codepoint(('x'):rep(2e6), 1, -1)", "string slice too long"},
     {"table.move({}, -1, math.maxinteger, 1)", "too many elements to move"},
@@ -144,17 +144,19 @@ static const struct Case {
     {"local function f() error('again') end sure(xpcall(f, f))", BY_VERSION("error in error handling", "error in error handling", "")},
     {"local t = {} setmetatable(t, {__index = t}) return t.x", "loop"},
     {"local t = {} setmetatable(t, {__newindex = t}) t.x = 1", "loop"},
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
     {"recursive '__len' (function(a) return #a end)", C_STACK},
     {"recursive '__len' (function(a) return table.unpack(a) end)", C_STACK},
+#if LUA_VERSION_NUM >= 503
     {"recursive '__index' (function(a) return table.concat(a, '', 1, 1) end)", C_STACK},
+#endif
     {"recursive '__tostring' (function(a) return ('%s'):format(a) end)", C_STACK},
     {"recursive '__pairs' (pairs)", C_STACK},
 #endif
 #if LUA_VERSION_NUM >= 504
     {"compile('for i = 1, 2 do ' .. ('a = a '):rep(100000) .. ' end')", "control structure too long"},
     {"recursive '__close' (function(a) local x <close> = a end)", C_STACK},
-    {"local t = {} setmetatable(t, {__call = t}) t()", "stack overflow"},
+    {"local t = {} setmetatable(t, {__call = t}) t()", SINCE_5_5("'__call' chain too long", "stack overflow")},
     {"local last for i = 1, 1000 do local previous = last last = coroutine.create(function()"
      "  local x <close> = setmetatable({}, {__close = function() if previous then sure(coroutine.close(previous)) end end})"
      "  coroutine.yield() end) coroutine.resume(last) end sure(coroutine.close(last))",

@@ -1,5 +1,5 @@
 /* perigee_set_memory_limit: garbage is collected first, and live data past it is LUA_ERRMEM.
-   contract-abi: 5.4 5.3 5.1
+   contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-no-stress: the scripts fill the heap */
 #include <perigee.h>
 

@@ -1,6 +1,6 @@
 /* Instructions jump to one another. If the compiler made a call of any such jump, the native stack
    would grow as a loop runs, so a C function must find itself at the same depth in every turn.
-   contract-abi: 5.4 5.3 5.1 */
+   contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include <perigee.h>
 
 #include "check.h"

@@ -1,5 +1,5 @@
 /* Pages under a host's own allocator, and how much memory they take.
-   contract-abi: 5.4 5.3 5.1
+   contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-no-stress: the heaps must be large */
 #include <perigee.h>
 

@@ -15,8 +15,8 @@ enum { MARGIN = 2 };
 enum { STACK_SIZE = 4 << 20, PAINT = 0xa5 };
 
 struct Case {
-  /* What the reference takes in 5.4, 5.3 and 5.1, in KiB, or zero where the case does not apply. */
-  int reference[3];
+  /* What the reference takes in each version from 5.5 down to 5.1, in KiB, or zero where the case does not apply. */
+  int reference[5];
   const char *source;
 };
 
@@ -52,7 +52,7 @@ static void check_stack_use(lua_State *L, const char *source, int allowed) {
 
 static void check_cases(lua_State *L, const struct Case *cases, size_t count) {
   for (const struct Case *it = cases; it < cases + count; it++) {
-    int reference = it->reference[BY_ABI(0, 1, 2)];
+    int reference = it->reference[505 - LUA_VERSION_NUM];
     if (reference) check_stack_use(L, it->source, reference);
   }
 }

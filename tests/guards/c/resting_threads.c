@@ -1,6 +1,6 @@
 /* Whatever is put in a suspended or idle thread survives, at any point of a cycle and in any way that
    the API has. The collector runs on another thread, and the allocator scribbles over what is freed.
-   contract-abi: 5.4 5.3 5.1 */
+   contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "ledger.h"
 
 static lua_State *L;
@@ -73,7 +73,7 @@ static const struct {
 };
 
 static void take_steps(int count) {
-  while (count--) lua_gc(L, LUA_GCSTEP, 0);
+  while (count--) step_by_kib(L, 0);
 }
 
 static const char scripts[] =
@@ -105,7 +105,9 @@ int main(void) {
     Ledger ledger = {0};
     L = prepare(lua_newstate(ledger_alloc, &ledger));
     enter_collector_mode(L, mode);
-#if LUA_VERSION_NUM >= 504
+#if LUA_VERSION_NUM >= 505
+    lua_gc(L, LUA_GCPARAM, LUA_GCPSTEPSIZE, 64);
+#elif LUA_VERSION_NUM == 504
     if (mode == 0) lua_gc(L, LUA_GCINC, 0, 0, 6);
 #endif
     int serial = 1000000;

@@ -1,6 +1,6 @@
 /* What the runtime reads out of a table or metatable survives the collection that a refused
    allocation causes, and a finalizer that drops it. The allocator scribbles over what is freed.
-   contract-abi: 5.4 5.3 5.1
+   contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-no-stress: the scripts fill the heap */
 #include <perigee.h>
 

@@ -1,5 +1,5 @@
 // A destructor may make protected calls while an error or a yield passes it, and they may fail.
-// contract-abi: 5.4 5.3 5.1
+// contract-abi: 5.5 5.4 5.3 5.2 5.1
 #include "check.h"
 
 namespace {
@@ -32,7 +32,7 @@ int main() {
     CHECK_INT(lua_pcall(L, 1, 0, 0), LUA_ERRRUN);
     CHECK_STACK(L, "raised");
     lua_pop(L, 1);
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
     lua_pushstring(L, source);
     lua_setglobal(L, "source");
     CHECK_LUA(L, "local f = coroutine.wrap(function() yield(source) return 'ended' end) return f() == source, f()",

@@ -1,5 +1,5 @@
 // A host's exception leaves lua_call, and the host catches it before any protected call does.
-// contract-abi: 5.4 5.3 5.1
+// contract-abi: 5.5 5.4 5.3 5.2 5.1
 #include "leaving_a_call.h"
 
 struct Failure {};

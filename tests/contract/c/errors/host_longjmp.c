@@ -1,5 +1,5 @@
 /* Hosts with an error mechanism of their own, as PostgreSQL and R have, longjmp out of lua_call.
-   contract-abi: 5.4 5.3 5.1 */
+   contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "leaving_a_call.h"
 
 static jmp_buf caller;

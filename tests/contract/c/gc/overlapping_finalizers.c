@@ -1,6 +1,6 @@
 /* Two fibers are each inside a finalizer, on Lua threads of their own, and the first to start is the
    first to end. 5.4 cannot get there, since it refuses to collect while a finalizer runs.
-   contract-abi: 5.1 5.3
+   contract-abi: 5.3 5.2 5.1
    contract-no-stress: it counts on the collector being idle */
 #include <ucontext.h>
 

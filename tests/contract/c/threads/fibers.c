@@ -1,7 +1,7 @@
 /* Fibers take turns on one state, each with a Lua thread of its own. They switch inside every kind
    of callback, so their calls overlap without nesting. Each pair of jobs runs side by side, and
    each job must give what it gives alone.
-   contract-abi: 5.4 5.3 5.1 */
+   contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include <ucontext.h>
 
 #include "ledger.h"
@@ -38,7 +38,7 @@ static const struct Job {
     /* Each fiber has the whole allowance of nested C calls. */
     {"local function down(n) if n == 0 then switch() return 'deep' end return (select(2, pcall(down, n - 1))) end "
      "return down(150)", "deep"},
-#if LUA_VERSION_NUM >= 503
+#if LUA_VERSION_NUM >= 502
     {"local f = coroutine.wrap(function() return pcall(function() switch() coroutine.yield() switch() error('k', 0) end) end)"
      "f() return f()", "false, k"},
     {"return ('%s-%s'):format('a', setmetatable({}, {__tostring = function() switch() return 'c' end}))", "a-c"},

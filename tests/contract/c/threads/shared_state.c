@@ -1,6 +1,6 @@
 /* OS threads take turns on one state, each with a Lua thread of its own, and give up their lock
    inside C functions, as lgi does. Their protected calls overlap, and each error must reach its own.
-   contract-abi: 5.4 5.3 5.1 */
+   contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include <pthread.h>
 #include <semaphore.h>
 

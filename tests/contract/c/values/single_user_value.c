@@ -1,6 +1,6 @@
-/* Before 5.4 a userdata has one associated value: a user value in 5.3, an environment in 5.1. It
+/* Before 5.4 a userdata has one associated value: a user value, or an environment in 5.1. It
    keeps its contents alive when stored into an object that the collector already visited.
-   contract-abi: 5.3 5.1 */
+   contract-abi: 5.3 5.2 5.1 */
 #include "ledger.h"
 
 #if LUA_VERSION_NUM == 501
@@ -16,7 +16,7 @@ int main(void) {
   luaL_checkstack(L, COUNT + 10, NULL);
   for (int i = 1; i <= COUNT; i++) lua_newuserdata(L, 8);
   lua_getuservalue(L, 1);
-  CHECK(SINCE_5_3(lua_isnil(L, -1), lua_rawequal(L, -1, LUA_GLOBALSINDEX)));
+  CHECK(SINCE_5_2(lua_isnil(L, -1), lua_rawequal(L, -1, LUA_GLOBALSINDEX)));
   lua_pop(L, 1);
 
   for (int i = 1; i <= COUNT; i++) {
