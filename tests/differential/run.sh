@@ -30,6 +30,7 @@ for directory in "$reference" "$candidate"; do
   [ -f "$directory/$soname" ] || { echo "no $soname in $directory" >&2 && exit 2; }
 done
 release=$(grep -aoh "Lua $abi\.[0-9]*" "$reference/$soname" | sed -n '1s/Lua //p')
+export REFERENCE_RELEASE=$release
 
 build() { "${CC:-cc}" -O1 -Wall -I"$headers" "$1" -o "$work/$2" -L"$libraries" "-l:$soname" -lm; }
 build "$here/../hosts/lib/driver.c" driver

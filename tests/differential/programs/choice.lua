@@ -1,6 +1,8 @@
 -- Seeded choices that come out the same in every version of Lua, and what the target version has.
 local choice = {}
 
+local RELEASE = os and os.getenv("REFERENCE_RELEASE")
+
 local state, given, taken = 1, "", 0
 
 --- A number from 1 to `count`. No product here exceeds what a float holds exactly.
@@ -29,10 +31,13 @@ function choice.several(least, most, separator, make, ...)
 end
 
 --- The lines of `text` that apply to this version. A line may start with the versions that it is
---- for (`53+`, `51-`, `52=`), and then with a weight (`3*`).
+--- for (`53+`, `51-`, `52=`), and then with a weight (`3*`). Or it may start with a release of the
+--- reference that it is not for (`!5.5.0`), as a later one changed the answer.
 function choice.lines(text)
   local list = {}
   for line in text:gmatch("[^\n]+") do
+    local release, for_others = line:match("^%s*!(5[%d.]+) (.*)")
+    local line = not release and line or release ~= RELEASE and for_others or ""
     local version, direction, rest = line:match("^%s*5(%d)([-+=]) (.*)")
     local distance = version and _VERSION:sub(-1) - version
     if not version or distance == 0 or direction == (distance > 0 and "+" or "-") then

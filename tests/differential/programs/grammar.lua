@@ -292,7 +292,8 @@ grammar.compound = [[
   for _, +number in ipairs{@number, @number, @number} do @loop end
   do local n = 0; while n < @count and @any do n = n + 1; @loop end end
   do local n = 0; while true do n = n + 1; if n > @count then break end @loop end end
-  do local n = 0; repeat local m = n; n = n + 1; keep(function() return m end) do @loop end until m > 1 or @boolean end
+  55+ do local n = 0; repeat local m = n; n = n + 1; do @loop end until m > 1 or @boolean end
+  !5.5.0 do local n = 0; repeat local m = n; n = n + 1; keep(function() return m end) do @loop end until m > 1 or @boolean end
   for +counter = 1, @count do keep(@function) end
   do @block end
   4* try(@function, @values)

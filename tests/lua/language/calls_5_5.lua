@@ -12,6 +12,8 @@ expect(extra "a")(0, 1, "a")
 for length = 1, 15 do expect(chain(length, extra)("a"))(length, length + 1, { 1 }) end
 expect(pcall(chain(15, extra)))(true, 15, 15, { 1 })
 expect(debug.getinfo(print, "t").extraargs)(0)
+local endless = {}
+fails("'__call' chain too long", setmetatable(endless, { __call = endless }))
 fails("'__call' chain too long", chain(16, extra))
 fails("'__call' chain too long", function() return chain(16, extra)() end)
 fails("'__call' chain too long", function() for _ in chain(16, extra) do end end)
@@ -19,6 +21,10 @@ fails("'__call' chain too long", function() for _ in chain(16, extra) do end end
 -- An argument error does not count the objects of the chain.
 fails("bad extra argument #1", chain(1, string.rep))
 fails("bad argument #1 to 'setmetatable'", chain(1, setmetatable), 1)
+local holder = { set = chain(1, rawset), insert = chain(1, table.insert) }
+fails("bad argument #1 to 'set' (value expected)", function() holder:set() end)
+fails("calling 'insert' on bad self", function() holder:insert(1) end)
+fails("bad extra argument #2", chain(2, table.concat))
 
 local seen
 local closer = setmetatable({}, { __close = function(...) seen = table.pack(select(2, ...)) end })

@@ -69,6 +69,10 @@ end
 expect(run("global t <const>; t.x = 1 return t.x", { t = {} }))(1)
 expect(run("global debug; local a = 1 global b; local c = 2 return debug.getlocal(1, 2)", _G))("c", 2)
 
+local names = {}
+for index = 1, 1000 do names[index] = "g" .. index end
+expect(run("local a = 1 global " .. table.concat(names, ",") .. " local b = 2 g1000 = a + b return g1000"))(3)
+
 -- Names whose constants are past the reach of an operand.
 local constants = {}
 for index = 1, 300 do constants[index] = index + 0.5 end

@@ -31,6 +31,11 @@ expect(#with_keys(16, 8, 9, 10, 11, 12, 16), #with_keys(16, 8, 9, 10, 11, 12, 14
 expect(#{ 1, nil, 3 }, #{ nil, 2 }, #{ nil, nil, 3 }, #{ 1, 2, nil, 4 }, #{ 1, nil, 3, nil, 5, 6 })(1, 0, 0, 2, 3)
 expect(#table.pack(1, nil, 3), #{ table.unpack({ 1, nil, 3 }, 1, 3) })(1, 1)
 
+-- Keys at every power of two do not lead `#` to a huge border, which no loop could reach.
+local keys = {}
+for power = 62, 0, -1 do keys[#keys + 1] = ("[%d] = true"):format(1 << power) end
+assert(#check.run("return {" .. table.concat(keys, ",") .. "}") < 1 << 40)
+
 -- A float has 15 digits if those read back, and otherwise 17.
 for number, text in pairs {
   [0.1] = "0.1", [0.1 + 0.2] = "0.30000000000000004", [math.pi] = "3.1415926535897931", [1e100] = "1e+100",
