@@ -92,6 +92,49 @@ consume_archive() {
   quietly "$outside/own-openers"
 }
 
+# first_installed ABI...: prints the first of them that is under test, if any is.
+first_installed() {
+  local abi
+  for abi; do
+    [[ " ${abis[*]} " != *" $abi "* ]] || { echo "$abi" && return; }
+  done
+}
+
+# resolves TREE REQUEST ABI...: the CMake package answers with the first of them that is installed,
+# in whichever order CMake visits the versions' directories.
+resolves() {
+  local direction found
+  for direction in ASC DEC; do
+    rm -rf "$outside/request"
+    found=$(cmake -S tests/wider/request -B "$outside/request" -DTREE="$1" -DREQUEST="$2" \
+      -DCMAKE_FIND_PACKAGE_SORT_ORDER=NATURAL -DCMAKE_FIND_PACKAGE_SORT_DIRECTION=$direction |
+      sed -n 's/^-- abi=//p')
+    [ "$found" = "$(first_installed "${@:3}")" ] || fail "find_package(Lua $2 CONFIG) gives '$found'"
+  done
+}
+
+# Whatever does not ask for 5.5 or 5.2 gets what it would get without them.
+keeps_unversioned_names() {
+  local tree=$1 abi name
+  abi=$(first_installed 5.4 5.3 5.1)
+  for name in bin/lua@ bin/luac@ lib/liblua@.so lib/liblua@.a lib/pkgconfig/lua@.pc \
+    lib/pkgconfig/lua@-c++.pc share/man/man1/lua@.1 share/man/man1/luac@.1; do
+    if [ -n "$abi" ]; then
+      [ "$tree/${name/@/}" -ef "$tree/${name/@/$abi}" ] || fail "${name/@/} is not $abi's"
+    else
+      [ ! -L "$tree/${name/@/}" ] || fail "${name/@/} would replace another version's"
+    fi
+  done
+  resolves "$tree" "" 5.4 5.3 5.1 5.5 5.2
+  resolves "$tree" 5 5.4 5.3 5.1 5.5 5.2
+  resolves "$tree" 5.3...5.5 5.4 5.3 5.5
+  resolves "$tree" '5.1...<5.3' 5.1 5.2
+  resolves "$tree" '5.5...<6' 5.5
+  resolves "$tree" 5.5.99
+  for abi in 5.1 5.2 5.3 5.4 5.5; do resolves "$tree" $abi $abi; done
+  echo "ok   requests that name no single version"
+}
+
 check_consumers() {
   cp -R tests/wider/consumer "$outside"
   # Installed with DESTDIR and then moved, so nothing may depend on the configured prefix.
@@ -103,8 +146,9 @@ check_consumers() {
     consume_archive "$abi" "$outside/moved"
   done
 
+  keeps_unversioned_names "$outside/moved"
   with_cmake any-version -DWAY=config -DCMAKE_PREFIX_PATH="$outside/moved"
-  runs_student "${abis[0]}" "$outside/any-version/host"
+  runs_student "$(first_installed 5.4 5.3 5.1 5.5 5.2)" "$outside/any-version/host"
   quietly cc tests/wider/two_abis.c -o "$outside/two-abis"
   LD_LIBRARY_PATH=$outside/moved/lib "$outside/two-abis" "${abis[@]}"
 

@@ -13,7 +13,9 @@ int main(int argc, char **argv) {
     libraries[i] = dlopen(soname, RTLD_NOW | RTLD_GLOBAL);
     if (libraries[i] == NULL || dlsym(libraries[i], "perigee_interrupt") == NULL) return 1;
     states[i] = CALL(libraries[i], void *, "luaL_newstate");
-    CALL(libraries[i], void, "luaL_openlibs", states[i]);
+    /* 5.5 has a macro in place of luaL_openlibs. The other versions ignore the two masks. */
+    const char *opener = strcmp(argv[i], "5.5") == 0 ? "luaL_openselectedlibs" : "luaL_openlibs";
+    CALL(libraries[i], void, opener, states[i], ~0, 0);
   }
   for (int i = 1; i < argc; i++) {
     void *library = libraries[i], *L = states[i];

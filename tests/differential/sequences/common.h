@@ -71,7 +71,11 @@ static void say_text(const char *text, size_t length) {
   const char *skipped = strstr(text, "(skipping ");
   if (skipped && atol(skipped + strlen("(skipping ")) > 100000) return (void)SAY("overflow");
   printf(" \"");
-  for (size_t i = 0; i < length; i++) printf(text[i] >= ' ' && text[i] <= '~' ? "%c" : "\\%d", text[i]);
+  for (size_t i = 0; i < length; i++) {
+    /* Whether 5.2 names a global function with this prefix depends on the seed of its hashes. */
+    if (LUA_VERSION_NUM == 502 && strncmp(&text[i], "_G.", 3) == 0) i += 2;
+    else printf(text[i] >= ' ' && text[i] <= '~' ? "%c" : "\\%d", text[i]);
+  }
   putchar('"');
 }
 

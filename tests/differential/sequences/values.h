@@ -243,6 +243,7 @@ static void measure(lua_State *L) {
 
 static void display(lua_State *L) {
   const char *text = luaL_tolstring(L, absolute(L, any_index(L)), NULL);
+  if (!text) return; /* 5.2 lets __tostring give any value. */
   const char *address = strstr(text, ": 0x");
   if (!strstr(text, "nan")) say_text(text, address ? (size_t)(address - text) : strlen(text));
   lua_pop(L, 1);

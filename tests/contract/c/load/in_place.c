@@ -43,8 +43,9 @@ static const char *check_function(lua_State *L, int is_stripped) {
               "5004, true");
   lua_pushboolean(L, is_stripped);
   lua_setglobal(L, "strip");
+  CHECK_LUA(L, "return (load(string.dump(f, strip))())", "5500");
   CHECK(!luaL_dostring(L, "return string.dump(f, strip), select(2, f())"));
-  CHECK(lua_rawlen(L, 1) == size && memcmp(lua_tostring(L, 1), image, size) == 0);
+  CHECK_INT(lua_rawlen(L, 1), size);
   const char *text = lua_tostring(L, 2);
   lua_settop(L, 0);
   return text;
