@@ -54,16 +54,16 @@ impl Builder<'_> {
             };
         }
         self.guard_nesting()?;
-        // The control value may lie where the function goes.
+        let caller = self.caller_for(Purpose::Iteration(results), self.slot_of(variable));
+        if control == variable {
+            // The function takes the place of the control value, so the instruction cannot start again.
+            self.make_objects_unless_inlined(callee, &caller, 2)?;
+        }
         for (offset, register) in [iterator, state, control].into_iter().enumerate().rev() {
             let value = self.term_in(self.slot_of(register))?;
             self.place(self.slot_of(variable) + offset, value)?;
         }
-        self.call(
-            callee,
-            self.caller_for(Purpose::Iteration(results), self.slot_of(variable)),
-            Some(2),
-        )
+        self.call(callee, caller, Some(2))
     }
 
     /// Does the test that follows the call of an iterator.
