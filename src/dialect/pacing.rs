@@ -35,6 +35,12 @@ pub struct Pacing {
     pub finalizes_while_sweeping: bool,
     /// The work of the atomic step earns credit like any other.
     pub pays_for_atomic_step: bool,
+    /// Marking a thread costs only the slots that it uses, and not its whole stack.
+    pub spares_unused_slots: bool,
+    /// A step that has a budget ends with the atomic step, so that the sweep waits for the next.
+    pub rests_after_atomic_step: bool,
+    /// The step that ends the sweep calls all the finalizers that are left.
+    pub finalizes_all_after_sweep: bool,
     /// Strings are swept by the bucket of the string table, empty ones too.
     pub sweeps_string_buckets: bool,
     /// Upvalues are objects that the sweep visits. Otherwise they go with their last closure.
@@ -101,6 +107,8 @@ pub const LUA_5_5: Pacing = Pacing {
     credit_while_stopped: 20_000,
     owes_while_stopped: false,
     pays_for_atomic_step: false,
+    spares_unused_slots: true,
+    rests_after_atomic_step: true,
     prices: Prices { no_nodes: 2, sweep_batch: 20, finalizer: 10, ..LUA_5_4.prices },
     ..LUA_5_4
 };
@@ -123,6 +131,9 @@ pub const LUA_5_4: Pacing = Pacing {
     counts_due_objects: true,
     finalizes_while_sweeping: false,
     pays_for_atomic_step: true,
+    spares_unused_slots: false,
+    rests_after_atomic_step: false,
+    finalizes_all_after_sweep: false,
     sweeps_string_buckets: false,
     sweeps_upvalues: true,
     prices: Prices {
@@ -180,7 +191,9 @@ pub const LUA_5_3: Pacing = Pacing {
 };
 
 pub const LUA_5_2: Pacing = Pacing {
+    credit_while_stopped: 2400,
     credit_per_request: Some(2400),
+    finalizes_all_after_sweep: true,
     sweeps_string_buckets: true,
     sweeps_upvalues: true,
     prices: Prices { node: 40, no_nodes: 40, finalizer: 600, ..LUA_5_3.prices },

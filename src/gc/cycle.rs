@@ -119,7 +119,9 @@ impl Heap {
         self.memory.release_expired_pages();
         if self.phase.get() == Phase::Mark {
             if !self.is_finishing() {
-                budget.work = self.propagate(budget.work);
+                // What costs nothing is no reason to stop.
+                let least = isize::from(budget.work == 0);
+                budget.work = self.propagate(budget.work + least) - least;
                 budget.work -= self.hasten_strides(budget.longest_stride) as isize;
             }
             let is_ready = self.is_finishing() || self.is_marking_drained() && has_time(&budget);
@@ -134,6 +136,9 @@ impl Heap {
                 self.charge_for_doubts(&mut budget, doubts);
                 self.start_sweeping();
                 self.charge_for_string_buckets();
+                if self.rests_after_atomic_step(whole_budget) {
+                    budget.work = 0;
+                }
             }
         }
         if self.phase.get() == Phase::Sweep && has_time(&budget) {
@@ -147,13 +152,17 @@ impl Heap {
             0
         };
         self.schedule_step(debt, budget.work.min(0).unsigned_abs() + budget.prepaid);
-        Some(Step { finalizers, has_ended_cycle: self.end_cycle_if_finalized(false) })
+        // All the finalizers that are left need no further step.
+        Some(Step {
+            finalizers,
+            has_ended_cycle: self.end_cycle_if_finalized(finalizers == usize::MAX),
+        })
     }
 
     /// Ends the cycle if it has nothing left to wait for, and says whether it did.
-    pub fn end_cycle_if_finalized(&self, must_finalizers_wait: bool) -> bool {
+    pub fn end_cycle_if_finalized(&self, ignores_finalizers: bool) -> bool {
         let has_ended = self.phase.get() == Phase::Finalize
-            && (must_finalizers_wait || !self.has_due_finalizers());
+            && (ignores_finalizers || !self.has_due_finalizers());
         if has_ended {
             self.phase.set(Phase::Pause);
             self.schedule_cycle();

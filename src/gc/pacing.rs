@@ -6,8 +6,8 @@
 
 use core::cell::Cell;
 
-use super::Heap;
 use super::generations::Major;
+use super::{Heap, Phase};
 use crate::dialect::DIALECT;
 use crate::dialect::pacing::{BasicStep, Pacing, Prices};
 use crate::memory::SweepPrices;
@@ -360,6 +360,22 @@ impl Heap {
         }
     }
 
+    /// The work of marking a thread that has `used` so many of its `slots`.
+    pub(super) fn work_of_thread(&self, used: usize, slots: usize) -> usize {
+        if PACING.spares_unused_slots && !self.settings.keeps_own_pace() {
+            PRICES.slot * (1 + used)
+        } else {
+            PRICES.thread + PRICES.slot * slots
+        }
+    }
+
+    /// Whether a step that had `whole_budget` leaves the sweep to the next.
+    pub(super) fn rests_after_atomic_step(&self, whole_budget: isize) -> bool {
+        PACING.rests_after_atomic_step
+            && whole_budget < isize::MAX
+            && !self.settings.keeps_own_pace()
+    }
+
     /// Follows an atomic step that has settled so many `doubts`.
     pub(super) fn charge_for_doubts(&self, budget: &mut Budget, doubts: usize) {
         if self.settings.keeps_own_pace() {
@@ -387,6 +403,9 @@ impl Heap {
     /// How many finalizers `work` pays for.
     pub(super) fn finalizers_for(&self, work: isize) -> usize {
         let is_own = self.settings.keeps_own_pace();
+        if PACING.finalizes_all_after_sweep && !is_own && self.phase.get() == Phase::Finalize {
+            return usize::MAX;
+        }
         let price = if is_own { OWN_FINALIZER_PRICE } else { PRICES.finalizer };
         work.max(1).unsigned_abs().div_ceil(price)
     }

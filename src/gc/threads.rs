@@ -183,7 +183,7 @@ impl Heap {
         if deferred == 0 {
             self.scan_rest_of_thread(thread, thread.stack(), end, is_last_scan);
         }
-        let work = PRICES.thread + PRICES.slot * thread.stack_size();
+        let work = self.work_of_thread(thread.position_of(end) as usize, thread.stack_size());
         if !is_active {
             self.accounts.spared_work.update(|spared| spared + work);
         }

@@ -29,10 +29,15 @@ wait $!
 
 # Once a cycle fits in one step, there is one for each allocation. Either library may get to that edge
 # first, so more than a cycle to a kilobyte counts as that many. With a pause below 100 the edge is
-# wider, and one count in ten may fall on it.
-paste "$work/reference" "$work/candidate" | awk -F '\t' '
-  function capped(count) { return $1 ~ /cycles/ && count > 1024 ? 1024 : count }
-  { ratio = capped($4) / capped($2); is_early = $1 ~ /pause [0-9][0-9]:/; early += is_early }
+# wider, and one count in ten may fall on it. 5.5 leaves its string table out of the live size, so there
+# that holds up to 120; and its steps are so short that a cycle to a frame is such an edge too.
+paste "$work/reference" "$work/candidate" | awk -F '\t' -v abi="$abi" '
+  function capped(count) {
+    most = abi == "5.5" && $1 ~ /size 6: cycles with steps/ ? 250 : 1024
+    return $1 ~ /cycles/ && count > most ? most : count
+  }
+  { is_early = $1 ~ /pause [0-9][0-9]:/ || abi == "5.5" && $1 ~ /pause 1[0-9][0-9]: cycles/ }
+  { ratio = capped($4) / capped($2); early += is_early }
   ratio > 2 || ratio < 0.5 { print $1 ": " $4 ", and " $2 " in the reference"; off[is_early]++ }
   END {
     failed = !NR || off[0] || off[1] > early / 10
