@@ -172,12 +172,14 @@ fn every_export_is_called_by_a_c_test() {
     let mut uncalled = exported_functions();
     let suites = ["tests/api", "tests/guards"].map(project);
     for case in suites.iter().flat_map(|suite| files_below(suite, &["c"])) {
-        if !directive(&read(&case), "contract-abi:").is_none_or(names_this_abi) {
+        let text = read(&case);
+        if !directive(&text, "contract-abi:").is_none_or(names_this_abi) {
             continue;
         }
         let directory = scratch();
         let (program, log) = (directory.path().join("case"), directory.path().join("log"));
         let mut command = compile(&case);
+        command.args(directive(&text, "contract-cflags:").unwrap_or_default().split_whitespace());
         command.args(["-std=gnu11", "-w", "-D_GNU_SOURCE", "-fplt", "-Wl,-z,lazy", "-I"]);
         PLAIN.link_host(command.arg(project("tests/contract/support")), &program).unwrap();
         let mut command = support::under_test(&program);

@@ -37,6 +37,20 @@ pub(super) fn paging_from_environment() -> Option<Paging> {
     }
 }
 
+/// The system's allocator as hosts know it.
+#[cfg(since = "5.5")]
+const PUBLIC_SYSTEM_ALLOCATOR: AllocFunction = since_5_5::luaL_alloc;
+#[cfg(not(since = "5.5"))]
+const PUBLIC_SYSTEM_ALLOCATOR: AllocFunction = Allocator::SYSTEM.function();
+
+/// # Safety
+/// With `data`, `function` keeps the contract of `lua_Alloc`.
+unsafe fn allocator_of_host(function: AllocFunction, data: *mut c_void) -> Allocator {
+    let is_system = core::ptr::fn_addr_eq(function, PUBLIC_SYSTEM_ALLOCATOR);
+    // SAFETY: the caller's promise. The system's two functions do the same.
+    unsafe { Allocator::new(if is_system { Allocator::SYSTEM.function() } else { function }, data) }
+}
+
 /// # Safety
 /// With `data`, `allocator` keeps the contract of `lua_Alloc`.
 #[cfg(not(since = "5.5"))]
@@ -54,7 +68,9 @@ pub unsafe extern "C" fn lua_newstate(
 mod since_5_5 {
     use core::ffi::{c_uint, c_void};
 
-    use super::{AllocFunction, Allocator, Lua, Paging, State, paging_from_environment};
+    use super::{
+        AllocFunction, Allocator, Lua, Paging, State, allocator_of_host, paging_from_environment,
+    };
 
     /// # Safety
     /// With `data`, `allocator` keeps the contract of `lua_Alloc`.
@@ -64,9 +80,10 @@ mod since_5_5 {
         data: *mut c_void,
         seed: c_uint,
     ) -> Option<State> {
-        let paging = paging_from_environment().unwrap_or(Paging::Off);
         // SAFETY: the caller's promise.
-        Lua::new_state(unsafe { Allocator::new(allocator, data) }, paging, Some(seed))
+        let allocator = unsafe { allocator_of_host(allocator, data) };
+        let usual = if allocator.is_system() { Paging::ByDefault } else { Paging::Off };
+        Lua::new_state(allocator, paging_from_environment().unwrap_or(usual), Some(seed))
             .map(State::from)
     }
 
@@ -123,7 +140,7 @@ pub extern "C" fn lua_atpanic(state: State, panic: Option<CFunction>) -> Option<
 pub extern "C" fn lua_getallocf(state: State, data: Out<*mut c_void>) -> AllocFunction {
     let allocator = enter!(state).allocator();
     data.set(allocator.context());
-    allocator.function()
+    if allocator.is_system() { PUBLIC_SYSTEM_ALLOCATOR } else { allocator.function() }
 }
 
 /// # Safety
@@ -132,7 +149,7 @@ pub extern "C" fn lua_getallocf(state: State, data: Out<*mut c_void>) -> AllocFu
 pub unsafe extern "C" fn lua_setallocf(state: State, allocator: AllocFunction, data: *mut c_void) {
     let lua = enter!(state);
     // SAFETY: the caller's promises.
-    unsafe { lua.set_allocator(Allocator::new(allocator, data)) }
+    unsafe { lua.set_allocator(allocator_of_host(allocator, data)) }
 }
 
 /// `lua_gc`, which takes from `argument` as many values as its option has, or the one from `size`.

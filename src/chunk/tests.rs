@@ -7,7 +7,7 @@ use std::string::String;
 use std::vec::Vec;
 
 use super::{FORMAT, HEADER, Lua51, Unlinked, read, write};
-use crate::bytecode::{Chunk, Failure, Function, Input, StringPool};
+use crate::bytecode::{Chunk, Failure, Function, Input, Instruction, StringPool};
 use crate::compiler::compile;
 use crate::dialect::DIALECT;
 use crate::memory::{Boxed, Memory};
@@ -151,7 +151,9 @@ fn programs_survive_a_round_trip() {
 #[test]
 fn long_loops_and_lists_survive_a_round_trip() {
     let memory = Memory::system();
-    let (body, items) = ("g = i + k ".repeat(60_000), "1,".repeat(30_000));
+    // An addition takes two instructions since 5.4.
+    let turns = 120_000 / (1 + Instruction::ARITHMETIC_WIDTH);
+    let (body, items) = ("g = i + k ".repeat(turns), "1,".repeat(30_000));
     let source = format!("for i = 1, 2 do for k in k do {body} end end return {{{items}}}");
     let chunk = compiled(&memory, &source);
     let again = load(&memory, &dump(&chunk, false)).unwrap();

@@ -68,23 +68,36 @@ fn errors_are_worded_alike_in_every_dialect(#[case] source: &str, #[case] messag
 }
 
 #[rstest]
-#[case("local", "<name> expected near <eof>", "'<name>' expected near '<eof>'")]
-#[case("x = \x01", "unexpected symbol near '<\\1>'", "unexpected symbol near 'char(1)'")]
+#[case("local", "<name> expected near <eof>", None, "'<name>' expected near '<eof>'")]
+#[case(
+    "x = \x01",
+    "unexpected symbol near '<\\1>'",
+    Some("unexpected symbol near char(1)"),
+    "unexpected symbol near 'char(1)'"
+)]
 #[case(
     "x = '\\400'",
     "decimal escape too large near ''\\400''",
+    Some("decimal escape too large near '\\400'"),
     "escape sequence too large near '''"
 )]
-#[case("x y", "syntax error near 'y'", "'=' expected near 'y'")]
-#[case("goto a", "no visible label 'a' for <goto> at line 1", "'=' expected near 'a'")]
-#[case("::a:: ::a::", "label 'a' already defined on line 1", "unexpected symbol near ':'")]
+#[case("x y", "syntax error near 'y'", None, "'=' expected near 'y'")]
+#[case("goto a", "no visible label 'a' for <goto> at line 1", None, "'=' expected near 'a'")]
+#[case("::a:: ::a::", "label 'a' already defined on line 1", None, "unexpected symbol near ':'")]
 #[case(
     "--[[",
     "unfinished long comment (starting at line 1) near <eof>",
+    Some("unfinished long comment near <eof>"),
     "unfinished long comment near '<eof>'"
 )]
-fn errors_are_worded_by_dialect(#[case] source: &str, #[case] later: &str, #[case] early: &str) {
-    let message = if before(Lua52) { early } else { later };
+fn errors_are_worded_by_dialect(
+    #[case] source: &str,
+    #[case] usual: &str,
+    #[case] in_5_2: Option<&str>,
+    #[case] in_5_1: &str,
+) {
+    let message =
+        if before(Lua52) { in_5_1 } else { in_5_2.filter(|_| before(Lua53)).unwrap_or(usual) };
     assert_eq!(error_in(source), Some(format!("test:1: {message}")));
 }
 

@@ -89,11 +89,11 @@ impl Allocator {
         Self { function, context }
     }
 
-    pub fn function(self) -> AllocFunction {
+    pub const fn function(self) -> AllocFunction {
         self.function
     }
 
-    fn is_system(self) -> bool {
+    pub fn is_system(self) -> bool {
         core::ptr::fn_addr_eq(self.function, Self::SYSTEM.function)
     }
 

@@ -1,13 +1,15 @@
 //! Numerals, as `tonumber` and the lexer read them. Floats are rounded correctly.
 
 use super::Number;
-use crate::dialect::{DIALECT, Lua52, before};
+use crate::dialect::{DIALECT, Lua52, Lua53, before};
 use crate::sys::{locale, math};
 use crate::text::{Decimal, until_zero};
 
-/// 5.1 converts a string as `strtod` does: `inf` and `nan` are numerals, a zero byte ends the text,
-/// and the only decimal point is the locale's.
+/// 5.1 converts a string as `strtod` does: `inf` and `nan` are numerals, and a zero byte ends the text.
 const IS_LIKE_STRTOD: bool = before(Lua52);
+
+/// The only decimal point in a string that is converted is the locale's.
+const NEEDS_LOCAL_POINT: bool = before(Lua53);
 
 /// White space in the C locale. Unlike `u8::is_ascii_whitespace`, it has the vertical tab.
 #[inline]
@@ -53,7 +55,7 @@ fn short_integer(text: &[u8]) -> Option<i64> {
 #[inline(never)]
 fn parse_with_locale(text: &[u8]) -> Option<Number> {
     let has_foreign_point = || until_zero(text).contains(&b'.') && locale::decimal_point() != b'.';
-    parse_numeral(text).filter(|_| !(IS_LIKE_STRTOD && has_foreign_point()))
+    parse_numeral(text).filter(|_| !(NEEDS_LOCAL_POINT && has_foreign_point()))
 }
 
 /// The value of a numeral with an optional sign and space around it. Its point is a dot or the

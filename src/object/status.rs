@@ -2,8 +2,8 @@
 
 use core::ffi::c_int;
 
-use crate::dialect::DIALECT;
 use crate::dialect::runtime::FinalizerError;
+use crate::dialect::{DIALECT, Lua55, since};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
@@ -31,6 +31,8 @@ impl Status {
     #[inline]
     pub const fn code(self) -> c_int {
         match self {
+            // 5.5 keeps a status in a byte.
+            Self::Foreign if since(Lua55) => u8::MAX as c_int,
             Self::Foreign => -1,
             // Without `LUA_ERRGCMM`, the codes after it are one less.
             Self::Handler | Self::File

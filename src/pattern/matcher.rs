@@ -173,7 +173,7 @@ impl<'a> Matcher<'a> {
     #[inline]
     pub fn capture(&self, index: usize) -> Result<Capture<'a>, PatternError> {
         if index >= self.capture_count() {
-            return Err(PatternError::CaptureIndex(index as u8 + 1));
+            return Err(PatternError::AbsentCapture(index as u8 + 1));
         }
         match self.span(index) {
             _ if self.matched.open >> index & 1 != 0 => Err(PatternError::UnfinishedCapture),

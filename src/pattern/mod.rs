@@ -23,7 +23,7 @@ mod tests;
 
 pub use matcher::{Capture, Matcher};
 
-use crate::dialect::{Lua52, before, since};
+use crate::dialect::{Lua52, Lua53, before, since};
 use crate::sys::bytes::find_byte;
 use crate::text::Message;
 
@@ -37,6 +37,8 @@ pub enum PatternError {
     MissingFrontierSet,
     /// `%n` names no finished capture.
     CaptureIndex(u8),
+    /// The same in a replacement.
+    AbsentCapture(u8),
     UnopenedCapture,
     UnfinishedCapture,
     TooManyCaptures,
@@ -48,6 +50,7 @@ impl Message for PatternError {
     fn write(&self, out: &mut dyn FnMut(&[u8])) {
         // 5.1 does not say which capture or argument is at fault.
         let is_detailed = since(Lua52);
+        let numbered = |number| ("invalid capture index %", u32::from(number));
         let text = match *self {
             Self::EndsWithEscape => "malformed pattern (ends with '%')",
             Self::UnclosedSet => "malformed pattern (missing ']')",
@@ -56,10 +59,9 @@ impl Message for PatternError {
             }
             Self::MissingBalancedPair => "unbalanced pattern",
             Self::MissingFrontierSet => "missing '[' after '%f' in pattern",
-            Self::CaptureIndex(number) if is_detailed => {
-                return ("invalid capture index %", u32::from(number)).write(out);
-            }
-            Self::CaptureIndex(_) => "invalid capture index",
+            Self::CaptureIndex(number) if is_detailed => return numbered(number).write(out),
+            Self::AbsentCapture(number) if since(Lua53) => return numbered(number).write(out),
+            Self::CaptureIndex(_) | Self::AbsentCapture(_) => "invalid capture index",
             Self::UnopenedCapture => "invalid pattern capture",
             Self::UnfinishedCapture => "unfinished capture",
             Self::TooManyCaptures => "too many captures",

@@ -175,7 +175,7 @@ impl Lua {
             // anything that needs `Drop`.
             unsafe { main.raise(main.send(status)) };
         }
-        if rule == UnprotectedError::TriesMainThread {
+        if rule == UnprotectedError::TriesMainThread && since(Lua53) {
             // It finds the error twice: where it was raised, and where a catcher would put it.
             self.push_error_value(self.top_slot().below(1).get());
         }

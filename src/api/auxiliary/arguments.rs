@@ -7,7 +7,7 @@ use core::ops::RangeInclusive;
 
 use crate::api::{Error, Event, Gc, Key, Label, Lua, LuaString, Result, TableRef, Type, Value};
 use crate::dialect::library::LIBRARY;
-use crate::dialect::{DIALECT, Lua53, Lua54, since};
+use crate::dialect::{DIALECT, Lua53, Lua54, Lua55, since};
 use crate::number::float_to_unsigned;
 use crate::text::{Message, until_zero};
 
@@ -28,7 +28,7 @@ impl Lua {
         let called_as = self.frame_name(frame);
         let is_method = called_as.is_some_and(|called_as| called_as.kind == c"method");
         let extra = i32::from(self.frame_extra_arguments(frame));
-        let is_extra = extra > 0 && argument <= extra;
+        let is_extra = since(Lua55) && argument <= extra;
         let argument = if is_extra { argument } else { argument - extra - i32::from(is_method) };
         let loaded_name;
         let name = match called_as {
@@ -42,7 +42,7 @@ impl Lua {
             },
         };
         let name = name.unwrap_or(b"?");
-        if is_method && argument == 0 {
+        if is_method && argument == 0 && !is_extra {
             self.error(("calling '", name, "' on bad self", complaint))
         } else {
             let word = if is_extra { "bad extra argument #" } else { "bad argument #" };

@@ -8,6 +8,7 @@ use crate::bytecode::{
     Chunk, Constant, Function, IS_LEGACY, Instruction, Local, Operand, StringPool, TableSize,
     Upvalue, Varargs, VariableKind,
 };
+use crate::dialect::{Lua55, since};
 use crate::memory::Memory;
 
 const FRAME_SIZE: u8 = 8;
@@ -106,11 +107,14 @@ fn unsafe_code_is_refused(#[case] flaw: Flaw, #[case] code: &[Instruction]) {
 /// A name, the flaw if there is one, and the code.
 type Case = (&'static str, Option<Flaw>, &'static [Instruction]);
 
+/// The first base of a generic loop that leaves its call a register too few.
+const TIGHT_BASE: u8 = if since(Lua55) { 3 } else { 2 };
+
 #[rustfmt::skip]
-const ONLY_IN_5_4: &[Case] = &[
+const SINCE_5_4: &[Case] = &[
     ("arithmetic", None, &[abc(Add, 0, 1, 2), abc(Metamethod, 1, 2, ADD), END]),
     ("slots in order", None, &[abc(MarkToClose, 0, 0, 0), abc(MarkToClose, 1, 0, 0), CLOSING_END]),
-    ("call slots", Some(Flaw::Register), &[abc(IteratorCall, 2, 0, 1), Instruction::abx(IteratorLoop, 2, 2), END]),
+    ("call slots", Some(Flaw::Register), &[abc(IteratorCall, TIGHT_BASE, 0, 1), Instruction::abx(IteratorLoop, TIGHT_BASE, 2), END]),
     ("long field", Some(Flaw::Constant), &[abc(GetField, 0, 0, LONG), END]),
     ("string operand", Some(Flaw::Constant), &[abc(AddConstant, 0, 0, SHORT), abc(MetamethodConstant, 0, SHORT, ADD), END]),
     ("float bits", Some(Flaw::Constant), &[abc(BitAndConstant, 0, 0, FLOAT), abc(MetamethodConstant, 0, FLOAT, ADD + 7), END]),
@@ -166,7 +170,7 @@ const ONLY_IN_LEGACY_SETS: &[Case] = &[
 
 #[test]
 fn the_dialects_own_instructions_are_checked() {
-    for &(name, flaw, code) in if IS_LEGACY { ONLY_IN_LEGACY_SETS } else { ONLY_IN_5_4 } {
+    for &(name, flaw, code) in if IS_LEGACY { ONLY_IN_LEGACY_SETS } else { SINCE_5_4 } {
         assert_eq!(flaw_after(code, |_| {}), flaw, "{name}");
     }
 }

@@ -166,9 +166,15 @@ impl Table {
         }
         let mut present =
             if DIALECT.tables.border_search_tries_neighbors { size.max(1) } else { size + 1 };
-        // Since 5.5 the probes vary from run to run, so that no few keys can make the answer huge.
-        let mut chance =
-            if since(Lua55) { mix(core::ptr::from_ref(self).addr() as u64, SCATTER) } else { 0 };
+        // Since 5.5 the probes after the first vary from run to run, so that no few keys can make the
+        // answer huge.
+        let mut chance = 0;
+        if since(Lua55) {
+            if !is_present(size + 2) {
+                return size as i64 + 1;
+            }
+            (present, chance) = (size + 2, mix(core::ptr::from_ref(self).addr() as u64, SCATTER));
+        }
         loop {
             chance = chance.rotate_right(1);
             let probe = (present * 2 + chance % 2).min(i64::MAX as u64);

@@ -37,8 +37,8 @@ static MODULE: Builtin = builtin!(module::module);
 
 pub fn open(mut lua: Lua) -> Result<Returns> {
     libraries::install(lua)?;
-    // Since 5.4 the table of C libraries stays on the stack, below the result.
-    let below = lua.top() - i32::from(before(Lua54));
+    // In 5.2 and 5.4 the table of C libraries stays on the stack, below the result.
+    let below = lua.top() - i32::from(!matches!(DIALECT.version, Lua52 | Lua54));
     let package = push_library(lua, "package", FIELDS, 6)?;
     let push_with_package = move |function| {
         if !DIALECT.has_environments {

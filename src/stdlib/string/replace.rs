@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::search::{Cursor, capture, push_captures, search};
 use crate::api::{Buffer, Lua, Result, Returns, Type, Value, Wanted};
-use crate::dialect::{Lua52, before};
+use crate::dialect::{DIALECT, Lua52, before};
 use crate::pattern::{self, Capture, Matcher};
 use crate::text::Decimal;
 
@@ -18,7 +18,11 @@ enum Replacement<'a> {
 /// `string.gsub(s, pattern, repl [, n])`
 pub fn gsub(lua: Lua) -> Result<Returns> {
     let (subject, pattern) = (lua.check_bytes(1)?, lua.check_bytes(2)?);
-    let limit = lua.opt_integer(4, i64::MAX)?;
+    let limit = match lua.opt_integer(4, i64::MAX)? {
+        // 5.2 takes it as unsigned.
+        ..0 if DIALECT.version == Lua52 => i64::MAX,
+        limit => limit,
+    };
     let replacement = match lua.get(3).type_of() {
         Type::String | Type::Number => Replacement::Template(lua.check_bytes(3)?),
         Type::Table => Replacement::Table(lua.get(3)),

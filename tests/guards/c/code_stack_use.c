@@ -63,7 +63,8 @@ static const struct Case cases[] = {
     {{217, 220, 210, 204, 195}, "reads_in_turn('')"},
     {{170, 165, 168, 168, 196}, "reads_in_turn('return ')"},
     {{136, 136, 135, 135, 155}, "reads_in_turn('x = {f(')"},
-    {{248, 291, 296, 269, 123}, "reads_in_turn(chunk:sub(1, 40))"},
+    /* 5.5's header ends here. The reference takes 248 there, and this much inside the first function. */
+    {{272, 291, 296, 269, 123}, "reads_in_turn(chunk:sub(1, 40))"},
 };
 
 int main(void) {

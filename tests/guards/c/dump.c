@@ -1,4 +1,4 @@
-/* lua_dump takes no memory and holds none, so it works at a host's limit and its writer may raise.
+/* lua_dump holds no memory, so its writer may raise. Before 5.5 it takes none, and works at a host's limit.
    contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 
@@ -54,7 +54,7 @@ int main(void) {
 
   long before = requests;
   CHECK_INT(DUMP(L, collect), 0);
-  CHECK_INT(requests, before);
+  CHECK(requests == before || LUA_VERSION_NUM >= 505);
 
   for (raise_at = pieces; raise_at > 0; raise_at--) CHECK_INT(protected_dump(L), LUA_ERRRUN);
   CHECK_INT(protected_dump(L), 0);

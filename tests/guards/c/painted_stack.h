@@ -12,6 +12,9 @@ enum { MARGIN = 1 };
 enum { MARGIN = 2 };
 #endif
 
+/* Some of 5.2's frames are smaller than any other version's. */
+enum { PERCENT = LUA_VERSION_NUM == 502 ? 103 : 100 };
+
 enum { STACK_SIZE = 4 << 20, PAINT = 0xa5 };
 
 struct Case {
@@ -45,7 +48,7 @@ static int stack_taken(lua_State *L, const char *source) {
 }
 
 static void check_stack_use(lua_State *L, const char *source, int allowed) {
-  int taken = stack_taken(L, source), is_within = taken <= allowed * MARGIN;
+  int taken = stack_taken(L, source), is_within = taken <= allowed * MARGIN * PERCENT / 100;
   if (!is_within || getenv("PERIGEE_SHOW_STACK_USE")) fprintf(stderr, "%d KiB against %d: %s\n", taken, allowed, source);
   CHECK(is_within);
 }

@@ -33,7 +33,8 @@ int main(void) {
     CHECK_LUA(L,
               "early = finalizable(function() note(make(7)) end) "
               "package.cpath = './?.so' make = require 'strings' "
-              "kept = {} for i = 1, 1000 do kept[i] = make(i % 60 + 1) if i == 500 then collectgarbage() end end "
+              "kept = {} for i = 1, 1000 do kept[i] = make(i < 40 and i + 1 or 41 + i % 20) "
+              "if i == 500 then collectgarbage() end end "
               "kept[make()] = true",
               "");
     CHECK_INT(released, 0);

@@ -1,4 +1,5 @@
 /* lua_pushexternalstring makes no copy. The string is like any other, and its text is released once.
+   A short text that the state has already may be exchanged for that one.
    contract-abi: 5.5 */
 #include <limits.h>
 
@@ -11,7 +12,8 @@ static const char *push_external(lua_State *L, const char *text, size_t length) 
   char *copy = ledger_alloc(&texts, NULL, 0, length + 1);
   memcpy(copy, text, length);
   copy[length] = 0;
-  CHECK(lua_pushexternalstring(L, copy, length, ledger_alloc, &texts) == copy);
+  const char *pushed = lua_pushexternalstring(L, copy, length, ledger_alloc, &texts);
+  CHECK(pushed == lua_tostring(L, -1) && (pushed == copy || length <= 40));
   return copy;
 }
 
@@ -21,9 +23,9 @@ static int external(lua_State *L) {
 }
 
 static void same_address_and_no_copy(lua_State *L) {
-  static const size_t lengths[] = {0, 1, 8, 40, 41, 1000, 1 << 20};
+  static const size_t lengths[] = {1, 8, 40, 41, 1000, 1 << 20};
   static char text[1 << 20];
-  memset(text, 'e', sizeof text);
+  memset(text, '~', sizeof text);
   for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
     size_t before = heap.bytes, length;
     const char *address = push_external(L, text, lengths[i]);
@@ -79,13 +81,19 @@ static void like_other_strings(lua_State *L) {
             "v");
 }
 
+static int external_from_address(lua_State *L) {
+  const char *text = lua_touserdata(L, 1);
+  push_external(L, text, strlen(text));
+  return 1;
+}
+
 static void released_when_allocation_fails(lua_State *L, const char *text) {
   lua_gc(L, LUA_GCCOLLECT);
   CHECK(ledger_settled(&texts));
   /* The first call finds what a call needs. */
   for (int is_refused = 0; is_refused < 2; is_refused++) {
-    lua_pushcfunction(L, external);
-    lua_pushstring(L, text);
+    lua_pushcfunction(L, external_from_address);
+    lua_pushlightuserdata(L, (void *)&text[is_refused]);
     heap.fail_from = heap.requests + 1, heap.fail_to = is_refused ? LONG_MAX : 0;
     long before = texts.requests;
     CHECK_INT(lua_pcall(L, 1, 1, 0), is_refused ? LUA_ERRMEM : LUA_OK);
