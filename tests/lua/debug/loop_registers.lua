@@ -35,12 +35,11 @@ local function turns_after(change, first, last)
 end
 local function set(index, value) return function() debug.setlocal(2, index, value) end end
 local LIMIT, STEP, COUNTER = 6, 7, 8
+expect(turns_after(set(COUNTER, 5000), 1, 1000))(1000, 5500)
 if bound == 6 then
-  expect(turns_after(set(COUNTER, 990), 1, 1000))(1000, 1490)
   expect(turns_after(set(LIMIT, 2), 1, 1000))(502, 502)
   expect(turns_after(set(STEP, 2), 1, 1000))(1000, 1500)
 else
-  expect(turns_after(set(COUNTER, 990), 1, 1000))(510, 1000)
   expect(turns_after(set(LIMIT, 502), 1, 1000))(502, 502)
   expect(turns_after(set(STEP, 2), 1, 1000))(750, 1000)
 end
