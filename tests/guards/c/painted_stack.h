@@ -13,7 +13,7 @@ enum { MARGIN = 2 };
 #endif
 
 /* Some of 5.2's frames are smaller than any other version's. */
-enum { PERCENT = LUA_VERSION_NUM == 502 ? 103 : 100 };
+enum { PERCENT = LUA_VERSION_NUM == 502 ? 107 : 100 };
 
 enum { STACK_SIZE = 4 << 20, PAINT = 0xa5 };
 
