@@ -19,7 +19,7 @@ static inline void check(lua_State *L, int status) {
 }
 
 /* A state on the host's own allocator. */
-static inline lua_State *new_state(lua_Alloc allocator, void *data) {
+static inline lua_State *state_on(lua_Alloc allocator, void *data) {
 #if LUA_VERSION_NUM >= 505
   return lua_newstate(allocator, data, luaL_makeseed(NULL));
 #else

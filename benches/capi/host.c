@@ -417,7 +417,7 @@ static Checksum new_state(lua_State *unused, long count) {
 static Checksum host_alloc(lua_State *unused, long count) {
   (void)unused;
   Quota quota = {0, 64 << 20};
-  lua_State *L = with_libs(new_state(quota_alloc, &quota));
+  lua_State *L = with_libs(state_on(quota_alloc, &quota));
   Checksum sum = script(
       L,
       "local recent, hash = {}, 0xcbf29ce484222325\n"
@@ -490,14 +490,14 @@ static void print_sizes(void) {
       {"coroutine_suspended", "started(coroutine.create(body))"},
   };
   Quota quota = {0, SIZE_MAX};
-  lua_State *L = new_state(quota_alloc, &quota);
+  lua_State *L = state_on(quota_alloc, &quota);
   printf("state_bare %zu\n", quota.used);
   with_libs(L);
   printf("state_with_libs %zu\n", quota.used);
   lua_close(L);
 
   for (size_t o = 0; o < LENGTH(objects); o++) {
-    L = with_libs(new_state(quota_alloc, &quota));
+    L = with_libs(state_on(quota_alloc, &quota));
     const char *source = lua_pushfstring(
         L,
         "local keep, count = {}, ...\n"

@@ -200,7 +200,7 @@ int main(int argc, char **argv) {
   if (argc != 3 || (strcmp(argv[1], "run") != 0 && strcmp(argv[1], "heap") != 0))
     die("usage: game run SCRIPT | heap SCRIPT");
   Ledger ledger = {0, 0};
-  lua_State *L = with_libs(new_state(counting_alloc, &ledger));
+  lua_State *L = with_libs(state_on(counting_alloc, &ledger));
   bind_types(L);
   double checksum = play(L, argv[2]);
   lua_close(L);
