@@ -342,7 +342,10 @@ impl Lua {
             if let Some(record) = profile.flow.loop_index(pc).map(|head| &mut profile.loops[head]) {
                 record.failures =
                     record.failures.saturating_add((reason == Reason::WrongAtLoop).into());
-                record.has_large_numbers |= reason == Reason::Outgrown;
+            }
+            for (span, record) in profile.flow.loops.iter().zip(profile.loops.iter_mut()) {
+                record.has_large_numbers |=
+                    reason == Reason::Outgrown && (span.head..=span.end).contains(&pc);
             }
         }
         registry.count_failure(id);

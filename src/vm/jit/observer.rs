@@ -172,6 +172,7 @@ impl Observer<'_> {
             let value = self.base.above(register as usize).get();
             profile.loops[index].integers &= !(u64::from(value.as_integer().is_none()) << register);
             profile.loops[index].floats &= !(u64::from(value.as_float().is_none()) << register);
+            profile.loops[index].wholes &= !(u64::from(!is_small_whole(value)) << register);
         }
     }
 

@@ -48,10 +48,20 @@ pub struct LoopRecord {
     /// The first 64 registers that have held nothing but integers at the head, and nothing but floats.
     pub integers: u64,
     pub floats: u64,
+    /// Those of the floats that a 32-bit integer has always stood for.
+    pub wholes: u64,
     /// How many times code that made assumptions about the head has been proved wrong.
     pub failures: u8,
+    /// A number that the loop took for small and whole was not.
     pub has_large_numbers: bool,
     pub portal: Option<NonNull<Op>>,
+}
+
+impl LoopRecord {
+    /// The registers that have been looked at.
+    pub fn seen(&self) -> u64 {
+        !(self.integers & self.floats)
+    }
 }
 
 /// A place at which one unit ends, and the site whose portal leads to the unit that goes on there.
@@ -95,6 +105,7 @@ impl Profile {
         let unseen = LoopRecord {
             integers: u64::MAX,
             floats: u64::MAX,
+            wholes: u64::MAX,
             failures: 0,
             has_large_numbers: false,
             portal: None,

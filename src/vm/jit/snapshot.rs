@@ -21,7 +21,7 @@ pub enum Reason {
     NewPath,
     /// A value at the head of a loop was not as assumed.
     WrongAtLoop,
-    /// A whole number of a loop has grown too large to be carried as an integer.
+    /// A number of a loop is no longer small and whole, so it cannot be carried as an integer.
     Outgrown,
     /// A hook or an interrupt needs the interpreter.
     Hook,
@@ -66,7 +66,7 @@ impl Reason {
             Self::WrongGuess => Some("an operand was not as recorded"),
             Self::NewPath => Some("this path had not run"),
             Self::WrongAtLoop => Some("a variable of the loop was not as recorded"),
-            Self::Outgrown => Some("a number of the loop has outgrown 32 bits"),
+            Self::Outgrown => Some("a number of the loop is no longer small and whole"),
             _ => None,
         }
     }

@@ -1,140 +1,19 @@
 //! Arithmetic. Each combination of integers and floats that has been seen gets code of its own.
-//!
-//! In a dialect without integers, a float that is known to be a small whole number is computed as an
-//! integer, and converted only where the float itself is needed.
 
 use super::control::Odds;
 use super::frames::Purpose;
-use super::second_heads::CARRIED_MAGNITUDE;
 use super::state::Term;
 use super::{Builder, Step};
 use crate::backend::{
-    Class, Condition, Effect, FloatOperator, IntegerOperator, NodeId, Relation, UnaryOperator,
+    Class, Effect, FloatOperator, IntegerOperator, NodeId, Relation, UnaryOperator,
 };
-use crate::dialect::{DIALECT, Lua53, before};
-use crate::number::{self, Operator};
+use crate::dialect::{Lua53, before};
+use crate::number::Operator;
 use crate::object::Tag;
 use crate::vm::jit::action::{Otherwise, Source};
 use crate::vm::jit::feedback::Marks;
 use crate::vm::jit::helpers;
 use crate::vm::jit::types::Types;
-
-/// Integers of fewer bits than this, and their quotients, are computed alike as floats and as integers.
-const EXACT_MAGNITUDE: u8 = 52;
-
-/// A float that is a whole number, and not -0.
-#[derive(Clone, Copy)]
-pub struct Whole {
-    /// The integer, unless it is `constant`.
-    pub node: Option<NodeId>,
-    constant: i64,
-    /// Its absolute value is below two to this power.
-    pub magnitude: u8,
-}
-
-/// Whole numbers.
-impl Builder<'_> {
-    pub(super) fn whole(&self, term: Term) -> Option<Whole> {
-        if DIALECT.has_integers || !term.types.is(Tag::Float) {
-            return None;
-        }
-        if let Some(float) = self.graph.float_of(term.payload) {
-            let constant = number::float_to_immediate(float)?;
-            let magnitude = (u64::BITS - constant.unsigned_abs().leading_zeros()).max(1) as u8;
-            return (magnitude <= EXACT_MAGNITUDE).then_some(Whole {
-                node: None,
-                constant,
-                magnitude,
-            });
-        }
-        let node = self
-            .graph
-            .operand_of(term.payload, UnaryOperator::ToFloat)
-            .filter(|_| term.magnitude > 0)?;
-        Some(Whole { node: Some(node), constant: 0, magnitude: term.magnitude })
-    }
-
-    pub(super) fn integer_of(&mut self, whole: Whole) -> Step<NodeId> {
-        whole.node.map_or_else(|| Ok(self.graph.word(whole.constant)?), Ok)
-    }
-
-    pub(super) fn whole_term(&mut self, integer: NodeId, magnitude: u8) -> Step<Term> {
-        let float = self.graph.unary(UnaryOperator::ToFloat, integer)?;
-        Ok(Term { magnitude, ..self.term_with(Tag::Float, float)? })
-    }
-
-    /// The dialect's number for an `integer` of that `magnitude`.
-    pub(super) fn number_from(&mut self, integer: NodeId, magnitude: u8) -> Step<Term> {
-        if DIALECT.has_integers {
-            self.term_with(Tag::Integer, integer)
-        } else {
-            self.whole_term(integer, magnitude)
-        }
-    }
-
-    /// Records that `key` has been found to equal `index`, which has a place in an array.
-    pub(super) fn note_index(&mut self, key: Term, index: NodeId) -> Step {
-        if !DIALECT.has_integers && self.whole(key).is_none() {
-            let whole = self.whole_term(index, CARRIED_MAGNITUDE)?;
-            self.state.replace_copies(key, whole);
-        }
-        Ok(())
-    }
-
-    pub(super) fn fits_in_32_bits(&mut self, integer: NodeId) -> Step<Condition> {
-        let shifted = self.graph.add(integer, 1 << 31)?;
-        let upper = self.graph.integer_with(IntegerOperator::ShiftRight, shifted, 32)?;
-        Ok(self.graph.compare(Relation::Equal, upper, 0)?)
-    }
-
-    /// The integer part of the number `term`, and the condition that it has no other.
-    pub(super) fn truncated(&mut self, term: Term) -> Step<(NodeId, Option<Condition>)> {
-        match self.whole(term) {
-            _ if term.types.is(Tag::Integer) => Ok((term.payload, None)),
-            Some(whole) => Ok((self.integer_of(whole)?, None)),
-            None => {
-                let integer = self.graph.unary(UnaryOperator::Truncate, term.payload)?;
-                let back = self.graph.unary(UnaryOperator::ToFloat, integer)?;
-                Ok((integer, Some(Relation::FloatEqual.of(back, term.payload))))
-            }
-        }
-    }
-
-    /// The integer that the number `term` is checked to equal.
-    pub(super) fn exact_integer(&mut self, term: Term) -> Step<NodeId> {
-        let (integer, is_exact) = self.truncated(term)?;
-        is_exact.map_or(Ok(()), |is_exact| self.check(is_exact)).map(|()| integer)
-    }
-
-    pub(super) fn float_of(&mut self, number: Term) -> Step<NodeId> {
-        if number.types.is(Tag::Float) {
-            Ok(number.payload)
-        } else {
-            Ok(self.graph.unary(UnaryOperator::ToFloat, number.payload)?)
-        }
-    }
-
-    /// The result for two whole numbers, where it is sure to be one too.
-    fn on_wholes(&mut self, operator: Operator, left: Term, right: Term) -> Step<Option<Term>> {
-        let Some((left, right)) = self.whole(left).zip(self.whole(right)) else { return Ok(None) };
-        let is_positive = |whole: Whole| whole.node.is_none() && whole.constant > 0;
-        let magnitude = match operator {
-            Operator::Add | Operator::Subtract => left.magnitude.max(right.magnitude) + 1,
-            // Any other product may be -0.
-            Operator::Multiply if is_positive(left) || is_positive(right) => {
-                left.magnitude + right.magnitude
-            }
-            Operator::Modulo if is_positive(right) => right.magnitude,
-            _ => u8::MAX,
-        };
-        if magnitude > EXACT_MAGNITUDE {
-            return Ok(None);
-        }
-        let (left, right) = (self.integer_of(left)?, self.integer_of(right)?);
-        let result = self.on_integers(operator, left, right)?;
-        self.whole_term(result, magnitude).map(Some)
-    }
-}
 
 impl Builder<'_> {
     pub(super) fn arithmetic(
@@ -148,6 +27,10 @@ impl Builder<'_> {
         let (left, right) =
             (self.typed(sources[0], 0, allowed)?.1, self.typed(sources[1], 1, allowed)?.1);
         if (left.types | right.types).is_within(Types::NUMBER) {
+            let (left, right) = match operator {
+                Operator::Add | Operator::Subtract => self.narrowed_addends(left, right)?,
+                _ => (left, right),
+            };
             let result = self.compute(operator, left, right)?;
             return self.give(to, result);
         }
@@ -180,7 +63,12 @@ impl Builder<'_> {
         self.term_with(Tag::Float, result)
     }
 
-    fn on_integers(&mut self, operator: Operator, left: NodeId, right: NodeId) -> Step<NodeId> {
+    pub(super) fn on_integers(
+        &mut self,
+        operator: Operator,
+        left: NodeId,
+        right: NodeId,
+    ) -> Step<NodeId> {
         use IntegerOperator as I;
         let simple = match operator {
             Operator::Add => I::Add,

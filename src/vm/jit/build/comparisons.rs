@@ -4,7 +4,7 @@ use super::control::Odds;
 use super::frames::Purpose;
 use super::state::Term;
 use super::{Builder, Step};
-use crate::backend::{Class, Condition, Effect, IntegerOperator, NodeId, Relation};
+use crate::backend::{Class, Condition, Effect, IntegerOperator, NodeId, Relation, UnaryOperator};
 use crate::dialect::DIALECT;
 use crate::object::{Event, Tag, Value};
 use crate::vm::Comparison;
@@ -226,7 +226,15 @@ impl Builder<'_> {
                 self.check_equal(upper, 0)?;
             }
         }
-        Ok(relation.of(self.float_of(left)?, self.float_of(right)?))
+        let (left, right) = (self.float_of(left)?, self.float_of(right)?);
+        // Only zero and NaN are not equal to just their own bits, and comparing bits takes one jump less.
+        let is_plain = |it| self.graph.float_of(it).is_some_and(|float| float.abs() > 0.0);
+        if relation == Relation::FloatEqual && is_plain(left) != is_plain(right) {
+            let pair = if is_plain(left) { [right, left] } else { [left, right] };
+            let [value, constant] = pair.map(|it| self.graph.unary(UnaryOperator::BitsOfFloat, it));
+            return Ok(Relation::Equal.of(value?, constant?));
+        }
+        Ok(relation.of(left, right))
     }
 
     fn are_in_order(

@@ -60,7 +60,7 @@ impl Builder<'_> {
 
     /// A unit that is close to the end of its loop or its function goes on to there.
     fn is_full(&self) -> bool {
-        let end = self.end_of_present_loop().unwrap_or(self.frame().prototype.code().len());
+        let end = self.present_loop().map_or(self.frame().prototype.code().len(), |it| it.end);
         let size = self.graph.size();
         size > FULL_GRAPH && size + (end - self.at.pc) * NODES_PER_INSTRUCTION > MOST_WITH_COPY
     }
@@ -74,7 +74,7 @@ impl Builder<'_> {
         };
         let length = (pc..=profile.flow.loops[index].end).filter(|&pc| profile.has_run(pc)).count();
         let size = self.graph.size() + 2 * length * NODES_PER_INSTRUCTION;
-        size > if self.end_of_present_loop().is_some() { MOST_WITH_COPY } else { FULL_GRAPH / 2 }
+        size > if self.present_loop().is_some() { MOST_WITH_COPY } else { FULL_GRAPH / 2 }
     }
 
     /// Ends the path, and leaves the present instruction to another unit.

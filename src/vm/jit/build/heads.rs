@@ -7,6 +7,7 @@
 use super::merging::Stage;
 use super::second_heads::SecondHead;
 use super::state::{Content, State};
+use super::wholes::Narrowable;
 use super::{Builder, FULL_GRAPH, Opens, Position, Step};
 use crate::backend::{BlockId, Condition, IntegerOperator, NodeId, Relation, Temperature, Width};
 use crate::object::offsets::thread;
@@ -25,6 +26,7 @@ pub struct Head {
     pub assumed: State,
     /// The registers that the body may change.
     pub changed: RegisterSet,
+    pub narrowable: Narrowable,
     /// The size of the graph before the body.
     pub size_before: usize,
     pub second: Option<SecondHead>,
@@ -67,9 +69,8 @@ impl Builder<'_> {
         assumed.ledger.real_depth = self.state.ledger.real_depth;
         for slot in 0..self.live_end() {
             let (own, register) = (self.state.content(slot), slot.wrapping_sub(base));
-            let is_recorded = |bits: u64| {
-                register < 64 && bits >> register & 1 != 0 && record.integers & record.floats == 0
-            };
+            let is_recorded =
+                |bits: u64| register < 64 && (bits & record.seen()) >> register & 1 != 0;
             let is_open = self.is_captured(slot);
             let recorded = [(record.integers, Tag::Integer), (record.floats, Tag::Float)]
                 .into_iter()
@@ -107,6 +108,7 @@ impl Builder<'_> {
             block,
             assumed,
             changed: changes[0],
+            narrowable: self.narrowable_in(index, &changes[0]),
             size_before,
             second: None,
         })?;
@@ -157,11 +159,11 @@ impl Builder<'_> {
         self.heads.iter().rposition(|head| head.at.frame == self.at.frame && head.at.pc == pc)
     }
 
-    /// The last instruction of the innermost loop around the present one whose head this unit has.
-    pub(super) fn end_of_present_loop(&self) -> Option<usize> {
+    /// The innermost loop around the present instruction whose head this unit has.
+    pub(super) fn present_loop(&self) -> Option<&Head> {
         let is_around =
             |it: &&Head| it.at.frame == self.at.frame && (it.at.pc..=it.end).contains(&self.at.pc);
-        self.heads.iter().rfind(is_around).map(|it| it.end)
+        self.heads.iter().rfind(is_around)
     }
 
     /// Whether the present block has come from the head at `head_pc` with no call and no other loop in between.
@@ -188,6 +190,7 @@ impl Builder<'_> {
             };
         };
         if self.may_stay_in_registers(pc) {
+            self.narrow_keys()?;
             if self.heads[head].second.is_none() {
                 let (at, state) =
                     (Position { order: self.heads[head].end, ..self.at }, self.state.take());

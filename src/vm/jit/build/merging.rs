@@ -1,8 +1,9 @@
 //! Walking the instructions of a frame in order, and merging the states that meet at each.
 
 use super::state::{Content, State, Term};
-use super::{Builder, Position, Step};
+use super::{Builder, Position, Step, Stop};
 use crate::backend::{BlockId, Class, NodeId, Temperature};
+use crate::dialect::DIALECT;
 use crate::object::Tag;
 use crate::vm::jit::Items;
 use crate::vm::jit::action::{Action, Source};
@@ -162,6 +163,14 @@ impl Builder<'_> {
         for index in (0..self.pending.len()).rev() {
             if edges[0].merges_with(&self.pending[index]) {
                 edges.push(self.pending.swap_remove(index))?;
+            }
+        }
+        if stage == Stage::Arrival && !DIALECT.has_integers {
+            for index in (0..edges.len()).rev() {
+                match self.on_edge(&mut edges[index], Self::narrow_keys) {
+                    Err(Stop::PathEnded) if edges.len() > 1 => drop(edges.swap_remove(index)),
+                    outcome => outcome?,
+                }
             }
         }
         edges.sort_unstable_by_key(|edge| {

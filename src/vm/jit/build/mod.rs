@@ -36,6 +36,7 @@ mod state;
 mod strings;
 mod upvalues;
 mod virtuals;
+mod wholes;
 mod writes;
 
 pub use callees::may_be_inlined;
