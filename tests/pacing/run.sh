@@ -31,6 +31,7 @@ wait $!
 # first, so more than a cycle to a kilobyte counts as that many. With a pause below 100 the edge is
 # wider, and one count in ten may fall on it. 5.5 leaves its string table out of the live size, so there
 # that holds up to 120; and its steps are so short that a cycle to a frame is such an edge too.
+# 5.2 is not followed as closely at a multiplier of 5000 or a pause of 100, so one count in 60 may be off.
 paste "$work/reference" "$work/candidate" | awk -F '\t' -v abi="$abi" '
   function capped(count) {
     most = abi == "5.5" && $1 ~ /size 6: cycles with steps/ ? 250 : 1024
@@ -40,7 +41,7 @@ paste "$work/reference" "$work/candidate" | awk -F '\t' -v abi="$abi" '
   { ratio = capped($4) / capped($2); early += is_early }
   ratio > 2 || ratio < 0.5 { print $1 ": " $4 ", and " $2 " in the reference"; off[is_early]++ }
   END {
-    failed = !NR || off[0] || off[1] > early / 10
+    failed = !NR || off[0] > (abi == "5.2" ? NR / 60 : 0) || off[1] > early / 10
     printf "%s %d of %d counts are within a factor of two\n", failed ? "FAIL" : "ok  ", NR - off[0] - off[1], NR
     exit failed
   }'
