@@ -17,6 +17,14 @@ impl Compiler<'_, '_> {
             self.spread(last, Some(if surplus > 0 { 0 } else { 1 + missing as u8 }))?;
             self.take_registers(missing)?;
         } else {
+            // 5.5's frame has room for the nils even while the table and the key of an element are held.
+            if since(Lua55)
+                && let Value::Variable(Place::Element { table, key }) = *last
+                && let (Table::Register(table), Key::Register(key)) = (table, key)
+                && table.min(key) >= self.function.free_register
+            {
+                self.require_registers(2 + missing)?;
+            }
             self.push(last)?;
             self.push_nils(missing)?;
         }
