@@ -73,7 +73,7 @@ fn ipairs_step(mut lua: Lua) -> Result<Returns> {
     };
     match value.present() {
         Some(_) => Ok(Returns(2)),
-        None if uses_events => lua.give(Value::NIL),
+        None if since(Lua52) => lua.give(Value::NIL),
         None => Ok(Returns(0)),
     }
 }

@@ -5,6 +5,7 @@
 use super::contents::{Fields, fields, push_library};
 use crate::api::{Lua, Result, Returns};
 use crate::builtin;
+use crate::dialect::{Lua53, before};
 use crate::number::shift_left;
 
 pub(super) static FIELDS: Fields = fields![
@@ -32,6 +33,11 @@ fn give(lua: Lua, bits: u32) -> Result<Returns> {
     lua.give(i64::from(bits))
 }
 
+/// A number of bits. 5.2 cuts it to a C `int`, so that the library's own unsigned results count as signed.
+fn count(lua: Lua, argument: i32) -> Result<i64> {
+    if before(Lua53) { lua.check_int(argument).map(i64::from) } else { lua.check_integer(argument) }
+}
+
 fn fold(lua: Lua, start: u32, combine: impl Fn(u32, u32) -> u32) -> Result<u32> {
     lua.each_argument(1..=lua.top())
         .try_fold(start, |all, argument| Ok(combine(all, lua.check_unsigned(argument?)?)))
@@ -43,27 +49,27 @@ fn conjunction(lua: Lua) -> Result<u32> {
 
 /// Shifts left by the second argument times `direction`.
 fn shift(lua: Lua, direction: i64) -> Result<Returns> {
-    let count = lua.check_integer(2)?.wrapping_mul(direction);
-    give(lua, shift_left(lua.check_unsigned(1)?.into(), count) as u32)
+    let left = count(lua, 2)?.wrapping_mul(direction);
+    give(lua, shift_left(lua.check_unsigned(1)?.into(), left) as u32)
 }
 
 /// `bit32.arshift(x, disp)`
 fn arshift(lua: Lua) -> Result<Returns> {
     let signed = lua.check_unsigned(1)?.cast_signed();
-    match lua.check_integer(2)? {
+    match count(lua, 2)? {
         ..0 => shift(lua, -1),
-        count => give(lua, (signed >> count.min(31)).cast_unsigned()),
+        right => give(lua, (signed >> right.min(31)).cast_unsigned()),
     }
 }
 
 fn rotate(lua: Lua, rotate: fn(u32, u32) -> u32) -> Result<Returns> {
-    let count = lua.check_integer(2)? as u32;
-    give(lua, rotate(lua.check_unsigned(1)?, count))
+    let turns = count(lua, 2)? as u32;
+    give(lua, rotate(lua.check_unsigned(1)?, turns))
 }
 
 /// The offset and the unshifted mask of the field that two arguments from `argument` describe.
 fn field(lua: Lua, argument: i32) -> Result<(i64, u32)> {
-    let (offset, width) = (lua.check_integer(argument)?, lua.opt_integer(argument + 1, 1)?);
+    let (offset, width) = (count(lua, argument)?, lua.optional(argument + 1, count)?.unwrap_or(1));
     lua.check_argument(offset >= 0, argument, "field cannot be negative")?;
     lua.check_argument(width > 0, argument + 1, "width must be positive")?;
     if offset.saturating_add(width) > 32 {

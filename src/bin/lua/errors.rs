@@ -39,6 +39,7 @@ fn describe_text(lua: Lua) -> Result<Returns> {
     } else if !error.is_nil() && !lua.push_custom_display(error)? {
         lua.push_message("(no error message)")?;
     }
+    lua.to_string(-1)?;
     Ok(Returns(1))
 }
 

@@ -8,9 +8,11 @@ use crate::text::until_zero;
 /// `tostring(v)`
 pub fn tostring(lua: Lua) -> Result<Returns> {
     let value = lua.check_any(1)?;
-    // Before 5.3 `__tostring` may give any value.
+    // Before 5.3 `__tostring` may give any value, of which 5.2 turns a number into text.
     if since(Lua53) || !lua.push_custom_display(value)? {
         lua.push_display(value)?;
+    } else if since(Lua52) {
+        lua.to_string(-1)?;
     }
     Ok(Returns(1))
 }

@@ -328,6 +328,10 @@ fn seek(lua: Lua) -> Result<Returns> {
         &[("set", Origin::Start), ("cur", Origin::Current), ("end", Origin::End)];
     let handle = Handle::check_open(lua, 1)?;
     let (origin, offset) = (lua.check_choice(2, Some("cur"), ORIGINS)?, lua.opt_integer(3, 0)?);
+    if since(Lua52) && before(Lua53) {
+        let is_exact = lua.optional(3, Lua::check_float)?.is_none_or(|it| it == offset as f64);
+        lua.check_argument(is_exact, 3, "not an integer in proper range")?;
+    }
     match handle.file()?.seek(origin, offset) {
         Ok(position) => lua.give(position),
         Err(errno) => lua.file_result(Err(errno), None),

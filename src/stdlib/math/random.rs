@@ -216,7 +216,12 @@ fn quick_c_random(arguments: Arguments) -> Option<Value> {
 
 /// `math.randomseed(x)`, on the generator that the process shares.
 fn c_randomseed(lua: Lua) -> Result<Returns> {
-    math::srandom(math::truncate(lua.check_float(1)?) as u32);
+    let rounds = since(Lua52) && before(Lua53);
+    math::srandom(if rounds {
+        lua.check_unsigned(1)?
+    } else {
+        math::truncate(lua.check_float(1)?) as u32
+    });
     // Since 5.2 the first number after a seed is discarded.
     if since(Lua52) {
         math::random();

@@ -195,7 +195,8 @@ for event, result in pairs {
   metamethods[event] = function(...)
     local _, key = ...
     log(event, ...)
-    helpers.pause(event)
+    -- After a yield in `__le`, the reference 5.2 may give the opposite answer.
+    if event ~= "__le" or VERSION ~= 5.2 then helpers.pause(event) end
     if event == "__index" and key == "method" then return helpers.identity end
     return result, "more"
   end

@@ -68,3 +68,17 @@ expect(traceback_of(check.compile "return setmetatable({}, { __add = function() 
 expect(traceback_of(check.compile "for _ in function() coroutine.yield() end do end"))(
   "stack traceback: | [C]: in function 'yield' | src:1: in function 'for iterator' | src:1: in main chunk")
 expect(traceback_of(coroutine.wrap(error)))("stack traceback: | [C]: in ?")
+
+-- Numbers become C's integers by its rules.
+local function first_after(seed)
+  math.randomseed(seed)
+  return math.random(1000000)
+end
+expect(first_after(5.5), first_after(6.5), first_after(5.7))(first_after(6), first_after(6), first_after(6))
+expect(bit32.rshift(1, bit32.bnot(0)), bit32.lshift(1, 2 ^ 32 + 2), bit32.extract(6, 2 ^ 32 + 1, 2))(2, 4, 3)
+local file = io.tmpfile()
+assert(select(2, pcall(file.seek, file, "set", 1.5)):find("not an integer in proper range", 1, true))
+file:close()
+
+expect(tostring(setmetatable({}, { __tostring = function() return 1 end })))("1")
+expect(select("#", ipairs {}({}, 0)))(1)
