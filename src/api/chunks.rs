@@ -29,23 +29,28 @@ struct GatedSource<'s> {
     fixed: &'s Cell<Fixed>,
 }
 
+/// A block that may still be empty, or none. It takes no native stack in a dialect that uses no chunk in place.
 #[derive(Clone, Copy)]
-enum Fixed {
-    NothingYet,
-    Block(NonNull<[u8]>),
-    No,
-}
+struct Fixed([Option<NonNull<[u8]>>; DIALECT.runtime.has_external_memory as usize]);
 
 impl Fixed {
+    const NO: Self = Self([None; _]);
+    const NOTHING_YET: Self =
+        Self([Some(NonNull::slice_from_raw_parts(NonNull::dangling(), 0)); _]);
+
+    fn block(self) -> Option<NonNull<[u8]>> {
+        *self.0.first()?
+    }
+
     fn followed_by(self, piece: &[u8]) -> Self {
-        match self {
-            Self::NothingYet => Self::Block(piece.into()),
-            Self::Block(block) if block.addr().get() + block.len() == piece.as_ptr().addr() => {
-                Self::Block(NonNull::slice_from_raw_parts(block.cast(), block.len() + piece.len()))
+        let block = match self.block() {
+            Some(block) if block.is_empty() => Some(piece.into()),
+            Some(block) if block.addr().get() + block.len() == piece.as_ptr().addr() => {
+                Some(NonNull::slice_from_raw_parts(block.cast(), block.len() + piece.len()))
             }
-            _ if piece.is_empty() => self,
-            _ => Self::No,
-        }
+            block => block.filter(|_| piece.is_empty()),
+        };
+        Self([block; _])
     }
 }
 
@@ -60,9 +65,7 @@ impl Source for GatedSource<'_> {
                 Ok(())
             })
         });
-        if DIALECT.runtime.has_external_memory {
-            self.fixed.update(|fixed| fixed.followed_by(piece));
-        }
+        self.fixed.update(|fixed| fixed.followed_by(piece));
         outcome.map(|()| piece).map_err(|_| ReadFailure)
     }
 
@@ -89,7 +92,7 @@ impl Lua {
     /// Compiles or reads a chunk, and pushes its function or an error: `lua_load`. A source that
     /// fails must have raised an error. `mode` holds `t` to allow text and `b` to allow binary.
     pub fn load(self, source: &mut dyn Source, name: &[u8], mode: Option<&[u8]>) -> Status {
-        self.load_from(source, name, mode, Fixed::No)
+        self.load_from(source, name, mode, Fixed::NO)
     }
 
     /// As [`Lua::load`]. If the mode has a `B`, a binary chunk that comes as one block stays where it is.
@@ -103,7 +106,7 @@ impl Lua {
         mode: Option<&[u8]>,
     ) -> Status {
         let is_fixed = mode.is_some_and(allows_fixed_chunk);
-        self.load_from(source, name, mode, if is_fixed { Fixed::NothingYet } else { Fixed::No })
+        self.load_from(source, name, mode, if is_fixed { Fixed::NOTHING_YET } else { Fixed::NO })
     }
 
     fn load_from(
@@ -181,11 +184,9 @@ impl Lua {
         } else {
             compiler::compile(memory, input, name, self.depth().into())
         };
-        let fixed = match fixed.get() {
-            // SAFETY: only `load_for_host` gets here, whose caller has promised that.
-            Fixed::Block(block) if is_binary => Some(unsafe { FixedBytes::new(block) }),
-            _ => None,
-        };
+        let block = fixed.get().block().filter(|_| is_binary);
+        // SAFETY: only `load_for_host` has a block, and its caller has promised that.
+        let fixed = block.map(|block| unsafe { FixedBytes::new(block) });
         self.link_at(level, outcome, (!is_binary).then_some(name), fixed)
     }
 
