@@ -82,7 +82,9 @@ impl Case {
         let mut command = self.compile(program);
         command.args(["-D_GNU_SOURCE", "-pthread"]).args(&self.compiler_flags);
         if !self.is_unlinked {
-            let directory = env::var_os("PERIGEE_TEST_LINK_LIBDIR");
+            // The reference 5.5 has no C++ flavour.
+            let has_reference = !(self.uses_cpp_flavour && abi() == "5.5");
+            let directory = env::var_os("PERIGEE_TEST_LINK_LIBDIR").filter(|_| has_reference);
             command.arg("-L").arg(directory.unwrap_or(library.directory.clone().into()));
             command.arg(format!("-l:{}", self.soname()));
         }

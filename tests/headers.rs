@@ -19,8 +19,8 @@ use support::{
 const VERSIONS: [&str; 5] = ["5.1", "5.2", "5.3", "5.4", "5.5"];
 
 /// 5.2 declares two of its exports only for a host that asks for the older names.
-const INCLUDES: &str =
-    "#define LUA_COMPAT_MODULE\n#include <lauxlib.h>\n#include <lua.h>\n#include <lualib.h>\n";
+const INCLUDES: &str = "#include <lua.h>\n#if LUA_VERSION_NUM == 502\n#define LUA_COMPAT_MODULE\n#endif\n\
+    #include <lauxlib.h>\n#include <lualib.h>\n";
 
 /// What the types of `src/capi` are in C.
 const C_TYPES: &str = "
