@@ -24,7 +24,7 @@ quietly() {
 }
 
 # side_by_side FUNCTION ARGUMENT...: calls it with each argument at once, each in its own $outside.
-# Only for work without a timeout, as the calls compete for the processors.
+# Only for work with no timeout or a generous one, as the calls compete for the processors.
 side_by_side() {
   local argument job jobs=() failed=0
   for argument in "${@:2}"; do

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # run.sh [CHECK...]: the checks that need more than Rust and a C compiler. It installs the Debian 12
-# packages that it lacks. ABIS="5.4" narrows it. docs/testing.md describes each check.
+# packages that it lacks. ABIS="5.4" narrows it, and EXCEPT="memory" leaves checks out.
+# docs/testing.md describes each check.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 # shellcheck source=tests/wider/common.sh
@@ -68,11 +69,11 @@ check_contract() {
   done
 }
 
-check_differential() {
-  for abi in "${abis[@]}"; do
-    REFERENCE=$(newest_libraries "$abi") tests/differential/run.sh "$prefix/lib" "$abi" "${FIRST_SEED:-1}" "${SEEDS:-500}"
-  done
+compare_generated() {
+  REFERENCE=$(newest_libraries "$1") tests/differential/run.sh "$prefix/lib" "$1" "${FIRST_SEED:-1}" "${SEEDS:-500}"
 }
+
+check_differential() { side_by_side compare_generated "${abis[@]}"; }
 
 check_pacing() {
   for abi in "${abis[@]}"; do
@@ -136,6 +137,7 @@ done
 tests/wider/install-packages.sh $(cat tests/wider/packages.txt tests/hosts/cases/*/packages.txt)
 install_perigee
 for check; do
+  [[ " ${EXCEPT:-} " != *" $check "* ]] || continue
   echo "== $check (at $SECONDS s)"
   "check_$check"
 done
