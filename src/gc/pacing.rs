@@ -253,10 +253,11 @@ impl Heap {
         // of the last cycle tells how large the reference's heap would be.
         let reference_bytes = work / PRICES.slot * size_of::<Storage>();
         if settings.keeps_own_pace() {
-            let reference_period = reference_bytes + settings.bytes_that_buy(work);
+            let grown = |bytes| bytes + percent_of(bytes, PACING.default_pause - USUAL_PAUSE);
+            let reference_period = grown(reference_bytes) + settings.bytes_that_buy(work);
             estimate
                 + self
-                    .with_small_heap_bonus(estimate)
+                    .with_small_heap_bonus(grown(estimate))
                     .max(percent_of(reference_period, LEAST_PERIOD))
         } else if pause < 100 {
             let counts_all_bytes = PRICES.leaf.is_some();

@@ -180,7 +180,9 @@ impl Frame {
 
     #[inline(always)]
     pub fn set(&self, flags: FrameFlags) {
-        self.set_record(self.record().with(flags));
+        let word = self.record().with(flags).into_word();
+        // SAFETY: as above. A plain store would be narrowed to a byte, on which the next load would stall.
+        unsafe { self.record.as_ptr().cast::<u32>().write_volatile(word) };
     }
 
     #[inline(always)]
