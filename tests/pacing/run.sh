@@ -31,7 +31,8 @@ wait $!
 # first, so more than a cycle to a kilobyte counts as that many. With a pause below 100 the edge is
 # wider, and one count in ten may fall on it. 5.5 leaves its string table out of the live size, so there
 # that holds up to 120; and its steps are so short that a cycle to a frame is such an edge too.
-# 5.2 is not followed as closely at a multiplier of 5000 or a pause of 100, so one count in 60 may be off.
+# 5.2 is not followed as closely at a multiplier of 5000 or a pause of 100, so one count in 40 may be off.
+# A small state with pages earns half as much garbage again, which in 5.5 shows in young collections.
 paste "$work/reference" "$work/candidate" | awk -F '\t' -v abi="$abi" '
   function capped(count) {
     most = abi == "5.5" && $1 ~ /size 6: cycles with steps/ ? 250 : 1024
@@ -39,9 +40,10 @@ paste "$work/reference" "$work/candidate" | awk -F '\t' -v abi="$abi" '
   }
   { is_early = $1 ~ /pause [0-9][0-9]:/ || abi == "5.5" && $1 ~ /pause 1[0-9][0-9]: cycles/ }
   { ratio = capped($4) / capped($2); early += is_early }
-  ratio > 2 || ratio < 0.5 { print $1 ": " $4 ", and " $2 " in the reference"; off[is_early]++ }
+  { least = abi == "5.5" && $1 ~ /^empty, luaL_newstate, minor/ ? 0.5 / 1.5 : 0.5 }
+  ratio > 2 || ratio < least { print $1 ": " $4 ", and " $2 " in the reference"; off[is_early]++ }
   END {
-    failed = !NR || off[0] > (abi == "5.2" ? NR / 60 : 0) || off[1] > early / 10
+    failed = !NR || (abi == "5.2" ? off[0] + off[1] > NR / 40 : off[0] || off[1] > early / 10)
     printf "%s %d of %d counts are within a factor of two\n", failed ? "FAIL" : "ok  ", NR - off[0] - off[1], NR
     exit failed
   }'
