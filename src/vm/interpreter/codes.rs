@@ -6,19 +6,22 @@
 //! in `b` and `c` together where `wide` is taken. An op whose name has `Any` serves rare operands, each
 //! of which is a [`Location`](super::operands::Location), or does its instruction with hooks.
 
+use core::ptr::NonNull;
+
 use super::arithmetic::{self, B, C, Float, Integer, binary};
 use super::comparisons::{self, Relation};
-use super::machine::{Exit, Machine, Then};
+use super::machine::{Alone, Exit, Machine, Then};
 use super::operands::{
     Constant, GlobalsA, GlobalsB, ListedConstantB, RegisterA, RegisterB, RegisterC, UpvalueA,
     UpvalueB,
 };
-use super::tables::{Forms, Step};
+use super::tables::{Counted, Forms, Fused, Handlers, Step, define_handler};
 use super::{
     calls, compiled, construction, loads, loops, reads, returns, translate, varargs, writes,
 };
 use crate::number::Operator;
-use crate::object::{Op, Site};
+use crate::object::{Op, Site, Slot};
+use crate::vm::Lua;
 use crate::vm::delivery::Values;
 use crate::vm::routines::Epilogue;
 
@@ -79,13 +82,24 @@ macro_rules! instruction_set {
             }
         })*
 
-        const SINGLES: &[Forms] = &[$(
-            [$(Forms::single::<steps::$name, steps::$traced>(),)? Forms::single::<steps::$name, steps::$name>()][0],
-        )*];
+        mod fast {
+            use super::*;
+            $(define_handler!($name, steps::$name, Alone);)*
+            $(define_handler!($pair, steps::$first, Fused<steps::$second>);)*
+        }
+
+        /// `cmake/seldom.ld` finds these by the name of this module.
+        mod counted {
+            use super::*;
+            $(define_handler!($name, Counted<steps::$name>, Alone);)*
+            $(define_handler!($pair, Counted<steps::$first>, Fused<Counted<steps::$second>>);)*
+        }
+
+        const SINGLES: &[Forms] = &[$(Forms::single(fast::$name, counted::$name, &[$(fast::$traced)?]),)*];
 
         pub const FORMS: [Forms; CODES] = [
             $(SINGLES[Code::$name as usize],)*
-            $(Forms::pair::<steps::$first, steps::$second>(SINGLES),)*
+            $(Forms::pair(fast::$pair, counted::$pair, [SINGLES[Code::$first as usize], SINGLES[Code::$second as usize]]),)*
         ];
 
         impl Code {

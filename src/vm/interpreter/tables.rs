@@ -12,7 +12,7 @@ use core::marker::PhantomData;
 use core::ptr::NonNull;
 
 use super::codes::{CODES, Code, FORMS};
-use super::machine::{Alone, Exit, Machine, Then};
+use super::machine::{Exit, Machine, Then};
 use super::tracing;
 use crate::object::{Op, Slot};
 use crate::vm::Lua;
@@ -41,7 +41,7 @@ pub trait Step {
 }
 
 /// The next op is an `S`, and runs with no dispatch.
-struct Fused<S>(PhantomData<S>);
+pub struct Fused<S>(PhantomData<S>);
 
 impl<S> Clone for Fused<S> {
     fn clone(&self) -> Self {
@@ -59,7 +59,7 @@ impl<S: Step> Then for Fused<S> {
 }
 
 /// An `S` that is counted first.
-struct Counted<S>(PhantomData<S>);
+pub struct Counted<S>(PhantomData<S>);
 
 impl<S: Step> Step for Counted<S> {
     const CODE: Code = S::CODE;
@@ -75,28 +75,19 @@ impl<S: Step> Step for Counted<S> {
     }
 }
 
-#[inline(never)]
-fn handler<S: Step, T: Then>(
-    lua: Lua,
-    base: Slot,
-    op: NonNull<Op>,
-    handlers: &'static Handlers,
-) -> Exit {
-    lua.count_interpreted_op();
-    S::run(Machine::<T>::new(lua, base, op, handlers))
+/// Defines the handler `$name`, which does `$step` and then `$then`. It is no instance of a generic function,
+/// so that a profiler or a debugger can tell it from the others.
+macro_rules! define_handler {
+    ($name:ident, $step:ty, $then:ty) => {
+        #[inline(never)]
+        #[allow(non_snake_case, reason = "it has the name of its op")]
+        pub fn $name(lua: Lua, base: Slot, op: NonNull<Op>, handlers: &'static Handlers) -> Exit {
+            lua.count_interpreted_op();
+            <$step>::run(Machine::<$then>::new(lua, base, op, handlers))
+        }
+    };
 }
-
-/// It differs from [`handler`] in its name, by which `cmake/seldom.ld` finds it.
-#[inline(never)]
-fn counted_handler<S: Step, T: Then>(
-    lua: Lua,
-    base: Slot,
-    op: NonNull<Op>,
-    handlers: &'static Handlers,
-) -> Exit {
-    lua.count_interpreted_op();
-    Counted::<S>::run(Machine::<T>::new(lua, base, op, handlers))
-}
+pub(super) use define_handler;
 
 /// The handlers of one code.
 #[derive(Clone, Copy)]
@@ -110,22 +101,17 @@ pub struct Forms {
 }
 
 impl Forms {
-    /// For the op `S`, which `Reporting` stands in for while calls are watched.
-    pub const fn single<S: Step, Reporting: Step>() -> Self {
-        Self {
-            fast: handler::<S, Alone>,
-            counted: counted_handler::<S, Alone>,
-            plain: handler::<Reporting, Alone>,
-            skips_reports: S::CODE as u8 != Reporting::CODE as u8,
-        }
+    /// `reporting` stands in for the op while calls are watched.
+    pub const fn single(fast: Handler, counted: Handler, reporting: &[Handler]) -> Self {
+        let plain = if let [other] = reporting { *other } else { fast };
+        Self { fast, counted, plain, skips_reports: !reporting.is_empty() }
     }
 
-    /// For two fused ops, given the forms of all single ones.
-    pub const fn pair<First: Step, Second: Step>(singles: &[Self]) -> Self {
-        let (first, second) = (singles[First::CODE as usize], singles[Second::CODE as usize]);
+    /// For two fused ops, given the forms of each.
+    pub const fn pair(fast: Handler, counted: Handler, [first, second]: [Self; 2]) -> Self {
         Self {
-            fast: handler::<First, Fused<Second>>,
-            counted: counted_handler::<First, Fused<Counted<Second>>>,
+            fast,
+            counted,
             plain: first.plain,
             skips_reports: first.skips_reports || second.skips_reports,
         }
