@@ -13,6 +13,8 @@
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+mod description;
+
 mod dialect;
 
 mod text;

@@ -7,9 +7,25 @@ use std::path::Path;
 use support::{files_below, project, read};
 
 /// Each module may use only those before it.
-const LAYERS: [&str; 17] = [
-    "dialect", "text", "sys", "memory", "number", "pattern", "bytecode", "chunk", "compiler",
-    "backend", "object", "gc", "vm", "api", "stdlib", "capi", "door",
+const LAYERS: [&str; 18] = [
+    "description",
+    "dialect",
+    "text",
+    "sys",
+    "memory",
+    "number",
+    "pattern",
+    "bytecode",
+    "chunk",
+    "compiler",
+    "backend",
+    "object",
+    "gc",
+    "vm",
+    "api",
+    "stdlib",
+    "capi",
+    "door",
 ];
 
 /// The first component of a path below `src`, without an extension.

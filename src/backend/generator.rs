@@ -8,6 +8,7 @@ use super::graph::{BlockId, Graph, Temperature};
 use super::node::{Class, Kind, Node, NodeId};
 use super::schedule::{Position, Schedule, filled, target_of};
 use super::{Abort, Result};
+use crate::description::Spot;
 use crate::memory::Vector;
 
 /// No processor has more registers than this, counting those for words first.
@@ -103,6 +104,8 @@ pub struct Output<'m> {
     pub offsets: Vector<'m, u32>,
     pub exits: Vector<'m, ExitRecord>,
     pub locations: Vector<'m, Location>,
+    /// Where the code of each run of nodes with one origin starts, in order.
+    pub spots: Vector<'m, Spot>,
 }
 
 /// A place in the code. The first are the blocks, and the rest are the exits.
@@ -139,8 +142,18 @@ pub trait Processor<'m>: Sized {
     /// Emits any node but a jump or an exit.
     fn emit(generator: &mut Generator<'_, 'm, Self>, id: NodeId, node: &Node) -> Result<()>;
 
-    /// Adds the stubs of `exits` exits, and gives the code and the offset of each label.
-    fn finish(self, exits: usize) -> Result<(Vector<'m, u8>, Vector<'m, u32>)>;
+    /// Says that the code which follows has this origin.
+    fn note_origin(&mut self, origin: u16);
+
+    /// Adds the stubs of `exits` exits.
+    fn finish(self, exits: usize) -> Result<Assembly<'m>>;
+}
+
+/// The code, the offset of each label in it, and its spots.
+pub struct Assembly<'m> {
+    pub code: Vector<'m, u8>,
+    pub offsets: Vector<'m, u32>,
+    pub spots: Vector<'m, Spot>,
 }
 
 /// Which value each register holds, at one point of the code.
@@ -223,6 +236,7 @@ impl<'g, 'm, P: Processor<'m>> Generator<'g, 'm, P> {
                 self.start_block(current);
             }
             let node = self.graph.node(id);
+            self.processor.note_origin(self.graph.nodes[id.index()].origin);
             match node.kind {
                 Kind::Jump => self.jump(target_of(node), self.graph.listed(node.list))?,
                 Kind::Exit => {
@@ -237,8 +251,8 @@ impl<'g, 'm, P: Processor<'m>> Generator<'g, 'm, P> {
                 self.at_start[target_of(node).index()..][..2].fill(Some(self.now));
             }
         }
-        let (code, offsets) = self.processor.finish(self.exits.len())?;
-        Ok(Output { code, offsets, exits: self.exits, locations: self.locations })
+        let Assembly { code, offsets, spots } = self.processor.finish(self.exits.len())?;
+        Ok(Output { code, offsets, spots, exits: self.exits, locations: self.locations })
     }
 
     fn start_block(&mut self, block: BlockId) {

@@ -70,6 +70,7 @@ pub(super) struct Placed {
     pub node: Node,
     pub block: BlockId,
     pub next: NodeId,
+    pub origin: u16,
 }
 
 pub struct Graph<'m> {
@@ -79,6 +80,8 @@ pub struct Graph<'m> {
     lists: Vector<'m, NodeId>,
     pub(super) facts: Facts<'m>,
     current: BlockId,
+    /// The client's number for what new nodes are made from. It ends up in [`Output::spots`](super::Output).
+    pub origin: u16,
 }
 
 /// The number that the next item of `items` gets.
@@ -95,6 +98,7 @@ impl<'m> Graph<'m> {
             lists: Vector::with_capacity(memory, 256)?,
             facts: Facts::new(memory)?,
             current: BlockId::ORIGIN,
+            origin: 0,
         };
         graph.new_block(Temperature::Hot)?;
         for class in [Class::Nothing, Class::Word, Class::Word] {
@@ -145,7 +149,7 @@ impl<'m> Graph<'m> {
 
     pub(super) fn add_unplaced(&mut self, node: Node, block: BlockId) -> Result<NodeId> {
         let id = NodeId(next_number(&self.nodes)?);
-        self.nodes.push(Placed { node, block, next: NodeId::NONE })?;
+        self.nodes.push(Placed { node, block, next: NodeId::NONE, origin: self.origin })?;
         Ok(id)
     }
 

@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+mod definitions;
 pub mod describe;
 mod encoding;
 mod function;

@@ -293,6 +293,7 @@ impl Heap {
 
     fn scan_prototype(&self, prototype: Gc<Prototype>) -> usize {
         self.mark(prototype.source);
+        self.mark(prototype.name.get());
         prototype.captures().iter().for_each(|capture| self.mark(capture.name));
         let items = items_of_prototype(prototype);
         let work = PRICES.prototype

@@ -122,6 +122,9 @@ impl Heap {
     /// The offset of the colour of new objects, for generated code.
     pub const WHITE: usize = core::mem::offset_of!(Self, white);
 
+    /// That of the flag that says the collector is running, for a profiler.
+    pub const IS_BUSY: usize = core::mem::offset_of!(Self, is_busy);
+
     /// A heap that cannot be used until it is started.
     pub fn new(memory: Memory) -> Self {
         Self {

@@ -245,6 +245,7 @@ impl Memory {
         let page = self.find_hole(stock, words).filter(|_| self.room() >= MOST_LENT + PAGE_SIZE)?;
         let block = self.carve(pool, page, words, 1)?;
         self.charge(words * WORD);
+        self.offer_for_sampling(words * WORD);
         Some(block.cast())
     }
 

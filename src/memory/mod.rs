@@ -19,12 +19,14 @@ mod pages;
 mod part;
 mod poison;
 mod pools;
+mod sampling;
 mod surplus;
 mod vector;
 mod watch;
 
 use core::cell::Cell;
 use core::ffi::c_void;
+use core::mem::offset_of;
 use core::ptr::{NonNull, null_mut};
 
 pub use boxed::Boxed;
@@ -152,7 +154,14 @@ pub struct Memory {
     backlog: Backlog,
     pub growth_watch: GrowthWatch,
     paging: Cell<Paging>,
+    /// The bytes that have been allocated since the last [sample](sampling).
+    unsampled: Cell<usize>,
+    /// It is a state's, and not a compiler's.
+    is_sampled: bool,
 }
+
+// The description of a state gives the two as one.
+const _: () = assert!(offset_of!(Memory, credit) == 0 && offset_of!(Memory, threshold) == 8);
 
 impl Memory {
     /// Memory whose owner has already taken `in_use` bytes from `allocator`.
@@ -171,12 +180,14 @@ impl Memory {
             backlog: Backlog::default(),
             growth_watch: GrowthWatch::default(),
             paging: Cell::new(paging),
+            unsampled: Cell::new(0),
+            is_sampled: true,
         }
     }
 
     /// Memory from `malloc`, with no collector behind it.
     pub fn system() -> Self {
-        Self::new(Allocator::SYSTEM, 0, Paging::Off)
+        Self { is_sampled: false, ..Self::new(Allocator::SYSTEM, 0, Paging::Off) }
     }
 
     /// # Safety
@@ -318,6 +329,7 @@ impl Memory {
         if self.has_limit() && !self.limit_allows(new_size.saturating_sub(replaced)) {
             return None;
         }
+        self.offer_for_sampling(new_size.saturating_sub(replaced));
         // SAFETY: the caller's promise.
         let block = NonNull::new(unsafe { self.allocator().call(block, old_size, new_size) })?;
         self.charge(new_size);

@@ -14,6 +14,7 @@ use super::mixed::MixedPages;
 use super::pages::{
     ALL, AVAILABLE, FreeBlock, FreeList, LARGEST_PAGED, List, PAGE_SIZE, Page, blocks_of, prepend,
 };
+use super::sampling::is_sampling;
 use super::surplus::Spares;
 
 const CLASSES: usize = class_of(LARGEST_PAGED) + 1;
@@ -46,6 +47,8 @@ pub struct Pool {
     lent: [Cell<FreeList>; CLASSES],
     pub(super) all: List<ALL>,
     loose_served: [Cell<u8>; CLASSES],
+    /// While allocations are sampled: the blocks of each class's last list, less any that were recalled.
+    unsampled: [Cell<u16>; CLASSES],
     pub(super) kind: BlockKind,
     /// Pages that lend move to the front of `all`, where a young sweep finds them. That would
     /// disturb an incremental sweep.
@@ -59,6 +62,7 @@ impl Pool {
             lent: [const { Cell::new(None) }; CLASSES],
             all: List::new(),
             loose_served: [const { Cell::new(0) }; CLASSES],
+            unsampled: [const { Cell::new(0) }; CLASSES],
             kind,
             young_first: Cell::new(false),
             has_lent: Cell::new(false),
@@ -72,14 +76,27 @@ impl Pool {
 
     /// Takes back the blocks that a uniform page has lent, if any.
     pub fn recall(&self, page: Page) -> FreeList {
-        let lent = &self.lent[class_of(page.block_size.into())];
-        if page.holds(lent.get()) { lent.take() } else { None }
+        let class = class_of(page.block_size.into());
+        if page.holds(self.lent[class].get()) { self.take_back(class) } else { None }
+    }
+
+    fn take_back(&self, class: usize) -> FreeList {
+        if is_sampling() {
+            self.unsampled[class].update(|blocks| blocks.saturating_sub(self.count_lent(class)));
+        }
+        self.lent[class].take()
+    }
+
+    #[cold]
+    fn count_lent(&self, class: usize) -> u16 {
+        // SAFETY: a lent list holds free blocks of a live page.
+        unsafe { blocks_of(self.lent[class].get()) }.count() as u16
     }
 
     /// Takes back each list that a mixed page has lent, with the size of its blocks.
     pub fn recall_all(&self, page: Page) -> impl Iterator<Item = (FreeList, usize)> {
         let lists = self.lent.iter().enumerate().filter(move |(_, lent)| page.holds(lent.get()));
-        lists.map(|(class, lent)| (lent.take(), block_size_of(class)))
+        lists.map(|(class, _)| (self.take_back(class), block_size_of(class)))
     }
 
     /// Goes with giving out room in `page`.
@@ -181,6 +198,11 @@ impl Memory {
             .or_else(|| start_page(self.request_overhead(PAGE_SIZE)?))?;
         pool.lent[class].set(Some(blocks));
         pool.has_lent.set(true);
+        if is_sampling() {
+            // Only now is it known how much of the last list was used.
+            let used = pool.unsampled[class].replace(pool.count_lent(class));
+            self.offer_for_sampling(usize::from(used) * size);
+        }
         Some(())
     }
 

@@ -88,7 +88,7 @@ pub struct LuaClosure {
     pub environment: Environment,
 }
 
-assert_layout!(LuaClosure { prototype: 16, environment: 24 });
+assert_layout!(LuaClosure { upvalue_count: 2, prototype: 16, environment: 24 });
 
 // SAFETY: it is `repr(C)`, starts with a header, and only this file uses the tag.
 unsafe impl Collectable for LuaClosure {
@@ -129,7 +129,7 @@ pub struct NativeClosure {
     pub environment: Environment,
 }
 
-assert_layout!(NativeClosure { function_tag: 3, function: 16 });
+assert_layout!(NativeClosure { upvalue_count: 2, function_tag: 3, function: 16, environment: 24 });
 
 // SAFETY: it is `repr(C)`, starts with a header, and only this file uses the tag.
 unsafe impl Collectable for NativeClosure {

@@ -25,6 +25,7 @@ mod external;
 mod frame;
 mod hash;
 mod header;
+pub mod layouts;
 pub mod offsets;
 mod op;
 mod prototype;

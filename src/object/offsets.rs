@@ -51,12 +51,15 @@ pub mod prototype {
 }
 
 pub mod closure {
+    /// A native closure has its own, and its environment, at the same place.
+    pub const UPVALUE_COUNT: i32 = 2;
     pub const PROTOTYPE: i32 = 16;
     pub const ENVIRONMENT: i32 = 24;
     pub const UPVALUES: i32 = size_of::<crate::object::LuaClosure>() as i32;
 }
 
 pub mod native_closure {
+    pub const FUNCTION_TAG: i32 = 3;
     pub const FUNCTION: i32 = 16;
     pub const UPVALUES: i32 = size_of::<crate::object::NativeClosure>() as i32;
 }

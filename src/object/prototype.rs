@@ -2,9 +2,11 @@
 
 use core::cell::Cell;
 use core::ffi::CStr;
+use core::mem::offset_of;
 use core::ptr::NonNull;
 use core::slice;
 
+use super::layouts::only_if;
 use super::{
     Collectable, FixedBytes, Gc, GrayLink, Header, LuaClosure, LuaString, Nursery, Op, Slot, Tag,
     Template, Value, Weak,
@@ -14,6 +16,7 @@ use crate::bytecode::{
     self, Constant, Function, IS_LEGACY, Instruction, LineAnchor, LineCursor, StringId, Varargs,
     VariableKind,
 };
+use crate::description::PrototypeLayout;
 use crate::dialect::DIALECT;
 use crate::memory::{Memory, OutOfMemory};
 
@@ -28,6 +31,7 @@ pub struct Capture {
 
 /// A local variable, live in `start_pc..end_pc`.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct LocalVariable {
     pub name: Gc<LuaString>,
     pub start_pc: u32,
@@ -51,6 +55,7 @@ const SECTIONS: usize = Section::LineDeltas as usize + 1;
 const KEEPS_OPS: u8 = u8::MAX;
 
 /// The arrays of a function that is used in place. They stand in for its last three sections.
+#[repr(C)]
 struct InPlace {
     code: NonNull<[Instruction]>,
     line_anchors: NonNull<[LineAnchor]>,
@@ -97,6 +102,8 @@ pub struct Prototype {
     /// One more than the line of each op, or zero if it has none. Only a line hook makes them.
     op_lines: Cell<Option<NonNull<u32>>>,
     pub source: Option<Gc<LuaString>>,
+    /// The variable or field that its definition assigns it to, for profilers and debuggers.
+    pub name: Cell<Option<Gc<LuaString>>>,
     templates: Cell<Option<NonNull<OwnedTemplate>>>,
     /// Takes room only in a dialect that reuses closures.
     pub last_closure: [Cell<Option<Weak<LuaClosure>>>; DIALECT.runtime.reuses_closures as usize],
@@ -115,6 +122,26 @@ pub struct Prototype {
 assert_layout!(Prototype { parameters: 2, frame_bytes: 4, entry: 16 });
 
 impl Prototype {
+    pub(super) const LAYOUT: PrototypeLayout = PrototypeLayout {
+        size: size_of::<Self>() as u64,
+        name: offset_of!(Self, name) as u64,
+        source: offset_of!(Self, source) as u64,
+        first_line: offset_of!(Self, first_line) as u64,
+        frame_bytes: offset_of!(Self, frame_bytes) as u64,
+        ops: offset_of!(Self, ops) as u64,
+        prologue_bits: {
+            assert!(Varargs::None as u8 == 0);
+            let bits = 0xff << (8 * offset_of!(Self, varargs))
+                | 0xff << (8 * offset_of!(Self, nil_registers));
+            if IS_LEGACY { bits } else { 0 }
+        },
+        bounds: offset_of!(Self, bounds) as u64,
+        is_in_place: only_if(DIALECT.runtime.has_external_memory, offset_of!(Self, is_in_place)),
+        capture_size: size_of::<Capture>() as u64,
+        capture_name: offset_of!(Capture, name) as u64,
+        local_size: size_of::<LocalVariable>() as u64,
+    };
+
     /// The chunk name of a function that was stripped of its own.
     pub const UNKNOWN_SOURCE: &CStr = c"=?";
 
@@ -193,6 +220,7 @@ impl Nursery<'_> {
                 ops: None.into(),
                 op_lines: None.into(),
                 source,
+                name: None.into(),
                 templates: None.into(),
                 last_closure: [const { Cell::new(None) }; _],
                 patience: 0.into(),

@@ -7,10 +7,13 @@ use core::ptr::{NonNull, null_mut};
 use core::slice;
 use core::sync::atomic::{AtomicI32, AtomicPtr, AtomicU8};
 
+use super::layouts::only_if;
 use super::{
     CallCounts, CallRecord, Collectable, Color, Environment, Frame, Gc, GrayLink, Header, Nursery,
     Op, RawState, Slot, Status, Storage, Tag, Upvalue, Value, Wanted,
 };
+use crate::description::{SIGNATURE, STATE_TO_SHARED, THREAD_TO_STATE, ThreadLayout};
+use crate::dialect::DIALECT;
 use crate::memory::{Memory, OutOfMemory};
 use crate::sys::gate::Gates;
 
@@ -30,9 +33,6 @@ pub const INLINED_FRAMES: usize = 10;
 
 const FIRST_SLOTS: usize = 28;
 const FIRST_FRAMES: usize = 4;
-
-/// What a `lua_State` of ours starts with. The reference's start with a pointer, and this is none.
-const SIGNATURE: u64 = u64::from_be_bytes(*b"Perigee!");
 
 /// A thread's hook. A signal handler may set it, so the fields that it sets are atomic.
 #[repr(C)]
@@ -107,7 +107,8 @@ pub struct Thread {
     pub gray_link: GrayLink,
     /// The host's own word, which macros find just before the `lua_State`.
     pub extra_space: Cell<*mut ()>,
-    signature: u64,
+    /// What a `lua_State` of ours starts with. The reference's start with a pointer, and this is none.
+    signature: Cell<u64>,
     pub top: Cell<Slot>,
     frame: Cell<NonNull<Frame>>,
     /// What all threads of the state share.
@@ -163,6 +164,34 @@ assert_layout!(Thread {
     hook: 184,
     dispatch: 208
 });
+
+const _: () = {
+    assert!(offset_of!(Thread, signature) as u64 == THREAD_TO_STATE);
+    assert!(offset_of!(Thread, shared) as u64 == THREAD_TO_STATE + STATE_TO_SHARED);
+};
+
+impl Thread {
+    pub(super) const LAYOUT: ThreadLayout = ThreadLayout {
+        size: size_of::<Self>() as u64,
+        status: offset_of!(Self, status) as u64,
+        stack: offset_of!(Self, stack) as u64,
+        stack_size: offset_of!(Self, stack_size) as u64,
+        top: offset_of!(Self, top) as u64,
+        frames: offset_of!(Self, frames) as u64,
+        newest_frame: offset_of!(Self, frame) as u64,
+        frames_end: offset_of!(Self, frames_end) as u64,
+        gate: offset_of!(Self, gates) as u64,
+        floor: offset_of!(Self, native_stack_floor) as u64,
+        resumer: offset_of!(Self, resumer) as u64,
+        environment: only_if(DIALECT.has_environments, offset_of!(Self, environment)),
+    };
+
+    /// Keeps a reader of the process from taking a state that has been closed for a live one.
+    pub fn erase_signature(&self) {
+        // SAFETY: it is our own cell. A plain store just before a `free` would be left out.
+        unsafe { self.signature.as_ptr().write_volatile(0) };
+    }
+}
 
 // SAFETY: it is `repr(C)`, starts with a header, and only this file uses the tag.
 unsafe impl Collectable for Thread {
@@ -228,7 +257,7 @@ impl Thread {
             },
             gray_link: None.into(),
             extra_space: null_mut::<()>().into(),
-            signature: SIGNATURE,
+            signature: SIGNATURE.into(),
             top: stack.above(1).into(),
             frame: frames.into(),
             shared,

@@ -2,10 +2,12 @@
 
 use core::cell::Cell;
 use core::ffi::c_void;
+use core::mem::offset_of;
 use core::ptr::NonNull;
 use core::slice;
 
 use super::{Collectable, Gc, GrayLink, Header, Nursery, Storage, Table, Tag, Ticket, Value};
+use crate::description::UserdataLayout;
 use crate::memory::{Memory, OutOfMemory};
 
 /// The fixed fields of a userdata. The user values follow, and then the host's bytes.
@@ -21,6 +23,15 @@ pub struct Userdata {
 }
 
 assert_layout!(Userdata { metatable: 16 }, size: 32);
+
+impl Userdata {
+    pub(super) const LAYOUT: UserdataLayout = UserdataLayout {
+        size: size_of::<Self>() as u64,
+        metatable: offset_of!(Self, metatable) as u64,
+        user_value_count: offset_of!(Self, user_value_count) as u64,
+        length: offset_of!(Self, size) as u64,
+    };
+}
 
 /// The flag that says its bytes are a [`Scratch`].
 const SCRATCH: u32 = 1 << 8;

@@ -15,8 +15,12 @@ impl Errno {
     }
 
     pub fn clear() {
+        Self(0).restore();
+    }
+
+    pub fn restore(self) {
         // SAFETY: every thread has an `errno`.
-        unsafe { *libc::__errno_location() = 0 };
+        unsafe { *libc::__errno_location() = self.0 };
     }
 
     /// The outcome of the C call that has just returned: its `errno`, unless it `succeeded`.

@@ -10,6 +10,9 @@ use core::ptr::{self, NonNull};
 /// The bytes of the frame that generated code may use, from the stack pointer up.
 pub const FRAME_BYTES: usize = 512;
 
+/// The whole frame as the tables of the [`call_stub`] describe it, with the two words that the call adds.
+pub const CALL_STUB_FRAME: usize = FRAME_BYTES + 64 + 16;
+
 /// How many registers an exit saves, just below those bytes.
 pub const SAVED_REGISTERS: usize = 32;
 
@@ -17,6 +20,8 @@ pub const SAVED_REGISTERS: usize = 32;
 struct Mapping {
     start: NonNull<u8>,
     size: usize,
+    /// Its addresses are never given to other pages.
+    is_unique: bool,
 }
 
 impl Mapping {
@@ -28,14 +33,22 @@ impl Mapping {
         Some(Self {
             start: NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED)?,
             size,
+            is_unique: false,
         })
     }
 }
 
 impl Drop for Mapping {
     fn drop(&mut self) {
+        let start = self.start.as_ptr().cast();
         // SAFETY: the mapping is ours. Whoever jumps into it has promised to keep it until then.
-        unsafe { libc::munmap(self.start.as_ptr().cast(), self.size) };
+        unsafe {
+            if self.is_unique {
+                libc::madvise(start, self.size, libc::MADV_DONTNEED)
+            } else {
+                libc::munmap(start, self.size)
+            }
+        };
     }
 }
 
@@ -70,6 +83,11 @@ impl CodePages {
             )
         };
         if outcome == 0 { Ok(Self(pages)) } else { Err(Refusal::NotExecutable) }
+    }
+
+    /// Keeps later code from getting the same addresses, which a profiler could not tell from this.
+    pub fn make_unique(&mut self) {
+        self.0.is_unique = true;
     }
 
     pub fn address(&self) -> usize {

@@ -42,10 +42,12 @@ pub fn random_seed(address: usize) -> u64 {
     let now = unsafe { libc::time(core::ptr::null_mut()) };
     let stack = (&raw const now).addr();
     let code = (random_seed as *const ()).addr();
-    [address as u64, stack as u64, code as u64].into_iter().fold(now as u64, |seed, bits| {
-        let mixed = (seed ^ bits).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        mixed ^ (mixed >> 32)
-    })
+    [address as u64, stack as u64, code as u64].into_iter().fold(now as u64, mix)
+}
+
+fn mix(seed: u64, bits: u64) -> u64 {
+    let mixed = (seed ^ bits).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    mixed ^ (mixed >> 32)
 }
 
 /// Text that belongs to the C library, which may overwrite it at the next call of the function that

@@ -3,6 +3,7 @@
 use core::ffi::{CStr, c_int};
 
 use super::LentText;
+use super::errno::Errno;
 
 /// The value of an environment variable.
 pub fn environment_variable(name: &CStr) -> Option<LentText> {
@@ -70,4 +71,30 @@ pub fn exit(status: c_int) -> ! {
 pub fn end_of_malloc_heap() -> usize {
     // SAFETY: with no increment it only asks.
     unsafe { libc::sbrk(0).addr() }
+}
+
+pub fn id() -> u32 {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::getpid() }.cast_unsigned()
+}
+
+/// The number by which the system knows the calling thread.
+pub fn thread_id() -> u32 {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
+}
+
+/// Sleeps for a moment. It leaves `errno` alone, and is no point at which a thread can be cancelled.
+pub fn nap(microseconds: u32) {
+    let time = libc::timespec { tv_sec: 0, tv_nsec: (microseconds * 1000).into() };
+    let errno = Errno::last();
+    // SAFETY: the call takes a time, and null for the remainder.
+    unsafe { libc::syscall(libc::SYS_nanosleep, &raw const time, 0usize) };
+    errno.restore();
+}
+
+/// The seed for hashes that `PERIGEE_SEED` fixes, which may be any text.
+pub fn fixed_seed() -> Option<u64> {
+    let text = setting(c"PERIGEE_SEED").filter(|text| !text.is_empty())?;
+    Some(text.to_bytes().iter().fold(0, |seed, &byte| super::mix(seed, byte.into())))
 }

@@ -84,6 +84,9 @@ impl Linker {
             untranslated(),
             self.fixed,
         )?;
+        for (child, name) in function.names_of_children() {
+            prototype.children().get(child).inspect(|it| it.name.set(Some(self.string(name))));
+        }
         self.anchor(index, prototype.erase().into());
         Ok(prototype)
     }

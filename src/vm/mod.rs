@@ -20,6 +20,7 @@ mod concatenation;
 mod coroutine;
 mod delivery;
 mod depth;
+mod description;
 mod diagnosis;
 mod dump;
 mod error;

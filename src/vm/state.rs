@@ -2,13 +2,15 @@
 
 use core::cell::Cell;
 use core::ffi::{c_char, c_int, c_void};
-use core::mem::MaybeUninit;
+use core::mem::{MaybeUninit, offset_of};
 use core::ptr::{NonNull, null_mut};
 
+use super::description::DESCRIPTION;
 use super::interpreter::{Dispatch, Probation};
 use super::interrupt::Interrupt;
 use super::jit::Switch;
 use super::{HookMask, Lua, Result, Unanchored};
+use crate::description::{Description, SharedLayout};
 use crate::dialect::{DIALECT, Lua52, since};
 use crate::gc::Heap;
 use crate::memory::{Allocator, Memory, OutOfMemory, Paging};
@@ -26,6 +28,7 @@ const GLOBALS_KEY: i64 = 2;
 /// What all the threads of a state share. With the main thread, it is the state's first block.
 #[repr(C)]
 pub struct Shared {
+    description: &'static Description,
     pub(super) dispatch: Dispatch,
     pub(super) foreign_exception: ForeignException,
     pub(super) interrupt: Interrupt,
@@ -47,7 +50,23 @@ pub struct Shared {
     main_thread: MaybeUninit<Thread>,
 }
 
-assert_layout!(Shared { dispatch: 0, heap: 80 });
+assert_layout!(Shared { description: 0, heap: 88 });
+
+impl Shared {
+    pub(super) const LAYOUT: SharedLayout = {
+        let (heap, switch) = (offset_of!(Self, heap), offset_of!(Self, compiler));
+        SharedLayout {
+            main_thread: offset_of!(Self, main_thread) as u64,
+            registry: (heap + offset_of!(Heap, roots.registry)) as u64,
+            metatables: (heap + offset_of!(Heap, roots.metatables)) as u64,
+            credit_and_threshold: (heap + offset_of!(Heap, memory)) as u64,
+            is_collecting: (heap + Heap::IS_BUSY) as u64,
+            is_compiling: (switch + Switch::IS_COMPILING) as u64,
+            compiler: (switch + Switch::COMPILER) as u64,
+            code_maps: Switch::CODE_MAPS as u64,
+        }
+    };
+}
 
 impl Lua {
     /// A new state, or none if there is no memory for one. `seed` fixes the hashes of its strings.
@@ -63,6 +82,7 @@ impl Lua {
             let shared =
                 NonNull::new(allocator.call(null_mut(), code, size_of::<Shared>()))?.cast();
             shared.write(Shared {
+                description: &DESCRIPTION,
                 dispatch: Dispatch::new(),
                 foreign_exception: ForeignException::default(),
                 interrupt: Interrupt::default(),
@@ -79,7 +99,10 @@ impl Lua {
                 compiler: Switch::from_environment(),
                 main_thread: MaybeUninit::uninit(),
             });
-            let seed = seed.unwrap_or_else(|| sys::random_seed(shared.addr().get()) as u32);
+            let seed = sys::process::fixed_seed()
+                .map(|fixed| fixed as u32)
+                .or(seed)
+                .unwrap_or_else(|| sys::random_seed(shared.addr().get()) as u32);
             Self::start(shared, seed).inspect_err(|_| free_state(shared)).ok()
         }
     }
@@ -183,6 +206,7 @@ unsafe fn free_state(shared: NonNull<Shared>) {
     // present one stands in for.
     unsafe {
         let heap = &shared.as_ref().heap;
+        heap.roots.main_thread.get().inspect(|thread| thread.erase_signature());
         shared.as_ref().probation.free(&heap.memory);
         heap.free_all();
         shared.as_ref().compiler.free();

@@ -3,10 +3,11 @@
 //! Hot and cold code go to separate sections, which a pool of constants follows. A jump is held back
 //! until the next instruction, so that one to the next place vanishes, and one to a jump goes straight on.
 
-use crate::backend::generator::{Label, Register};
+use crate::backend::generator::{Assembly, Label, Register};
 use crate::backend::graph::Temperature;
 use crate::backend::schedule::filled;
 use crate::backend::{Abort, Result};
+use crate::description::Spot;
 use crate::memory::{Memory, Vector};
 
 /// A register or a place in memory.
@@ -86,11 +87,13 @@ struct Section<'m> {
     alignment: usize,
     /// Whether the last instruction leads to the next.
     falls_through: bool,
+    spots: Vector<'m, Spot>,
 }
 
 pub struct Assembler<'m> {
     sections: [Section<'m>; 2],
     current: Temperature,
+    origin: u16,
     labels: Vector<'m, Binding>,
     patches: Vector<'m, Patch>,
     pool: Vector<'m, i64>,
@@ -120,11 +123,13 @@ impl<'m> Assembler<'m> {
                 waiting: Vector::new(memory),
                 alignment: 1,
                 falls_through: false,
+                spots: Vector::new(memory),
             })
         };
         Ok(Self {
             sections: [section(expected_bytes)?, section(expected_bytes / 2)?],
             current: Temperature::Hot,
+            origin: 0,
             labels: filled(memory, labels, Binding::Unbound)?,
             patches: Vector::new(memory),
             pool: Vector::new(memory),
@@ -151,6 +156,12 @@ impl<'m> Assembler<'m> {
     /// Adds an instruction that has no operand byte.
     pub fn raw(&mut self, bytes: &[u8]) {
         self.flush();
+        // The jumps that were held back stay with the code before them.
+        let (origin, section) = (self.origin.into(), self.section());
+        if section.spots.last().is_none_or(|last| last.origin != origin) {
+            let spot = Spot { offset: section.bytes.len() as u32, origin };
+            self.has_failed |= self.section().spots.push(spot).is_err();
+        }
         self.append(bytes);
     }
 
@@ -198,6 +209,10 @@ impl<'m> Assembler<'m> {
             self.has_failed |= index == self.pool.len() && self.pool.push(bits).is_err();
             self.patch(immediate.len(), Referent::Pool(index as u32));
         }
+    }
+
+    pub fn note_origin(&mut self, origin: u16) {
+        self.origin = origin;
     }
 
     /// Follows an instruction that never leads to the next.
@@ -298,8 +313,7 @@ impl<'m> Assembler<'m> {
         }
     }
 
-    /// The whole code, and the offset of each label in it.
-    pub fn finish(mut self) -> Result<(Vector<'m, u8>, Vector<'m, u32>)> {
+    pub fn finish(mut self) -> Result<Assembly<'m>> {
         for section in [Temperature::Hot, Temperature::Cold] {
             self.current = section;
             self.flush();
@@ -316,7 +330,10 @@ impl<'m> Assembler<'m> {
                 _ => 0,
             })?;
         }
-        let [Section { bytes: mut code, .. }, cold] = self.sections;
+        let [Section { bytes: mut code, mut spots, .. }, cold] = self.sections;
+        cold.spots
+            .iter()
+            .try_for_each(|&it| spots.push(Spot { offset: starts[1] + it.offset, ..it }))?;
         code.extend_from_slice(&cold.bytes)?;
         let pool = code.len() as u32;
         self.pool.iter().try_for_each(|bits| code.extend_from_slice(&bits.to_le_bytes()))?;
@@ -329,6 +346,6 @@ impl<'m> Assembler<'m> {
             let distance = target.wrapping_sub(start + end);
             code[(start + at) as usize..][..4].copy_from_slice(&distance.to_le_bytes());
         }
-        Ok((code, offsets))
+        Ok(Assembly { code, offsets, spots })
     }
 }

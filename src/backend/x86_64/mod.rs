@@ -12,14 +12,13 @@ use assembler::{Assembler, Flags, Operand, Size};
 use instructions::*;
 
 use super::Result;
-use super::generator::{Generator, Label, Place, Processor, Register, Registers, Stubs};
+use super::generator::{Assembly, Generator, Label, Place, Processor, Register, Registers, Stubs};
 use super::graph::{BlockId, Graph, Temperature};
 use super::node::{
     Class, Effect, FloatOperator, IntegerOperator, Kind, Node, NodeId, Relation, UnaryOperator,
     Width,
 };
 use super::schedule::target_of;
-use crate::memory::Vector;
 
 const WORD_ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 const FLOAT_ARGUMENTS: [Register; 2] = [XMM0, XMM1];
@@ -124,7 +123,11 @@ impl<'m> Processor<'m> for X86_64<'m> {
         }
     }
 
-    fn finish(mut self, exits: usize) -> Result<(Vector<'m, u8>, Vector<'m, u32>)> {
+    fn note_origin(&mut self, origin: u16) {
+        self.code.note_origin(origin);
+    }
+
+    fn finish(mut self, exits: usize) -> Result<Assembly<'m>> {
         for index in 0..exits as u32 {
             self.code.bind(Label(self.first_exit + index), Temperature::Cold, 1);
             self.code.load_constant(RAX, (self.stubs.first_exit_number + index).into());

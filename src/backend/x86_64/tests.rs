@@ -19,7 +19,7 @@ fn listing(write: impl FnOnce(&mut Assembler)) -> Vec<String> {
     let mut assembler = Assembler::new(&memory, 0, 64).unwrap();
     write(&mut assembler);
     assembler.raw(&[0xCC]);
-    let (code, _) = assembler.finish().unwrap();
+    let code = assembler.finish().unwrap().code;
 
     let mut formatter = IntelFormatter::new();
     let options = formatter.options_mut();

@@ -16,6 +16,7 @@
 use core::cell::Cell;
 
 use crate::object::hash::SCATTER;
+use crate::sys;
 use crate::sys::math::truncate;
 
 /// The most that a home's depth and the length of its chain add up to, in a part that is not
@@ -134,7 +135,9 @@ impl Layout {
         if stage == Stage::Fitted {
             return plain;
         }
-        let secret = crate::sys::random_seed((&raw const plain).addr()) | 1;
+        let secret = sys::process::fixed_seed()
+            .unwrap_or_else(|| sys::random_seed((&raw const plain).addr()))
+            | 1;
         let pattern = Pattern { factor: secret, rotation: 0, run_bits: 0, ignored_bits: 0 };
         Self {
             integers: pattern,

@@ -5,7 +5,7 @@
 //! | when to record, to compile and to give up | `policy` |
 //! | what an instruction means, and what it has met | `action`, `flow`, `feedback`, `observer`, `profile` |
 //! | from instructions and feedback to a graph | `build` |
-//! | compiled code, and what it takes for granted | `unit`, `known`, `registry` |
+//! | compiled code, and what it takes for granted | `unit`, `known`, `registry`, `code_maps` |
 //! | what the code calls, and how it leaves | `helpers`, `delegates`, `snapshot`, `exits` |
 //!
 //! Invariant: the compiler allocates nothing from the state and calls nothing of the host's. So no object
@@ -14,6 +14,7 @@
 mod action;
 mod build;
 mod checks;
+mod code_maps;
 mod delegates;
 mod exits;
 mod feedback;
@@ -30,7 +31,7 @@ mod types;
 mod unit;
 
 use core::cell::{Cell, RefCell, RefMut};
-use core::mem::ManuallyDrop;
+use core::mem::{ManuallyDrop, offset_of};
 use core::ptr::NonNull;
 
 pub use delegates::Departure;
@@ -67,17 +68,20 @@ pub struct Switch {
     spared_allocations: Cell<i32>,
     mode: Cell<Mode>,
     is_wanted: Cell<bool>,
+    /// Only a profiler reads it.
+    is_compiling: Cell<bool>,
     compiler: Cell<Option<NonNull<Compiler>>>,
     checks: checks::Checks,
 }
 
 struct Compiler {
-    /// It borrows `memory`, and is dropped first.
+    /// It borrows `memory` and `code_maps`, and is dropped first.
     registry: ManuallyDrop<RefCell<Registry>>,
     /// The values of an exit that are in no frame yet, while that allocates.
     held: Cell<Option<NonNull<[Cell<Value>]>>>,
     /// The string of each byte that compiled code has asked for, as long as that lives.
     one_byte_strings: [Cell<Option<Gc<LuaString>>>; 256],
+    code_maps: code_maps::Published,
     /// It is apart from the state's, so a host's accounts and quotas see no compiler.
     memory: Memory,
 }
@@ -98,6 +102,10 @@ impl Observer for Compiler {
 }
 
 impl Switch {
+    pub const IS_COMPILING: usize = offset_of!(Self, is_compiling);
+    pub const COMPILER: usize = offset_of!(Self, compiler);
+    pub const CODE_MAPS: usize = offset_of!(Compiler, code_maps);
+
     pub fn from_environment() -> Self {
         let mode = match setting(c"PERIGEE_JIT").as_deref().map(core::ffi::CStr::to_bytes) {
             _ if !IS_BUILT => Mode::Unavailable,
@@ -110,6 +118,7 @@ impl Switch {
             spared_allocations: exits::SPARED_PER_TURN.into(),
             mode: mode.into(),
             is_wanted: true.into(),
+            is_compiling: false.into(),
             compiler: None.into(),
             checks: checks::Checks::from_environment(),
         }
@@ -177,7 +186,12 @@ impl Lua {
             (&raw mut (*compiler).memory).write(Memory::system());
             (&raw mut (*compiler).held).write(None.into());
             (&raw mut (*compiler).one_byte_strings).write([const { Cell::new(None) }; _]);
-            let registry = Registry::new(&(*compiler).memory, switch.mode.get().pace());
+            (&raw mut (*compiler).code_maps).write(Default::default());
+            let registry = Registry::new(
+                &(*compiler).memory,
+                &(*compiler).code_maps,
+                switch.mode.get().pace(),
+            );
             (&raw mut (*compiler).registry).write(ManuallyDrop::new(registry.into()));
             switch.compiler.set(Some(block));
             self.heap().set_observer(block);

@@ -1,6 +1,7 @@
 //! The compiler's books: profiles, units, and the objects that they depend on.
 
 use super::Items;
+use super::code_maps::{CodeMaps, Published};
 use super::known::{Aspect, Handle, KnownObjects};
 use super::log::Log;
 use super::policy::{self, Pace};
@@ -25,6 +26,7 @@ pub struct Registry {
     /// A prototype has one more than its index here.
     profiles: Slots<Boxed<'static, Profile>>,
     units: Slots<Boxed<'static, Unit>>,
+    pub code_maps: CodeMaps,
     pub compilations: u32,
     code_bytes: usize,
     pub pace: Pace,
@@ -63,12 +65,13 @@ pub fn profile_index(prototype: Gc<Prototype>) -> Option<usize> {
 }
 
 impl Registry {
-    pub fn new(memory: &'static Memory, pace: Pace) -> Self {
+    pub fn new(memory: &'static Memory, code_maps: &'static Published, pace: Pace) -> Self {
         Self {
             memory,
             known: KnownObjects::new(memory),
             profiles: Slots { items: Items::new(memory), first_free: 0 },
             units: Slots { items: Items::new(memory), first_free: 0 },
+            code_maps: CodeMaps::new(memory, code_maps),
             compilations: 0,
             code_bytes: 0,
             pace,
@@ -126,7 +129,9 @@ impl Registry {
     pub fn add_unit(&mut self, unit: Unit) -> Result<()> {
         let (id, profile, size) = (unit.id, unit.profile, unit.pages.size());
         let boxed = Boxed::new(self.memory, || unit)?;
-        self.profile_mut(profile).units.push(id)?;
+        self.code_maps.add(id.index.into(), &boxed.provenance)?;
+        let listed = self.profile_mut(profile).units.push(id);
+        listed.inspect_err(|_| self.code_maps.remove(id.index.into()))?;
         self.units.items[usize::from(id.index)] = Some(boxed);
         self.code_bytes += size;
         Ok(())
@@ -141,6 +146,7 @@ impl Registry {
             self.profile_mut(index).units.pop().and_then(|id| self.units.take(id.index.into()))
         {
             self.code_bytes -= unit.pages.size();
+            self.code_maps.remove(unit.id.index.into());
             first_site = unit.first_site;
         }
         let profile = self.profile_mut(index);

@@ -4,6 +4,7 @@ use core::ptr::NonNull;
 
 use super::Items;
 use super::action::Action;
+use super::code_maps::Provenance;
 use super::snapshot::Snapshots;
 use crate::backend::{ExitRecord, Location, Result};
 use crate::memory::{Boxed, Memory};
@@ -26,6 +27,7 @@ pub struct Unit {
     /// The index of the function's profile.
     pub profile: usize,
     pub pages: CodePages,
+    pub provenance: Provenance,
     pub counts_instructions: bool,
     /// Whether a call can start in it. If not, it is entered only at loops and from other units.
     pub has_entry: bool,

@@ -20,6 +20,7 @@ impl Builder<'_> {
     pub(super) fn caller_for(&self, purpose: Purpose, function: usize) -> Caller {
         Caller {
             at: self.at,
+            origin: self.graph.origin,
             purpose,
             results: function,
             protection: None,
@@ -122,7 +123,7 @@ impl Builder<'_> {
         has_handler: bool,
     ) -> Step<bool> {
         let first = caller.results + 1;
-        caller.protection = Some(has_handler);
+        (caller.protection, caller.origin) = (Some(has_handler), self.graph.origin);
         if count <= has_handler.into()
             || self.seen.has(Marks::UNUSUAL)
             || !self.has_frames_for(&caller)

@@ -45,6 +45,7 @@ impl Builder<'_> {
 
     pub(super) fn move_to(&mut self, at: Position) {
         (self.at, self.snapshot) = (at, None);
+        self.set_origin(self.frame().origin_at(at.frame, at.pc));
         let record = &self.profile().records[at.pc];
         (self.seen, self.is_erratic) = (record.feedback, record.is_erratic);
     }

@@ -5,15 +5,16 @@ use core::ptr::NonNull;
 use super::state::Term;
 use super::{Builder, Position, Step};
 use crate::backend::{Address, Class, Effect, IntegerOperator, NodeId, Relation, Width};
+use crate::description::Origin;
 use crate::dialect::DIALECT;
 use crate::object::offsets::{frame, thread};
 use crate::object::{
     CallRecord, Destination, FrameFlags, Gc, INLINED_FRAMES, INLINED_SLOTS, Op, Prototype,
-    Register, Slot, Wanted,
+    Register, Slot, Value, Wanted,
 };
-use crate::vm::DEEPEST_NESTING;
 use crate::vm::jit::helpers;
 use crate::vm::jit::snapshot::{FrameShape, Protection, Reason};
+use crate::vm::{Builtin, DEEPEST_NESTING};
 
 /// What an instruction does with the results of a call that it makes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,6 +63,8 @@ impl Purpose {
 #[derive(Clone, Copy)]
 pub struct Caller {
     pub at: Position,
+    /// The index of the origin of the call.
+    pub origin: u16,
     pub purpose: Purpose,
     /// The slot of the function that it called. With `protection`, that is `pcall` or `xpcall`.
     pub results: usize,
@@ -122,6 +125,17 @@ impl Frame {
         }
     }
 
+    /// The origin of its instruction at `pc`, if it is the frame at `index`.
+    pub fn origin_at(&self, index: usize, pc: usize) -> Origin {
+        Origin {
+            function: self.prototype.as_raw().addr().get() as u64,
+            pc: pc as u16,
+            base: self.base as u16,
+            caller: self.caller.map_or(Origin::NO_CALLER, |caller| caller.origin),
+            call: index as u16,
+        }
+    }
+
     /// The slot after its last register.
     pub fn end(&self) -> usize {
         self.base + self.prototype.frame_bytes() / Slot::SIZE
@@ -131,6 +145,28 @@ impl Frame {
 impl Builder<'_> {
     pub(super) fn op_at(&self, frame: usize, pc: usize) -> NonNull<Op> {
         NonNull::from(&self.frames[frame].prototype.kept_ops()[pc])
+    }
+
+    /// Has the nodes that follow count as made from `origin`. With no room for that, they stay with the last.
+    pub(super) fn set_origin(&mut self, origin: Origin) {
+        let index = self.origins.len();
+        if self.origins[usize::from(self.graph.origin)] != origin
+            && index < Origin::NO_CALLER.into()
+            && self.origins.push(origin).is_ok()
+        {
+            self.graph.origin = index as u16;
+        }
+    }
+
+    /// Has them count as the work of `builtin`, which the present instruction calls.
+    pub(super) fn enter_builtin(&mut self, builtin: &'static Builtin) {
+        self.set_origin(Origin {
+            function: Value::from(builtin).payload(),
+            pc: Origin::IN_BUILTIN,
+            base: 0,
+            caller: self.graph.origin,
+            call: self.at.frame as u16,
+        });
     }
 
     /// The present position and those of its callers, innermost first.

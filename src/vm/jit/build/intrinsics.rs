@@ -37,6 +37,7 @@ impl Builder<'_> {
         caller: Caller,
         count: Option<usize>,
     ) -> Step {
+        self.enter_builtin(builtin);
         if let Some((intrinsic, count)) = builtin.intrinsic.zip(count) {
             let arguments = Arguments { first: caller.results + 1, count };
             if self.try_in_place(intrinsic, &caller, arguments)? {

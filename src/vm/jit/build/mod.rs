@@ -47,6 +47,7 @@ use merging::Edge;
 use state::State;
 
 use super::action::Action;
+use super::code_maps::{Provenance, write_for_perf};
 use super::feedback::Feedback;
 use super::flow::RegisterSet;
 use super::profile::{Crossing, Profile};
@@ -55,6 +56,7 @@ use super::snapshot::Snapshots;
 use super::unit::{Unit, UnitId};
 use super::{Items, exits, policy};
 use crate::backend::{self, Abort, BlockId, Graph, NodeId, RoomGuard, Span, Stubs};
+use crate::description::Origin;
 use crate::memory::{Boxed, OutOfMemory};
 use crate::object::{Gc, LuaString, Site, Value};
 use crate::sys::generated::{self, CodePages, Refusal};
@@ -169,6 +171,8 @@ struct Builder<'r> {
     /// The profile's, and those that the unit adds.
     crossings: Items<Crossing>,
     room_guards: Items<[RoomGuard; 2]>,
+    /// What the nodes of the graph are made from.
+    origins: Items<Origin>,
     /// The objects and builtins that constants stand for.
     constants: Items<(NodeId, Value)>,
     /// The names of fields, in the order in which they got their regions.
@@ -216,9 +220,11 @@ pub fn compile(lua: Lua, registry: &mut Registry, index: usize, plan: Plan) -> R
             _ => builder.install(first_site, started),
         }
     };
+    lua.switch().is_compiling.set(true);
     // SAFETY: the compiler calls nothing of the host's, and recurses only as deep as it inlines.
     let outcome =
         unsafe { generated::on_own_stack(work) }.unwrap_or(Err(Abort::OutOfMemory.into()));
+    lua.switch().is_compiling.set(false);
     outcome.inspect_err(|_| registry.profile_mut(index).sites.take_back(first_site))
 }
 
@@ -235,6 +241,7 @@ impl<'r> Builder<'r> {
             (Graph::new(memory)?, Items::new(memory), Snapshots::new(memory));
         frames.push(Frame::root(prototype, index))?;
         snapshots.frames.push(frames[0].root_shape())?;
+        let origins = Items::from_slice(memory, &[frames[0].origin_at(0, 0)])?;
         let crossings = Items::from_slice(memory, &registry.profile(index).crossings)?;
         Ok(Boxed::new(memory, || Self {
             lua,
@@ -249,6 +256,7 @@ impl<'r> Builder<'r> {
             actions: Items::new(memory),
             crossings,
             room_guards: Items::new(memory),
+            origins,
             constants: Items::new(memory),
             field_names: Items::new(memory),
             last_version: backend::Version::FIRST_FREE.0,
@@ -318,7 +326,7 @@ impl<'r> Builder<'r> {
         self.graph.forget_facts();
         self.heads.clear();
         self.snapshots.trim();
-        let backend::Output { code, offsets, mut exits, mut locations } =
+        let backend::Output { code, offsets, mut exits, mut locations, mut spots } =
             backend::generate(&self.graph, stubs)?;
         // If all code started at the start of a page, it would compete for the same lines of the caches.
         let (size, line) = (CodePages::size_for(code.len()), 64);
@@ -328,7 +336,7 @@ impl<'r> Builder<'r> {
         {
             return Err(Abort::OutOfMemory.into());
         }
-        let pages = CodePages::new(&code, offset).map_err(|refusal| match refusal {
+        let mut pages = CodePages::new(&code, offset).map_err(|refusal| match refusal {
             Refusal::NoMemory => Abort::OutOfMemory.into(),
             Refusal::NotExecutable => Failure::Refused,
         })?;
@@ -337,10 +345,19 @@ impl<'r> Builder<'r> {
             core::mem::replace(&mut self.snapshots, Snapshots::new(self.registry.memory));
         exits.trim();
         locations.trim();
+        spots.trim();
+        self.origins.trim();
+        let origins = core::mem::replace(&mut self.origins, Items::new(self.registry.memory));
+        let provenance = Provenance { start, size: code.len(), spots, origins };
+        if self.registry.code_maps.serves_perf {
+            pages.make_unique();
+            write_for_perf(&provenance, |call| self.frames[usize::from(call)].prototype);
+        }
         self.registry.add_unit(Unit {
             id: self.id,
             profile: root.profile,
             pages,
+            provenance,
             counts_instructions: self.plan.counts_instructions,
             has_entry: self.plan.start == Start::Function,
             first_site,
