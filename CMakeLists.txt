@@ -18,7 +18,7 @@ set(PERIGEE_ABIS "${default_abis}" CACHE STRING
   "The Lua versions to build: all, or some of ${supported_abis}")
 option(PERIGEE_CHECKED "Stop at misuse of the C API and name the cause" OFF)
 option(PERIGEE_JIT "Build the native-code compiler, where the processor has a back end" ON)
-option(PERIGEE_COMMANDS "Build the lua and luac commands" ON)
+option(PERIGEE_COMMANDS "Build the lua, luac and perigee commands" ON)
 option(PERIGEE_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 set(PERIGEE_LUA_PATH "" CACHE STRING "package.path in place of Debian's; %V stands for the version")
 set(PERIGEE_LUA_CPATH "" CACHE STRING "package.cpath in place of Debian's; %V stands for the version")
@@ -55,6 +55,11 @@ foreach(abi IN LISTS abis)
     perigee_install(${abi})
   endif()
 endforeach()
+
+# It knows the registers of one processor.
+if(PERIGEE_COMMANDS AND PERIGEE_INSTALL AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  include(cmake/Inspector.cmake)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Packages.cmake)

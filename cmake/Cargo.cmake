@@ -17,13 +17,42 @@ elseif(CMAKE_MATCH_1 VERSION_LESS oldest_cargo)
     "Perigee needs Rust ${oldest_cargo} or later: try `rustup update`.")
 endif()
 
-# perigee_cargo(<target> <abi> OUTPUT_DIRECTORY <variable> FILES <name>... ARGUMENTS <argument>...)
+# perigee_run_cargo(<target> PROFILE <profile> OUTPUT_DIRECTORY <variable> FILES <name>...
+#                   ENVIRONMENT <assignment>... DEPENDS <file>... ARGUMENTS <argument>...)
 #
 # Adds a target that runs cargo to make FILES, and sets <variable> to the directory that has them.
 # Each target has a directory of its own, so they neither wait for nor overwrite one another.
+function(perigee_run_cargo target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROFILE;OUTPUT_DIRECTORY"
+    "FILES;ENVIRONMENT;DEPENDS;ARGUMENTS")
+  set(target_directory "${PROJECT_BINARY_DIR}/cargo/${target}")
+  list(POP_FRONT arg_ARGUMENTS subcommand)
+  set(options --profile ${arg_PROFILE} --locked --target-dir "${target_directory}")
+  if(PERIGEE_RUST_TARGET)
+    list(APPEND options --target ${PERIGEE_RUST_TARGET}
+      --config "target.${PERIGEE_RUST_TARGET}.linker='${CMAKE_C_COMPILER}'")
+    list(APPEND arg_ENVIRONMENT "TARGET_CC=${CMAKE_C_COMPILER}")
+  endif()
+
+  cmake_path(APPEND target_directory ${PERIGEE_RUST_TARGET} ${arg_PROFILE} OUTPUT_VARIABLE directory)
+  list(TRANSFORM arg_FILES PREPEND "${directory}/")
+  add_custom_command(OUTPUT ${arg_FILES}
+    COMMAND "${CMAKE_COMMAND}" -E env --unset=MAKEFLAGS ${arg_ENVIRONMENT}
+      "${PERIGEE_CARGO}" ${subcommand} ${options} ${arg_ARGUMENTS}
+    COMMAND "${CMAKE_COMMAND}" -E touch_nocreate ${arg_FILES}
+    DEPENDS ${arg_DEPENDS} Cargo.toml Cargo.lock
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+    COMMENT "Running cargo for ${target}"
+    VERBATIM)
+  add_custom_target(${target} DEPENDS ${arg_FILES})
+  set(${arg_OUTPUT_DIRECTORY} "${directory}" PARENT_SCOPE)
+endfunction()
+
+# perigee_cargo(<target> <abi> OUTPUT_DIRECTORY <variable> FILES <name>... ARGUMENTS <argument>...)
+#
+# The same for the library's own package, with the features and the module paths of one ABI.
 function(perigee_cargo target abi)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "OUTPUT_DIRECTORY" "FILES;ARGUMENTS")
-  set(target_directory "${PROJECT_BINARY_DIR}/cargo/${target}")
   string(REPLACE "." "" features "lua${abi}")
   if(PERIGEE_CHECKED)
     string(APPEND features ",checked")
@@ -31,8 +60,7 @@ function(perigee_cargo target abi)
   if(NOT PERIGEE_JIT)
     string(APPEND features ",no-jit")
   endif()
-  list(POP_FRONT arg_ARGUMENTS subcommand)
-  set(options --release --locked --features ${features} --target-dir "${target_directory}")
+  list(INSERT arg_ARGUMENTS 1 --features ${features})
 
   set(environment "")
   foreach(name PERIGEE_LUA_PATH PERIGEE_LUA_CPATH)
@@ -42,23 +70,9 @@ function(perigee_cargo target abi)
       list(APPEND environment "${name}=${path}")
     endif()
   endforeach()
-  if(PERIGEE_RUST_TARGET)
-    list(APPEND options --target ${PERIGEE_RUST_TARGET}
-      --config "target.${PERIGEE_RUST_TARGET}.linker='${CMAKE_C_COMPILER}'")
-    list(APPEND environment "TARGET_CC=${CMAKE_C_COMPILER}")
-  endif()
 
-  cmake_path(APPEND target_directory ${PERIGEE_RUST_TARGET} release OUTPUT_VARIABLE directory)
-  list(TRANSFORM arg_FILES PREPEND "${directory}/")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*")
-  add_custom_command(OUTPUT ${arg_FILES}
-    COMMAND "${CMAKE_COMMAND}" -E env --unset=MAKEFLAGS ${environment}
-      "${PERIGEE_CARGO}" ${subcommand} ${options} ${arg_ARGUMENTS}
-    COMMAND "${CMAKE_COMMAND}" -E touch_nocreate ${arg_FILES}
-    DEPENDS ${sources} Cargo.toml Cargo.lock build.rs
-    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
-    COMMENT "Running cargo for ${target}"
-    VERBATIM)
-  add_custom_target(${target} DEPENDS ${arg_FILES})
+  perigee_run_cargo(${target} PROFILE release OUTPUT_DIRECTORY directory FILES ${arg_FILES}
+    ENVIRONMENT ${environment} DEPENDS ${sources} build.rs ARGUMENTS ${arg_ARGUMENTS})
   set(${arg_OUTPUT_DIRECTORY} "${directory}" PARENT_SCOPE)
 endfunction()

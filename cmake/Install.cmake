@@ -123,6 +123,8 @@ function(perigee_install abi)
   install(FILES ${header_files} include/perigee.h
     DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/lua${abi}")
   install(TARGETS lua${abi} lua${abi}-static lua${abi}-c++ lua${abi}-c++-static EXPORT Lua${abi})
+  install(FILES "$<TARGET_FILE:lua${abi}>.debug" "$<TARGET_FILE:lua${abi}-c++>.debug"
+    DESTINATION "${CMAKE_INSTALL_LIBDIR}/.debug")
 
   # The names that other distributions give the library.
   set(library "${CMAKE_INSTALL_LIBDIR}/liblua${abi}")

@@ -42,11 +42,11 @@ function(perigee_add_libraries abi language archive)
   set(object "${PROJECT_BINARY_DIR}/${name}.o")
   set(weak_object "${PROJECT_BINARY_DIR}/${name}-static.o")
   add_custom_command(OUTPUT "${object}" "${weak_object}"
-    COMMAND "${CMAKE_LINKER}" -r --force-group-allocation --strip-debug -u lua_newstate
+    COMMAND "${CMAKE_LINKER}" -r --force-group-allocation -u lua_newstate
       -T "${PROJECT_SOURCE_DIR}/cmake/seldom.ld" -o "${object}" ${gate} "${archive}"
     COMMAND "${CMAKE_OBJCOPY}" -R .llvmbc -R .llvmcmd --localize-hidden --wildcard
       --keep-global-symbol=lua* --keep-global-symbol=perigee_* "${object}"
-    COMMAND "${CMAKE_OBJCOPY}" --wildcard --weaken-symbol=luaL_openlibs --weaken-symbol=luaopen_*
+    COMMAND "${CMAKE_OBJCOPY}" --strip-debug --wildcard --weaken-symbol=luaL_openlibs --weaken-symbol=luaopen_*
       --weaken-symbol=luaL_openselectedlibs "${object}" "${weak_object}"
     DEPENDS "${archive}" ${gate} cmake/seldom.ld
     VERBATIM)
@@ -59,7 +59,13 @@ function(perigee_add_libraries abi language archive)
   target_link_options(${name} PRIVATE
     "LINKER:--version-script=${PROJECT_BINARY_DIR}/exports-${abi}.map"
     "LINKER:--dynamic-list=${PROJECT_SOURCE_DIR}/cmake/replaceable.list"
-    LINKER:--gc-sections,--as-needed,-O1,-z,defs,-z,relro,-z,noexecstack)
+    LINKER:--gc-sections,--as-needed,-O1,-z,defs,-z,relro,-z,noexecstack,--build-id)
+  # Debuggers find the line tables in this file by the link. The library keeps its symbols.
+  set(debug_file "$<TARGET_FILE:${name}>.debug")
+  add_custom_command(TARGET ${name} POST_BUILD
+    COMMAND "${CMAKE_OBJCOPY}" --only-keep-debug --compress-debug-sections "$<TARGET_FILE:${name}>" "${debug_file}"
+    COMMAND "${CMAKE_OBJCOPY}" --strip-debug "--add-gnu-debuglink=${debug_file}" "$<TARGET_FILE:${name}>"
+    VERBATIM)
 
   add_library(${name}-static STATIC "${weak_object}")
   target_link_libraries(${name}-static INTERFACE m ${CMAKE_DL_LIBS})
@@ -107,7 +113,7 @@ function(perigee_add_targets abi)
   # inlined, so doing less of that unasked makes the library a seventh smaller and no slower.
   perigee_cargo(lua${abi}-archive ${abi} OUTPUT_DIRECTORY directory FILES liblua.a
     ARGUMENTS rustc --lib --crate-type staticlib --no-default-features
-      -- -C force-unwind-tables=yes -C relro-level=partial
+      -- -C debuginfo=line-tables-only -C strip=none -C force-unwind-tables=yes -C relro-level=partial
       -C llvm-args=-inline-threshold=60 -C llvm-args=-unroll-runtime=false)
   configure_file(cmake/exports.map.in exports-${abi}.map @ONLY)
   perigee_add_libraries(${abi} C "${directory}/liblua.a")

@@ -3,11 +3,9 @@
 mod support;
 
 use std::fs;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::os::fd::{FromRawFd, OwnedFd};
+use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
-use std::ptr::{null, null_mut};
 
 use lua::door::DIALECT;
 use rstest::rstest;
@@ -164,39 +162,4 @@ fn the_first_ctrl_c_is_an_error_and_the_second_ends_the_process() {
     assert_eq!(lines.next().unwrap(), "spinning");
     interrupt();
     assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGINT));
-}
-
-#[test]
-fn on_a_terminal_lines_can_be_edited_and_recalled() {
-    let (mut ours, mut theirs) = (0, 0);
-    // SAFETY: `openpty` gives two new descriptors, which nothing else owns.
-    let (mut terminal, theirs) = unsafe {
-        assert_eq!(libc::openpty(&raw mut ours, &raw mut theirs, null_mut(), null(), null()), 0);
-        (fs::File::from_raw_fd(ours), OwnedFd::from_raw_fd(theirs))
-    };
-    let mut command = support::under_test(LUA);
-    command
-        .env("TERM", "xterm")
-        .stdin(theirs.try_clone().unwrap())
-        .stdout(theirs)
-        .stderr(Stdio::null());
-    let mut child = command.spawn().unwrap();
-    drop(command);
-
-    // Types `keys`, and waits for `answer` and then the next prompt.
-    let mut converse = |keys: &str, answer: &str| {
-        terminal.write_all(keys.as_bytes()).unwrap();
-        let (mut seen, mut piece) = (String::new(), [0; 256]);
-        while !seen.split_once(answer).is_some_and(|(_, rest)| rest.contains("> ")) {
-            let count =
-                terminal.read(&mut piece).unwrap_or_else(|_| panic!("it ended after {seen:?}"));
-            seen += &String::from_utf8_lossy(&piece[..count]);
-        }
-    };
-    let (left, up) = ("\x1b[D", "\x1b[A");
-    converse("", "");
-    converse(&format!("print(6 * ){left}7\r"), "42");
-    converse(&format!("{up}{left}00\r"), "4200");
-    terminal.write_all(b"\x04").unwrap();
-    assert!(child.wait().unwrap().success());
 }

@@ -13,7 +13,7 @@ cd "$(dirname "$0")/../.."
 # shellcheck source=tests/wider/chunks.sh
 . tests/wider/chunks.sh
 
-every_check=(reference chunks contract differential pacing hosts memory consumers fetch packages aarch64)
+every_check=(reference chunks contract differential pacing hosts memory inspector consumers fetch packages aarch64)
 
 install_perigee() {
   quietly cmake -S . -B "$work/build" -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="$prefix" \
@@ -107,6 +107,21 @@ check_memory() {
   quietly cc -fsanitize=address -D_GNU_SOURCE -I"$prefix/include/lua${abis[0]}" -Itests/contract/support \
     tests/api/c/buffers.c "$prefix/lib/liblua${abis[0]}.a" -lm -o "$outside/sanitized"
   PERIGEE_PAGES=0 quietly "$outside/sanitized"
+}
+
+# The perigee command. It is tested in the directory in which it was built, which has its dependencies.
+check_inspector() {
+  local skipped=()
+  local -x PERIGEE_LIBDIR=../lib PERIGEE_TEST_PREFIX=$prefix
+  local test=(cargo test --quiet --locked --package perigee --profile inspector
+    --target-dir "$work/build/cargo/perigee-command")
+  "${test[@]}"
+  for abi in "${abis[@]}"; do
+    # Profiles that ran side by side would take each other's time.
+    PERIGEE_TEST_ABI=$abi PERIGEE_TEST_HEADERS=$(reference_headers "$abi") PERIGEE_TEST_LINK_LIBDIR=$(reference_libraries "$abi") \
+      "${test[@]}" --test installed -- --test-threads=1 "${skipped[@]}"
+    skipped=(--skip once::)
+  done
 }
 
 # The C tests and the language tests of the first ABI, under qemu, on the oldest Rust we support.

@@ -14,21 +14,32 @@ pub fn with_handler<T>(lua: Lua, body: impl FnOnce() -> T) -> T {
     RUNNING.store(lua.as_raw(), Ordering::SeqCst);
     set_handler(on_signal as *const () as libc::sighandler_t);
     let outcome = body();
-    set_handler(libc::SIG_DFL);
+    restore_default();
     outcome
 }
 
-/// Ends the process as Ctrl-C does while no script runs.
-pub fn end_process() -> ! {
-    // SAFETY: sending a signal to ourselves has no preconditions.
-    unsafe { libc::raise(libc::SIGINT) };
-    // The signal is ignored or blocked.
-    std::process::exit(128 + libc::SIGINT)
+/// The same, but with the interrupt, which reaches coroutines and which no `pcall` outlasts. Afterwards Ctrl-C
+/// is ignored, so that one too many does not end the prompt.
+pub fn stopping_anything<T>(lua: Lua, body: impl FnOnce() -> T) -> T {
+    extern "C" fn interrupt(_: c_int) {
+        // SAFETY: the thread is live while the handler is installed.
+        unsafe { Lua::from_raw(RUNNING.load(Ordering::SeqCst)) }.interrupt();
+    }
+    RUNNING.store(lua.as_raw(), Ordering::SeqCst);
+    set_handler(interrupt as *const () as libc::sighandler_t);
+    let outcome = body();
+    set_handler(libc::SIG_IGN);
+    lua.clear_interrupt();
+    outcome
+}
+
+pub fn restore_default() {
+    set_handler(libc::SIG_DFL);
 }
 
 /// The handler is used once, and a system call that it interrupts is not restarted.
 fn set_handler(handler: libc::sighandler_t) {
-    // SAFETY: zeros are an empty `sigaction`, and `on_signal` does only what a handler may.
+    // SAFETY: zeros are an empty `sigaction`, and our handlers do only what one may.
     unsafe {
         let action = libc::sigaction {
             sa_sigaction: handler,

@@ -4,6 +4,8 @@
 
 #![no_main]
 
+mod completion;
+mod display;
 mod errors;
 mod interrupt;
 mod lines;

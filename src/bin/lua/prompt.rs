@@ -1,33 +1,48 @@
 //! The interactive prompt.
 
+use std::io::{IsTerminal, stdin, stdout};
+
 use lua::door::Version::{Lua52, Lua53, Lua54, Lua55};
 use lua::door::{File, Lua, Result, Status, Wanted, before, since};
 
-use crate::lines::Lines;
+use crate::lines::{Input, Lines};
 use crate::session::Session;
+use crate::{display, interrupt};
 
 /// How a syntax error ends when the statement is merely incomplete.
 const INCOMPLETE_MARK: &[u8] = if since(Lua52) { b"<eof>" } else { b"'<eof>'" };
 
+/// A person is at the keys and the screen, and no program expects the reference's very output.
+pub fn is_on_terminal() -> bool {
+    stdin().is_terminal() && stdout().is_terminal()
+}
+
 pub fn run(session: Session) -> Result<()> {
     let lua = session.lua;
-    let mut lines = Lines::open();
+    let mut lines = Lines::open(lua);
     let base = lua.top();
-    while let Some(mut status) = load_statement(lua, &mut lines)? {
+    while let Some(mut status) = load_statement(session, &mut lines)? {
         if status == Status::Ok {
             status = session.call(0, Wanted::ALL);
         }
         if session.report(status) && lua.top() > base {
-            print_results(session, base)?;
+            if session.is_for_person {
+                interrupt::stopping_anything(lua, || {
+                    display::expand_tables(lua, base).and_then(|()| print_results(session, base))
+                })?;
+            } else {
+                print_results(session, base)?;
+            }
         }
         lua.truncate(base);
     }
+    interrupt::restore_default();
     File::standard_output().report("\n");
     Ok(())
 }
 
 /// Reads a line after the prompt that the global `name` holds, or else `default`.
-fn read_line(lua: Lua, lines: &mut Lines, name: &str, default: &[u8]) -> Result<Option<Vec<u8>>> {
+fn read_line(lua: Lua, lines: &mut Lines, name: &str, default: &[u8]) -> Result<Input> {
     let (base, prompt) = (lua.top(), lua.push_global(name)?);
     // Since 5.4 a prompt may be any value, and is converted as by `tostring`.
     let converts = since(Lua54) && !prompt.is_nil();
@@ -39,14 +54,19 @@ fn read_line(lua: Lua, lines: &mut Lines, name: &str, default: &[u8]) -> Result<
 
 /// Reads lines until they make a statement or an expression, and pushes its function or its error.
 /// Gives `None` at the end of the input.
-fn load_statement(lua: Lua, lines: &mut Lines) -> Result<Option<Status>> {
+fn load_statement(session: Session, lines: &mut Lines) -> Result<Option<Status>> {
+    let lua = session.lua;
     let load = |source: &[u8]| lua.load_buffer(source, b"=stdin", None);
-    let Some(mut source) = read_line(lua, lines, "_PROMPT", b"> ")? else { return Ok(None) };
+    let mut source = match read_line(lua, lines, "_PROMPT", b"> ")? {
+        Input::Line(line) => line,
+        Input::Cancelled => Vec::new(),
+        Input::End => return Ok(None),
+    };
     if source.starts_with(b"=") && before(Lua55) {
         source.splice(..1, *b"return ");
     }
     // Since 5.3 an expression needs no leading `=`.
-    if since(Lua53) {
+    if since(Lua53) || session.is_for_person {
         if load(&[b"return ", source.as_slice(), b";"].concat()) == Status::Ok {
             lines.remember(&source);
             return Ok(Some(Status::Ok));
@@ -64,13 +84,13 @@ fn load_statement(lua: Lua, lines: &mut Lines) -> Result<Option<Status>> {
             lines.remember(&source);
             return Ok(Some(status));
         }
-        let Some(line) = read_line(lua, lines, "_PROMPT2", b">> ")? else {
+        match read_line(lua, lines, "_PROMPT2", b">> ")? {
+            Input::Line(line) => source.extend([b'\n'].into_iter().chain(line)),
+            Input::Cancelled => source.clear(),
             // Before 5.3 a statement that the end of the input cuts short is dropped in silence.
-            return Ok(since(Lua53).then_some(status));
-        };
+            Input::End => return Ok(since(Lua53).then_some(status)),
+        }
         lua.discard(1);
-        source.push(b'\n');
-        source.extend(line);
     }
 }
 

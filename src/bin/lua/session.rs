@@ -24,6 +24,8 @@ pub struct Session<'a> {
     arguments: &'a [&'a CStr],
     /// What goes before an error message. At the prompt there is nothing.
     program: Option<&'a CStr>,
+    /// It is at the prompt, on a terminal.
+    pub is_for_person: bool,
 }
 
 pub fn program_name<'a>(arguments: &[&'a CStr]) -> &'a CStr {
@@ -45,7 +47,7 @@ fn environment_variable(name: &CStr) -> Option<CString> {
 
 impl<'a> Session<'a> {
     pub fn new(lua: Lua, arguments: &'a [&'a CStr]) -> Self {
-        Self { lua, arguments, program: Some(program_name(arguments)) }
+        Self { lua, arguments, program: Some(program_name(arguments)), is_for_person: false }
     }
 
     pub fn run(self) -> Result<bool> {
@@ -80,7 +82,11 @@ impl<'a> Session<'a> {
                 self.open_libraries(ignores_environment)?
             }
             Step::SetArguments { origin } => self.set_arg_table(origin)?,
-            Step::Prompt => prompt::run(Self { program: None, ..self })?,
+            Step::Prompt => prompt::run(Self {
+                program: None,
+                is_for_person: prompt::is_on_terminal(),
+                ..self
+            })?,
             Step::FollowStandardInput if stdin().is_terminal() => {
                 print_version();
                 return self.take(Step::Prompt);
@@ -189,9 +195,12 @@ impl<'a> Session<'a> {
         let handler = lua.top() - arguments as i32;
         lua.push(&errors::HANDLER);
         lua.insert(handler);
-        let status = interrupt::with_handler(lua, || {
-            lua.try_call_for_host(arguments, wanted, Some(handler))
-        });
+        let call = || lua.try_call_for_host(arguments, wanted, Some(handler));
+        let status = if self.is_for_person {
+            interrupt::stopping_anything(lua, call)
+        } else {
+            interrupt::with_handler(lua, call)
+        };
         lua.remove(handler);
         status
     }
