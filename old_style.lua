@@ -1,0 +1,1 @@
+module(..., package.seeall) function name() return tostring(_NAME) end
