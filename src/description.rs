@@ -133,6 +133,18 @@ pub struct CodeLayout {
     pub stub_frame_size: u64,
 }
 
+/// The arrays that follow a prototype's fixed fields, most strictly aligned first.
+#[derive(Clone, Copy)]
+pub enum Section {
+    Constants,
+    Children,
+    Captures,
+    Locals,
+    Code,
+    LineAnchors,
+    LineDeltas,
+}
+
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct PrototypeLayout {
@@ -145,10 +157,9 @@ pub struct PrototypeLayout {
     pub ops: u64,
     /// If the first word has any of these bits, the first op stands for no instruction.
     pub prologue_bits: u64,
-    /// Eight numbers of 32 bits: where each section starts after the fixed fields, and where the last ends.
-    /// They hold constants, children, captures, locals, instructions, line anchors and line deltas.
+    /// Eight numbers of 32 bits: where each [`Section`] starts after the fixed fields, and where the last ends.
     pub bounds: u64,
-    /// If this byte is set, the fifth section has an address and a count for each of the last three.
+    /// If this byte is set, the section of code has an address and a count for each of the last three.
     pub is_in_place: u64,
     pub capture_size: u64,
     pub capture_name: u64,

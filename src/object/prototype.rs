@@ -16,7 +16,7 @@ use crate::bytecode::{
     self, Constant, Function, IS_LEGACY, Instruction, LineAnchor, LineCursor, StringId, Varargs,
     VariableKind,
 };
-use crate::description::PrototypeLayout;
+use crate::description::{PrototypeLayout, Section};
 use crate::dialect::DIALECT;
 use crate::memory::{Memory, OutOfMemory};
 
@@ -36,18 +36,6 @@ pub struct LocalVariable {
     pub name: Gc<LuaString>,
     pub start_pc: u32,
     pub end_pc: u32,
-}
-
-/// The arrays that follow a prototype's fixed fields, most strictly aligned first.
-#[derive(Clone, Copy)]
-enum Section {
-    Constants,
-    Children,
-    Captures,
-    Locals,
-    Code,
-    LineAnchors,
-    LineDeltas,
 }
 
 const SECTIONS: usize = Section::LineDeltas as usize + 1;

@@ -7,8 +7,8 @@ use std::collections::VecDeque;
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
-use crate::description::{SLOT_SIZE, tag};
-use crate::lua::{Section, State, Value};
+use crate::description::{SLOT_SIZE, Section, tag};
+use crate::lua::{State, Value};
 use crate::target::{Reading, Unreadable};
 
 /// The node from which the roots of all states hang.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{State, Value};
-use crate::description::{ABSENT, tag};
+use crate::description::{ABSENT, Section, tag};
 use crate::target::{Reading, Unreadable};
 
 /// A function as the user is told of it.
@@ -35,17 +35,6 @@ impl fmt::Display for Function {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         self.at(self.first_line).fmt(out)
     }
-}
-
-#[derive(Clone, Copy)]
-pub enum Section {
-    Constants,
-    Children,
-    Captures,
-    Locals,
-    Code,
-    LineAnchors,
-    LineDeltas,
 }
 
 /// The fields of a prototype that never change. Two with the same are taken for one function.

@@ -9,7 +9,7 @@ mod threads;
 
 use anyhow::{Result, bail};
 
-pub use functions::{Function, Prototype, Section};
+pub use functions::{Function, Prototype};
 pub use names::Names;
 pub use objects::Value;
 pub use stacks::{Depth, Frame, Stack, stack_of};
