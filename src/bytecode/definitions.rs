@@ -11,9 +11,10 @@ const MOST_LOCALS: usize = 512;
 impl Function<'_> {
     /// The index and the name of each child that has one.
     pub fn names_of_children(&self) -> impl Iterator<Item = (usize, StringId)> {
-        let code = if self.children.is_empty() { &[][..] } else { &self.code };
-        let closures = code.iter().enumerate().filter(|(_, it)| it.is(Opcode::Closure));
-        closures.filter_map(|(pc, it)| Some((it.bx() as usize, self.name_of_closure(pc)?)))
+        let closures = self.code.iter().enumerate().filter(|(_, it)| it.is(Opcode::Closure));
+        closures
+            .take(self.children.len())
+            .filter_map(|(pc, it)| Some((it.bx() as usize, self.name_of_closure(pc)?)))
     }
 
     fn name_of_closure(&self, pc: usize) -> Option<StringId> {

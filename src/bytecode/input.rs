@@ -69,6 +69,9 @@ impl From<ReadFailure> for Failure<'_> {
 /// How much is taken from the source at a time.
 const PIECE_SIZE: usize = 4096;
 
+/// How much is taken to look at one byte. It is little, since the first byte decides how much the window needs.
+const PEEKED_SIZE: usize = 64;
+
 /// A window that slides over a [`Source`].
 ///
 /// The window keeps everything from the mark on, so a token is contiguous however the source was
@@ -99,7 +102,7 @@ impl<'m, 's> Input<'m, 's> {
     #[inline]
     pub fn peek(&mut self) -> Result<Option<u8>, Failure<'m>> {
         if self.position == self.window.len() {
-            self.extend()?;
+            self.extend_by(PEEKED_SIZE)?;
         }
         Ok(self.window.get(self.position).copied())
     }
@@ -126,6 +129,12 @@ impl<'m, 's> Input<'m, 's> {
     #[inline]
     pub fn position(&self) -> usize {
         self.position
+    }
+
+    /// What has been read, if no mark was ever set, and the unread bytes.
+    #[inline]
+    pub fn split(&self) -> (&[u8], &[u8]) {
+        self.window.split_at(self.position)
     }
 
     /// All that has been fetched, if no mark was ever set.

@@ -106,11 +106,15 @@ impl<'m> Lines<'m> {
             start = pc + 1;
             is_near && self.deltas.get(pc) == Some(&ANCHORED)
         });
-        let anchored: u32 = self.deltas.iter().map(|&delta| u32::from(delta == ANCHORED)).sum();
+        // A sum that fits in a byte is taken of sixteen deltas at a time.
+        let count_in =
+            |run: &[i8]| run.iter().map(|&delta| u8::from(delta == ANCHORED)).sum::<u8>();
+        let anchored: usize =
+            self.deltas.chunks(MAX_RUN).map(|run| usize::from(count_in(run))).sum();
         anchors_fit
             && (self.deltas.is_empty() || self.deltas.len() == length)
             && self.deltas.len() <= start + MAX_RUN
-            && anchored as usize == self.anchors.len()
+            && anchored == self.anchors.len()
     }
 
     /// The line of each instruction in turn.

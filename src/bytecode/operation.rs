@@ -20,7 +20,7 @@
 //! Verified code may still read a register that it never wrote, and may change the hidden
 //! registers of a loop or the table of a `SetList`. Those instructions check their tags.
 
-use super::{Instruction, Operand};
+use super::{Field, Instruction, Operand};
 use crate::number::Operator;
 
 macro_rules! instruction_set {
@@ -61,6 +61,18 @@ macro_rules! instruction_set {
                 match self.opcode() {
                     $(Opcode::$name => Operation::$name { $($operand: self.$field()),* },)*
                     Opcode::Invalid => Operation::Invalid,
+                }
+            }
+
+            /// Calls `visit`, which should be inlined, on this instruction. It is then compiled for each
+            /// opcode alone, and most of its tests fold away.
+            #[inline(always)]
+            pub fn specialise<R>(self, visit: impl FnOnce(Self) -> R) -> Option<R> {
+                match self.get(Field::OPCODE) {
+                    $(number if const { Opcode::$name.exists() } && number == const { Opcode::$name.number() } => {
+                        Some(self.visit_as::<{ Opcode::$name as u8 }, R>(visit))
+                    })*
+                    _ => None,
                 }
             }
         }
@@ -297,6 +309,14 @@ instruction_set! {
     GeneratorCall { base: u8 = a, results: u8 = c }
     /// Unless the first variable is nil, makes it the control value and jumps back by `offset`.
     GeneratorLoop { base: u8 = generator_base, offset: i32 = sbx }
+}
+
+impl Instruction {
+    /// Not `inline(always)`: each copy must shrink before it is inlined, or the build takes minutes.
+    #[inline]
+    fn visit_as<const POSITION: u8, R>(self, visit: impl FnOnce(Self) -> R) -> R {
+        visit(self.with_opcode(const { Opcode::at_position(POSITION) }))
+    }
 }
 
 impl Opcode {

@@ -1,7 +1,5 @@
 //! The strings of a chunk.
 
-use core::ops::Range;
-
 use super::hash::{Seed, mix, tail};
 use crate::memory::{Memory, OutOfMemory, Vector};
 
@@ -80,21 +78,22 @@ impl<'m> StringPool<'m> {
         self.entries.reserve(count)
     }
 
-    /// The id of the string at `place` in `bytes`, with which what [`StringPool::adopt`] gets will begin.
-    /// It finds only a recent equal string, and [`StringPool::intern`] will not find this one.
+    /// The id of `text`, which follows `earlier` in what [`StringPool::adopt`] will get. It finds only a
+    /// recent equal string, and [`StringPool::intern`] will not find this one.
     #[inline(always)]
-    pub fn append(&mut self, bytes: &[u8], place: Range<usize>) -> Result<StringId, OutOfMemory> {
-        let (start, text) = (place.start, &bytes[place]);
-        let (length, tail) = (text.len(), tail(text));
+    pub fn append(&mut self, earlier: &[u8], text: &[u8]) -> Result<StringId, OutOfMemory> {
+        let (start, length, tail) = (earlier.len(), text.len(), tail(text));
         let recent = &mut self.recent[mix(tail) as usize % RECENT];
         if let Some(entry) = self.entries.get(*recent as usize)
             && (entry.tail, entry.length) == (tail, length)
-            && (length <= 8 || bytes[entry.start..][..length] == *text)
+            && (length <= 8 || earlier[entry.start..][..length] == *text)
         {
             return Ok(StringId(*recent));
         }
-        let index = u32::try_from(self.entries.len()).ok().filter(|&it| it < APPENDED);
-        *recent = index.ok_or(OutOfMemory)?;
+        if self.entries.len() >= APPENDED as usize {
+            return Err(OutOfMemory);
+        }
+        *recent = self.entries.len() as u32;
         self.entries.push(Entry { start, length, tail, hash: 0, next: APPENDED })?;
         Ok(StringId(*recent))
     }

@@ -61,7 +61,7 @@ fn appended_strings_share_an_id_only_if_they_are_equal() {
     let mut pool = StringPool::new(&memory);
     let bytes = b"a_same_ending b_same_ending b_same_ending x xx x";
     let ids = [0..13, 14..27, 28..41, 42..43, 44..46, 47..48, 42..42]
-        .map(|place| pool.append(bytes, place).unwrap().0);
+        .map(|place| pool.append(&bytes[..place.start], &bytes[place]).unwrap().0);
     assert_eq!(ids[..5], [0, 1, 1, 2, 3]);
     pool.adopt(Vector::from_slice(&memory, bytes).unwrap());
     let texts: [&[u8]; 3] = [b"xx", b"x", b""];

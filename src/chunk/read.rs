@@ -246,8 +246,23 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         if FORMAT >= Lua54 {
             return self.variable_length_integer(i32::MAX as usize).map(|value| value as u32);
         }
-        let value = i32::from_ne_bytes(self.array()?);
-        value.try_into().map_err(|_| self.damaged("bad integer"))
+        let bytes = self.array()?;
+        self.unsigned_from(bytes)
+    }
+
+    #[inline(always)]
+    fn unsigned_from(&mut self, bytes: [u8; 4]) -> Result<u32> {
+        i32::from_ne_bytes(bytes).try_into().map_err(|_| self.damaged("bad integer"))
+    }
+
+    #[inline(always)]
+    fn two_unsigned(&mut self) -> Result<(u32, u32)> {
+        if FORMAT >= Lua54 {
+            return Ok((self.unsigned()?, self.unsigned()?));
+        }
+        let bytes: [u8; 8] = self.array()?;
+        let halves = bytes.as_chunks().0;
+        Ok((self.unsigned_from(halves[0])?, self.unsigned_from(halves[1])?))
     }
 
     /// Reads a list into the vector that `place` finds in the innermost function.
@@ -313,9 +328,9 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         };
         let stored = if STORES_FINAL_ZERO { size } else { length };
         self.require(stored)?;
-        let start = self.input.position();
+        let (earlier, unread) = self.input.split();
+        let id = self.strings.append(earlier, &unread[..length])?;
         self.input.skip(stored);
-        let id = self.strings.append(self.input.marked(), start..start + length)?;
         if FORMAT == Lua55 {
             self.numbered.push(id)?;
         }
@@ -373,7 +388,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     #[inline(always)]
     fn local(&mut self) -> Result<Local> {
         let name = self.required_string()?;
-        Ok(Local { name, start_pc: self.unsigned()?, end_pc: self.unsigned()? })
+        self.two_unsigned().map(|(start_pc, end_pc)| Local { name, start_pc, end_pc })
     }
 
     /// The innermost open function.
@@ -399,7 +414,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
     fn open_function(&mut self) -> Result<()> {
         self.push_function()?;
         let source = if IS_SOURCE_FIRST { self.string()? } else { None };
-        let (first_line, last_line) = (self.unsigned()?, self.unsigned()?);
+        let (first_line, last_line) = self.two_unsigned()?;
         if FORMAT == Lua51 {
             // The parent's code says where each comes from.
             let unknown =
@@ -443,7 +458,7 @@ impl<'m, 's, 'n> Reader<'m, 's, 'n> {
         if FORMAT == Lua54 {
             return self.list(
                 |function| &mut function.lines.anchors,
-                |reader| Ok(LineAnchor { pc: reader.unsigned()?, line: reader.unsigned()? }),
+                |reader| reader.two_unsigned().map(|(pc, line)| LineAnchor { pc, line }),
             );
         }
         if let count @ 1.. = self.unsigned()? {

@@ -3,6 +3,7 @@
 //! A callee's frame starts at the register of its function, and a frame is reused once it has
 //! returned, so neither may hold a register that is still to be closed.
 //!
+//! One pass in the order of the code settles most functions. For the others the flow of control is followed.
 //! The facts at each jump target only grow, by at least one of 512 bits at a time, which bounds how
 //! often any instruction is visited. Code from a compiler needs two or three visits.
 
@@ -50,6 +51,10 @@ struct Facts<const WORDS: usize> {
 
 impl<const WORDS: usize> Facts<WORDS> {
     const NONE: Self = Self { open: Registers::NONE, pending: Registers::NONE };
+
+    fn union(self, other: Self) -> Self {
+        Self { open: self.open.union(other.open), pending: self.pending.union(other.pending) }
+    }
 
     /// Moves past `instruction`, given what each child captures.
     #[inline(always)]
@@ -126,11 +131,7 @@ impl<const WORDS: usize> Flow<'_, WORDS> {
 
     fn merge(&mut self, index: u32, facts: Facts<WORDS>) -> Result<(), OutOfMemory> {
         let junction = &mut self.junctions[index as usize];
-        let known = junction.facts.unwrap_or(facts);
-        let merged = Facts {
-            open: known.open.union(facts.open),
-            pending: known.pending.union(facts.pending),
-        };
+        let merged = junction.facts.unwrap_or(facts).union(facts);
         if junction.facts.replace(merged) != Some(merged) && !junction.is_queued {
             junction.is_queued = true;
             self.queue.push(index)?;
@@ -148,14 +149,14 @@ pub fn check(memory: &Memory, function: &Function) -> Result<Verdict, OutOfMemor
         return Ok(Ok(()));
     }
     if function.frame_size < 64 {
-        follow_flow::<1>(memory, function)
+        check_with::<1>(memory, function)
     } else {
-        follow_flow::<4>(memory, function)
+        check_with::<4>(memory, function)
     }
 }
 
 #[inline(never)]
-fn follow_flow<const WORDS: usize>(
+fn check_with<const WORDS: usize>(
     memory: &Memory,
     function: &Function,
 ) -> Result<Verdict, OutOfMemory> {
@@ -166,7 +167,42 @@ fn follow_flow<const WORDS: usize>(
             captured.fold(Registers::<WORDS>::NONE, |set, upvalue| set.with(upvalue.index)),
         )?;
     }
+    if is_safe_if_nothing_closes(&function.code, &captures) {
+        return Ok(Ok(()));
+    }
+    follow_flow(memory, function, &captures)
+}
 
+/// Takes all that earlier instructions have opened to be open still. That covers every path, unless a jump
+/// leads back over an instruction that opened more.
+#[inline(always)]
+fn is_safe_if_nothing_closes<const WORDS: usize>(
+    code: &[Instruction],
+    captures: &[Registers<WORDS>],
+) -> bool {
+    let (mut facts, mut unchanged_from) = (Facts::NONE, 0);
+    code.iter().enumerate().all(|(pc, instruction)| {
+        let is_safe = instruction.specialise(
+            #[inline(always)]
+            |instruction| {
+                let mut after = facts;
+                let is_allowed = after.apply(instruction, captures).is_ok();
+                if facts.union(after) != facts {
+                    (facts, unchanged_from) = (facts.union(after), pc as isize + 1);
+                }
+                is_allowed && branch(instruction, pc).is_none_or(|target| target >= unchanged_from)
+            },
+        );
+        is_safe == Some(true)
+    })
+}
+
+#[inline(never)]
+fn follow_flow<const WORDS: usize>(
+    memory: &Memory,
+    function: &Function,
+    captures: &[Registers<WORDS>],
+) -> Result<Verdict, OutOfMemory> {
     // In usual code, about one instruction in eight is the target of a jump.
     let junctions = Vector::with_capacity(memory, 1 + function.code.len() / 8)?;
     let junction_at = Vector::with_capacity(memory, function.code.len())?;
@@ -187,7 +223,7 @@ fn follow_flow<const WORDS: usize>(
         let (mut pc, mut facts) = (junction.pc, junction.facts.unwrap_or(Facts::NONE));
         loop {
             let instruction = function.code[pc];
-            if let Err(flaw) = facts.apply(instruction, &captures) {
+            if let Err(flaw) = facts.apply(instruction, captures) {
                 return Ok(Err(flaw));
             }
             if is_straight(instruction) {

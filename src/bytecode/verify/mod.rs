@@ -112,9 +112,8 @@ fn locals_fit(memory: &Memory, function: &Function) -> Result<bool, OutOfMemory>
         changes[end.min(local.start_pc as usize)] += 1;
         changes[end.min(local.end_pc as usize)] -= 1;
     }
-    let mut live = 0;
-    Ok(changes.iter().all(|change| {
-        live += change;
-        live <= function.frame_size.into()
-    }))
+    let (_, most) = changes
+        .iter()
+        .fold((0, 0), |(live, most), change| (live + change, most.max(live + change)));
+    Ok(most <= function.frame_size.into())
 }

@@ -16,43 +16,16 @@ pub fn check(function: &Function, strings: &StringPool) -> Verdict {
     let checker = Checker { function, strings };
     let starts_with_prepare = checker.at(0)?.is(Opcode::VarargPrepare);
     require(starts_with_prepare == (function.varargs.are_taken() && !IS_LEGACY), Flaw::Vararg)?;
-    require(takes_open_top(checker.at(0)?).is_none(), Flaw::OpenTop)?;
     let mut pc = 0;
     while let Some(&instruction) = function.code.get(pc) {
-        let number = instruction.get(Field::OPCODE) as usize;
-        pc = CHECKS.as_flattened()[number](&checker, pc, instruction)?;
+        let width = instruction.specialise(
+            #[inline(always)]
+            |it| checker.instruction(pc, it),
+        );
+        pc += width.unwrap_or(Err(Flaw::Opcode))?;
     }
-    Ok(())
-}
-
-/// Checks the instruction at a position, and gives the position of the next.
-type Check = fn(&Checker, usize, Instruction) -> Result<usize, Flaw>;
-
-/// The check for each number of an opcode. Each is compiled for its opcode alone, and so is a fraction of
-/// the size of the general one.
-static CHECKS: [[Check; 16]; 8] = {
-    macro_rules! grid {
-        ($($row:literal)*) => { [$(grid!($row: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)),*] };
-        ($row:literal: $($column:literal)*) => { [$(check_numbered::<{ 16 * $row + $column }>),*] };
-    }
-    grid!(0 1 2 3 4 5 6 7)
-};
-
-fn check_numbered<const NUMBER: u32>(
-    checker: &Checker,
-    pc: usize,
-    instruction: Instruction,
-) -> Result<usize, Flaw> {
-    if const {
-        NUMBER > Field::OPCODE.greatest
-            || matches!(Opcode::numbered(NUMBER & Field::OPCODE.greatest), Opcode::Invalid)
-    } {
-        return Err(Flaw::Opcode);
-    }
-    checker.instruction(
-        pc,
-        instruction.with_opcode(const { Opcode::numbered(NUMBER & Field::OPCODE.greatest) }),
-    )
+    // An instruction of two words goes on, and so does its second word.
+    require(!falls_through(checker.at(pc - 1)?), Flaw::Jump)
 }
 
 /// For each number of an opcode: the width of its instructions if they are all straight, or zero.
@@ -126,8 +99,7 @@ struct Checker<'a, 'm> {
 }
 
 impl Checker<'_, '_> {
-    /// Checks the instruction at `pc`, and that it leaves an open top just if the next takes one. Gives
-    /// the position of that next one.
+    /// Checks the instruction at `pc`, and gives its width.
     #[inline(always)]
     fn instruction(&self, pc: usize, instruction: Instruction) -> Result<usize, Flaw> {
         if instruction.opcode().is_test() {
@@ -137,15 +109,20 @@ impl Checker<'_, '_> {
         if let Some(target) = branch(instruction, pc) {
             self.landing(target)?;
         }
-        let next = pc + instruction.width();
-        let Some(&successor) = self.function.code.get(next) else {
-            return require(!falls_through(instruction), Flaw::Jump).map(|()| next);
-        };
-        let is_balanced = match takes_open_top(successor) {
-            None => !leaves_open_top(instruction),
-            Some(first) => leaves_open_top(instruction) && first <= instruction.a().into(),
-        };
-        require(is_balanced, Flaw::OpenTop).map(|()| next)
+        self.open_top(pc, instruction)?;
+        Ok(instruction.width())
+    }
+
+    /// What leaves an open top and what takes it are neighbours.
+    #[inline(always)]
+    fn open_top(&self, pc: usize, instruction: Instruction) -> Verdict {
+        if leaves_open_top(instruction) {
+            require(takes_open_top(self.at(pc + 1)?).is_some(), Flaw::OpenTop)?;
+        }
+        let Some(first) = takes_open_top(instruction) else { return Ok(()) };
+        let previous = self.function.code.get(pc.wrapping_sub(1));
+        let is_left = previous.is_some_and(|&it| leaves_open_top(it) && first <= it.a().into());
+        require(is_left, Flaw::OpenTop)
     }
 
     fn at(&self, pc: usize) -> Result<Instruction, Flaw> {
@@ -218,6 +195,10 @@ impl Checker<'_, '_> {
         (pc..pc + captures).try_for_each(|pc| self.companion(pc, Opcode::Capture).map(drop))
     }
 
+    fn has_constant(&self, index: impl Into<u32>) -> Verdict {
+        require((index.into() as usize) < self.function.constants.len(), Flaw::Constant)
+    }
+
     fn constant(&self, index: impl Into<u32>) -> Result<Constant, Flaw> {
         self.function.constants.get(index.into() as usize).copied().ok_or(Flaw::Constant)
     }
@@ -237,13 +218,14 @@ impl Checker<'_, '_> {
     fn value(&self, operand: Operand) -> Verdict {
         match operand {
             Operand::Register(register) => self.registers([register]),
-            Operand::Constant(index) => self.constant(index).map(drop),
+            Operand::Constant(index) => self.has_constant(index),
         }
     }
 
     #[inline(always)]
     fn values(&self, first: Operand, second: Operand) -> Verdict {
-        self.value(first).and(self.value(second))
+        self.value(first)?;
+        self.value(second)
     }
 
     fn table_size(&self, slots: u32) -> Verdict {
@@ -297,9 +279,9 @@ impl Checker<'_, '_> {
             | LessEqual { left, right, .. } => {
                 return self.values(left, right);
             }
-            LoadConstant { constant, .. } => self.constant(constant).map(drop)?,
-            LoadConstantWide { .. } => self.constant(self.extra_argument(pc)?).map(drop)?,
-            EqualConstant { constant, .. } => self.constant(constant).map(drop)?,
+            LoadConstant { constant, .. } => self.has_constant(constant)?,
+            LoadConstantWide { .. } => self.has_constant(self.extra_argument(pc)?)?,
+            EqualConstant { constant, .. } => self.has_constant(constant)?,
             LoadNil { first, more } => self.range(first, usize::from(more) + 1)?,
             GetUpvalue { upvalue, .. } | SetUpvalue { upvalue, .. } => self.upvalue(upvalue)?,
             GetGlobal { key, .. } | SetGlobal { key, .. } => self.string(key)?,

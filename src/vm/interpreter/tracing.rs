@@ -14,15 +14,22 @@ use crate::vm::{HookMask, Lua, Result};
 #[inline(always)]
 fn is_sequel(machine: Machine<impl Then>, code: Code) -> bool {
     use Code::*;
-    match code_behind(machine, code) {
-        Nothing => true,
-        Jump | JumpBack | CloseAndJump | CountingJumpBack | CountingCloseAndJump
-        | ReturnWithEpilogue => machine.op().is_sequel(),
-        // If the iterator has yielded, which resets the count of nested calls, hooks see the jump as
-        // an instruction of its own.
-        IteratorLoop => machine.lua.thread.calls.nested_calls() > 0,
-        _ => false,
-    }
+    let code = code_behind(machine, code);
+    // The mark is rare and is tested first. A `match` would cost each line event an indirect jump.
+    let is_marked = machine.op().is_sequel()
+        && matches!(
+            code,
+            Jump | JumpBack
+                | CloseAndJump
+                | CountingJumpBack
+                | CountingCloseAndJump
+                | ReturnWithEpilogue
+        );
+    // If the iterator has yielded, which resets the count of nested calls, hooks see the jump as an
+    // instruction of its own.
+    is_marked
+        || code == Nothing
+        || code == IteratorLoop && machine.lua.thread.calls.nested_calls() > 0
 }
 
 /// Counts the op, whose code is `code`, and goes on with `run`; or leaves it to the tracer.
@@ -69,28 +76,39 @@ fn run_alone(lua: Lua, outcome_of_hooks: Result<()>) -> Exit {
     }
 }
 
-/// Runs any op for a hook that watches lines, or counts and watches calls.
+/// Runs any op for a hook that watches lines, or counts and watches calls. It calls nothing, and so saves
+/// no registers.
 #[inline(always)]
 pub fn step(machine: Machine) -> Exit {
     let (mask, last) = (machine.lua.hook_mask(), &machine.lua.thread.hook.last_traced);
-    let run = |machine: Machine| {
-        if mask.contains(HookMask::LINE) {
-            last.set(machine.op());
-        }
-        machine.run_from(&PLAIN)
-    };
     if mask.contains(HookMask::LINE) && !machine.op().is_known_to_share_line_with(last.get()) {
         machine.divert(trace_other_line)
     } else if mask.contains(HookMask::COUNT) {
-        count(machine, Code::of(machine.op()), run)
+        machine.divert(count_and_step)
     } else {
-        run(machine)
+        run_on_same_line(machine)
     }
 }
 
 #[inline(always)]
+fn count_and_step(machine: Machine) -> Exit {
+    count(machine, Code::of(machine.op()), run_on_same_line)
+}
+
+#[inline(always)]
+fn run_on_same_line(machine: Machine) -> Exit {
+    if machine.lua.hook_mask().contains(HookMask::LINE) {
+        machine.lua.thread.hook.last_traced.set(machine.op());
+    }
+    machine.run_from(&PLAIN)
+}
+
+#[inline(always)]
 fn trace_other_line(machine: Machine) -> Exit {
-    if is_sequel(machine, Code::of(machine.op())) {
+    let code = Code::of(machine.op());
+    if code == Code::Displaced {
+        machine.divert(trace)
+    } else if is_sequel(machine, code) {
         machine.run_from(&PLAIN)
     } else {
         trace_only::<{ HookMask::LINE.bits() }>(machine)

@@ -1,1 +1,0 @@
-module(..., package.seeall) function name() return tostring(_NAME) end
