@@ -3,8 +3,9 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-cargo build --release --lib --target-dir target
-out=$PWD/target/release
+# This profile is optimised, and builds on all processors at once.
+cargo build --profile hosted --lib --target-dir target
+out=$PWD/target/hosted
 c++ -shared -fPIC -Iinclude c-tests/student/mytestlib.cpp -o "$out/mytestlib.so"
 cc -Iinclude c-tests/student/main.c -L"$out" -Wl,-rpath,"$out" -llua -o "$out/student"
 

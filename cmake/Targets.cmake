@@ -91,8 +91,9 @@ function(perigee_add_libraries abi language archive)
 endfunction()
 
 function(perigee_add_commands abi)
+  # Link-time optimisation would double the time of this build, and make `lua` about 1% faster.
   perigee_cargo(lua${abi}-commands ${abi} OUTPUT_DIRECTORY directory
-    FILES lua luac ARGUMENTS build --bins)
+    FILES lua luac ARGUMENTS build --bins --config profile.release.lto=false)
   if(PROJECT_IS_TOP_LEVEL OR PERIGEE_INSTALL)
     set_target_properties(lua${abi}-commands PROPERTIES EXCLUDE_FROM_ALL OFF)
   endif()

@@ -64,13 +64,19 @@ macro_rules! instruction_set {
                 }
             }
 
-            /// Calls `visit`, which should be inlined, on this instruction. It is then compiled for each
-            /// opcode alone, and most of its tests fold away.
+            /// Calls `visit`, which should be inlined, on this instruction and its decoded form. It is then
+            /// compiled for each opcode alone, and most of its tests fold away.
             #[inline(always)]
-            pub fn specialise<R>(self, visit: impl FnOnce(Self) -> R) -> Option<R> {
+            pub fn specialise<R>(self, visit: impl FnOnce(Self, Operation) -> R) -> Option<R> {
                 match self.get(Field::OPCODE) {
                     $(number if const { Opcode::$name.exists() } && number == const { Opcode::$name.number() } => {
-                        Some(self.visit_as::<{ Opcode::$name as u8 }, R>(visit))
+                        // Not `inline(always)`: each copy must shrink before it is inlined, or the build takes minutes.
+                        #[inline]
+                        fn copy<R>(it: Instruction, visit: impl FnOnce(Instruction, Operation) -> R) -> R {
+                            let it = it.with_opcode(Opcode::$name);
+                            visit(it, Operation::$name { $($operand: it.$field()),* })
+                        }
+                        Some(copy(self, visit))
                     })*
                     _ => None,
                 }
@@ -309,14 +315,6 @@ instruction_set! {
     GeneratorCall { base: u8 = a, results: u8 = c }
     /// Unless the first variable is nil, makes it the control value and jumps back by `offset`.
     GeneratorLoop { base: u8 = generator_base, offset: i32 = sbx }
-}
-
-impl Instruction {
-    /// Not `inline(always)`: each copy must shrink before it is inlined, or the build takes minutes.
-    #[inline]
-    fn visit_as<const POSITION: u8, R>(self, visit: impl FnOnce(Self) -> R) -> R {
-        visit(self.with_opcode(const { Opcode::at_position(POSITION) }))
-    }
 }
 
 impl Opcode {

@@ -56,11 +56,11 @@ impl<const WORDS: usize> Facts<WORDS> {
         Self { open: self.open.union(other.open), pending: self.pending.union(other.pending) }
     }
 
-    /// Moves past `instruction`, given what each child captures.
+    /// Moves past `operation`, given what each child captures.
     #[inline(always)]
-    fn apply(&mut self, instruction: Instruction, captures: &[Registers<WORDS>]) -> Verdict {
+    fn apply(&mut self, operation: Operation, captures: &[Registers<WORDS>]) -> Verdict {
         use Operation::*;
-        match instruction.decode() {
+        match operation {
             Closure { child, .. } => self.open = self.open.union(captures[child as usize]),
             MarkToClose { slot } => self.mark(slot)?,
             IteratorPrepare { base, .. } => {
@@ -167,7 +167,8 @@ fn check_with<const WORDS: usize>(
             captured.fold(Registers::<WORDS>::NONE, |set, upvalue| set.with(upvalue.index)),
         )?;
     }
-    if is_safe_if_nothing_closes(&function.code, &captures) {
+    // Large frames are too rare to be worth a second copy of that pass.
+    if const { WORDS == 1 } && is_safe_if_nothing_closes(&function.code, &captures) {
         return Ok(Ok(()));
     }
     follow_flow(memory, function, &captures)
@@ -184,9 +185,9 @@ fn is_safe_if_nothing_closes<const WORDS: usize>(
     code.iter().enumerate().all(|(pc, instruction)| {
         let is_safe = instruction.specialise(
             #[inline(always)]
-            |instruction| {
+            |instruction, operation| {
                 let mut after = facts;
-                let is_allowed = after.apply(instruction, captures).is_ok();
+                let is_allowed = after.apply(operation, captures).is_ok();
                 if facts.union(after) != facts {
                     (facts, unchanged_from) = (facts.union(after), pc as isize + 1);
                 }
@@ -223,7 +224,7 @@ fn follow_flow<const WORDS: usize>(
         let (mut pc, mut facts) = (junction.pc, junction.facts.unwrap_or(Facts::NONE));
         loop {
             let instruction = function.code[pc];
-            if let Err(flaw) = facts.apply(instruction, captures) {
+            if let Err(flaw) = facts.apply(instruction.decode(), captures) {
                 return Ok(Err(flaw));
             }
             if is_straight(instruction) {

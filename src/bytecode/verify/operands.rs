@@ -20,7 +20,7 @@ pub fn check(function: &Function, strings: &StringPool) -> Verdict {
     while let Some(&instruction) = function.code.get(pc) {
         let width = instruction.specialise(
             #[inline(always)]
-            |it| checker.instruction(pc, it),
+            |instruction, operation| checker.instruction(pc, instruction, operation),
         );
         pc += width.unwrap_or(Err(Flaw::Opcode))?;
     }
@@ -74,12 +74,9 @@ pub fn falls_through(instruction: Instruction) -> bool {
 }
 
 #[inline(always)]
-pub fn leaves_open_top(instruction: Instruction) -> bool {
+pub fn leaves_open_top(operation: Operation) -> bool {
     use Operation::{Call, TailCall, Vararg};
-    matches!(
-        instruction.decode(),
-        Call { results: None, .. } | Vararg { count: None, .. } | TailCall { .. }
-    )
+    matches!(operation, Call { results: None, .. } | Vararg { count: None, .. } | TailCall { .. })
 }
 
 /// The first register of a list that runs up to the open top.
@@ -101,27 +98,34 @@ struct Checker<'a, 'm> {
 impl Checker<'_, '_> {
     /// Checks the instruction at `pc`, and gives its width.
     #[inline(always)]
-    fn instruction(&self, pc: usize, instruction: Instruction) -> Result<usize, Flaw> {
+    fn instruction(
+        &self,
+        pc: usize,
+        instruction: Instruction,
+        operation: Operation,
+    ) -> Result<usize, Flaw> {
         if instruction.opcode().is_test() {
             self.companion(pc, Opcode::Jump)?;
         }
-        self.operands(pc, instruction)?;
+        self.operands(pc, instruction, operation)?;
         if let Some(target) = branch(instruction, pc) {
             self.landing(target)?;
         }
-        self.open_top(pc, instruction)?;
+        // What leaves an open top and what takes it are neighbours.
+        if leaves_open_top(operation) {
+            require(takes_open_top(self.at(pc + 1)?).is_some(), Flaw::OpenTop)?;
+        }
+        if let Some(first) = takes_open_top(instruction) {
+            self.follows_open_top(pc, first)?;
+        }
         Ok(instruction.width())
     }
 
-    /// What leaves an open top and what takes it are neighbours.
-    #[inline(always)]
-    fn open_top(&self, pc: usize, instruction: Instruction) -> Verdict {
-        if leaves_open_top(instruction) {
-            require(takes_open_top(self.at(pc + 1)?).is_some(), Flaw::OpenTop)?;
-        }
-        let Some(first) = takes_open_top(instruction) else { return Ok(()) };
+    /// The instruction before `pc` leaves an open top, at register `first` or above.
+    fn follows_open_top(&self, pc: usize, first: usize) -> Verdict {
         let previous = self.function.code.get(pc.wrapping_sub(1));
-        let is_left = previous.is_some_and(|&it| leaves_open_top(it) && first <= it.a().into());
+        let is_left =
+            previous.is_some_and(|it| leaves_open_top(it.decode()) && first <= it.a().into());
         require(is_left, Flaw::OpenTop)
     }
 
@@ -249,10 +253,10 @@ impl Checker<'_, '_> {
     }
 
     #[inline(always)]
-    fn operands(&self, pc: usize, instruction: Instruction) -> Verdict {
+    fn operands(&self, pc: usize, instruction: Instruction, operation: Operation) -> Verdict {
         use Operation::*;
         let (a, here) = (instruction.a(), pc as isize);
-        match instruction.decode() {
+        match operation {
             LoadInteger { .. }
             | LoadFloat { .. }
             | LoadFalse { .. }

@@ -219,7 +219,7 @@ fn a_straight_instruction_has_no_effect_on_control_or_the_top() {
             tried += 1;
             assert!(falls_through(instruction) && !instruction.opcode().is_test());
             assert_eq!((instruction.target(0), takes_open_top(instruction)), (None, None));
-            assert!(!leaves_open_top(instruction));
+            assert!(!leaves_open_top(instruction.decode()));
             assert_eq!(straight_width(instruction), instruction.width());
         }
     }
