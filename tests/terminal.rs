@@ -96,7 +96,19 @@ fn tab_completes_globals_fields_methods_and_files() {
     prompt.converse("1 .. sett\t.wi\t.wi\t * 4\r", "1100");
     prompt.converse("word:upp\t()\r", "AB");
     prompt.converse("dofi\t('a s\t')\r", "666");
+    prompt.converse("range = { ['end'] = 1, ending = 12 * 12 } print(9 * 9)\r", "81");
+    prompt.converse("range.e\t\r", "144");
     prompt.converse("--[[ missing.na\t word.x.y\t ]] 8 * 8\r", "64");
+    prompt.quit();
+}
+
+#[test]
+fn a_byte_that_is_not_utf_8_drops_only_its_line() {
+    let home = scratch();
+    let mut prompt = Prompt::start(home.path());
+    prompt.terminal.write_all(b"print('caf\xe9 ").unwrap();
+    prompt.converse("", "only UTF-8");
+    prompt.converse("6 * 7\r", "42");
     prompt.quit();
 }
 

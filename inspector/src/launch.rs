@@ -1,15 +1,17 @@
 //! `perigee run`, and starting a program for `perigee profile`.
 
 use std::env;
-use std::ffi::{OsStr, OsString};
+use std::ffi::{OsStr, OsString, c_int};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, bail, ensure};
-use nix::libc::{S_ISGID, S_ISUID};
+use nix::libc::{self, S_ISGID, S_ISUID};
+use nix::sys::signal::{SigHandler, Signal, signal};
 use nix::unistd::{getgid, getuid};
 
 use crate::linkage::{Object, Verdict};
@@ -35,6 +37,28 @@ pub struct Options {
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
 }
+
+pub fn is_ignored(signal: c_int) -> bool {
+    // SAFETY: zeros are a `sigaction`, and the call only fills it.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &raw mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// Rust ignores `SIGPIPE` before `main`, and has programs start with its default. But systemd, for one, starts a
+/// server with it ignored, and the server may rely on that.
+static WAS_SIGPIPE_IGNORED: AtomicBool = AtomicBool::new(false);
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = {
+    extern "C" fn note_sigpipe() {
+        WAS_SIGPIPE_IGNORED.store(is_ignored(libc::SIGPIPE), Ordering::Relaxed);
+    }
+    note_sigpipe
+};
 
 pub fn find_program(name: &OsStr, search_path: Option<OsString>) -> Result<PathBuf> {
     which::which_in(name, search_path, ".")
@@ -110,6 +134,12 @@ impl Installation {
                 libraries.display()
             );
             command.env("LD_PRELOAD", prefixed(replacements, "LD_PRELOAD")?);
+        }
+        if WAS_SIGPIPE_IGNORED.load(Ordering::Relaxed) {
+            // SAFETY: it makes one system call, and installs no handler.
+            unsafe {
+                command.pre_exec(|| Ok(signal(Signal::SIGPIPE, SigHandler::SigIgn).map(drop)?))
+            };
         }
         Ok(command)
     }

@@ -45,8 +45,8 @@ fn walk<'a, 't>(
     // A host need not anchor a coroutine that it is running.
     let running = threads.flat_map(|it| lua::running_threads(target, &it.registers, true));
     let running: Vec<_> = running.map(|it| (it.state.shared, it.address)).collect();
-    let room =
-        target.space.writable.iter().map(|it| it.end - it.start).fold(0, u64::saturating_add);
+    let ranges = target.space.writable.iter().chain(&target.space.shared);
+    let room = ranges.map(|it| it.end - it.start).fold(0, u64::saturating_add);
     Graph::new(states, &running, room)
 }
 

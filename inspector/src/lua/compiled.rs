@@ -4,10 +4,17 @@ use std::mem::offset_of;
 
 use super::State;
 use crate::description::{CodeMap, Origin, Spot};
-use crate::target::{Reading, Registers, Unreadable};
+use crate::target::{Plain, Reading, Registers, Unreadable};
 
 /// No compiler has more units than this.
 const MOST_MAPS: u64 = 1 << 16;
+
+// SAFETY: it is all numbers.
+unsafe impl Plain for CodeMap {}
+// SAFETY: likewise.
+unsafe impl Plain for Spot {}
+// SAFETY: likewise.
+unsafe impl Plain for Origin {}
 
 /// A place in generated code.
 pub struct Compiled {
@@ -37,31 +44,17 @@ impl State<'_> {
     }
 
     fn origins_at(&self, pc: u64) -> Reading<Vec<Origin>> {
-        let map =
-            self.memory.array::<{ size_of::<CodeMap>() }>(self.map_at(pc)?.ok_or(Unreadable)?)?;
-        // SAFETY: it is all words.
-        let map: CodeMap = unsafe { std::mem::transmute(map) };
-        let spots = self.memory.bytes(
-            map.spots,
-            map.spot_count.min(map.size).saturating_mul(size_of::<Spot>() as u64),
-        )?;
-        // SAFETY: it is all numbers, with no padding.
-        let spots = spots
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&it| unsafe { std::mem::transmute::<[u8; 8], Spot>(it) });
+        let map: CodeMap = self.memory.record(self.map_at(pc)?.ok_or(Unreadable)?)?;
+        let spots: Vec<Spot> = self.memory.records(map.spots, map.spot_count.min(map.size))?;
         let spot = spots
+            .iter()
             .take_while(|spot| u64::from(spot.offset) <= pc - map.start)
             .last()
             .ok_or(Unreadable)?;
         let (mut origins, mut index) = (Vec::new(), u64::from(spot.origin));
         loop {
-            let bytes = self.memory.array::<{ size_of::<Origin>() }>(
-                map.origins.wrapping_add(index * size_of::<Origin>() as u64),
-            )?;
-            // SAFETY: likewise.
-            let origin: Origin = unsafe { std::mem::transmute(bytes) };
+            let origin: Origin =
+                self.memory.record(map.origins.wrapping_add(index * size_of::<Origin>() as u64))?;
             origins.push(origin);
             match origin.caller {
                 Origin::NO_CALLER => return Ok(origins),
@@ -69,6 +62,19 @@ impl State<'_> {
                 _ => return Err(Unreadable),
             }
         }
+    }
+
+    /// If `frame` is in generated code, the frame of its caller. That code has the frame of a stub without its
+    /// last two words, and starts it with the return address and the frame pointer.
+    pub(super) fn caller_of_generated(&self, frame: Registers) -> Option<Registers> {
+        self.map_at(frame.pc()).ok()??;
+        let top =
+            frame.stack_pointer().wrapping_add(self.layout.code.stub_frame_size).wrapping_sub(16);
+        let mut caller = frame;
+        caller.0[Registers::STACK_POINTER] = top;
+        caller.0[Registers::RETURN_ADDRESS] = self.memory.word(top.wrapping_sub(8)).ok()?;
+        caller.0[Registers::FRAME_POINTER] = self.memory.word(top.wrapping_sub(16)).ok()?;
+        Some(caller)
     }
 
     /// The generated code that the native `frames`, innermost first, are in or were called from.

@@ -7,6 +7,8 @@ mod objects;
 mod stacks;
 mod threads;
 
+use std::ops::Range;
+
 use anyhow::{Result, bail};
 
 pub use functions::{Function, Prototype};
@@ -18,13 +20,16 @@ pub use threads::{Call, running_threads};
 use crate::description::{
     ABSENT, Description, FORMAT, MAGIC, Mailbox, SIGNATURE, STATE_TO_SHARED, THREAD_TO_STATE,
 };
-use crate::target::{Memory, Reading, Target, Unreadable};
+use crate::target::{Memory, Plain, Reading, Target, Unreadable};
 
 const OTHER_VERSION: &str =
     "it runs on another version of Perigee; use the perigee command that came with that";
 
 /// The registry has the table of globals at this key, unless threads have environments.
 const GLOBALS_KEY: i64 = 2;
+
+// SAFETY: it is all numbers.
+unsafe impl Plain for Description {}
 
 /// A state in a target.
 #[derive(Clone, Copy)]
@@ -40,9 +45,7 @@ impl<'t> State<'t> {
     fn of_thread(memory: &'t Memory, thread: u64) -> Reading<Self> {
         let state = thread.wrapping_add(THREAD_TO_STATE);
         let shared = memory.word(state.wrapping_add(STATE_TO_SHARED))?;
-        let bytes: [u8; size_of::<Description>()] = memory.array(memory.word(shared)?)?;
-        // SAFETY: any bytes are a description.
-        let layout: Description = unsafe { std::mem::transmute(bytes) };
+        let layout: Description = memory.record(memory.word(shared)?)?;
         let has_sizes = [
             layout.frame.size,
             layout.code.op_size,
@@ -96,12 +99,18 @@ impl<'t> State<'t> {
     }
 }
 
-/// The addresses of the main threads of all states. It reads all of the writable memory.
+/// The addresses of the main threads of all states. It reads all private writable memory. Shared memory is read
+/// only if that has no state, since it can be vast, and reading it makes it resident.
 pub fn find_main_threads(target: &Target) -> Vec<u64> {
-    let signatures =
-        target.space.writable.iter().flat_map(|it| target.memory.search(it.clone(), SIGNATURE));
-    let threads = signatures.map(|state| state.wrapping_sub(THREAD_TO_STATE));
-    threads.filter(|&thread| State::with_main_thread(&target.memory, thread).is_some()).collect()
+    let search = |ranges: &Vec<Range<u64>>| -> Vec<u64> {
+        let signatures = ranges.iter().flat_map(|it| target.memory.search(it.clone(), SIGNATURE));
+        let threads = signatures.map(|state| state.wrapping_sub(THREAD_TO_STATE));
+        threads
+            .filter(|&thread| State::with_main_thread(&target.memory, thread).is_some())
+            .collect()
+    };
+    let kinds = [&target.space.writable, &target.space.shared];
+    kinds.into_iter().map(search).find(|threads| !threads.is_empty()).unwrap_or_default()
 }
 
 /// The address of the [`Mailbox`] of each copy of Perigee in the target. Another version is an error.

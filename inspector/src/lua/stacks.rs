@@ -187,6 +187,16 @@ pub fn stack_of<'t>(
     registers: Registers,
     depth: Depth,
 ) -> Vec<Stack<'t>> {
+    let search = |registers| {
+        Some((registers, running_threads(target, &registers, depth == Depth::Full)))
+            .filter(|it| !it.1.is_empty())
+    };
+    // A handler for crashes usually has a stack of its own.
+    let in_handler =
+        || (depth == Depth::Full).then(|| target.before_signal(registers).and_then(search))?;
+    let Some((registers, threads)) = search(registers).or_else(in_handler) else {
+        return Vec::new();
+    };
     let mut running = Some(registers);
     let read = |thread: Thread<'t>| {
         let Thread { state, address } = thread;
@@ -199,5 +209,5 @@ pub fn stack_of<'t>(
             is_damaged,
         }
     };
-    running_threads(target, &registers, depth == Depth::Full).into_iter().map(read).collect()
+    threads.into_iter().map(read).collect()
 }

@@ -124,9 +124,8 @@ pub fn running_threads<'t>(
         if at > end {
             break;
         }
-        let may_be_thread = word % 8 == 0
-            && USER_ADDRESSES.contains(&word)
-            && target.space.file_at(word).is_none_or(|_| target.space.writable_at(word).is_some());
+        let may_be_thread =
+            word % 8 == 0 && USER_ADDRESSES.contains(&word) && target.space.may_be_heap(word);
         if !may_be_thread || !tried.insert(word) {
             continue;
         }
@@ -148,5 +147,21 @@ pub fn running_threads<'t>(
     found.sort_by_key(|thread| {
         thread.place().filter(|place| stack.contains(place)).unwrap_or(u64::MAX)
     });
+    drop_other_fibers(target, *registers, &mut found);
     found
+}
+
+/// The stacks of fibers may lie side by side in one mapping, so that the search has run on into those that wait.
+fn drop_other_fibers(target: &Target, registers: Registers, found: &mut Vec<Thread>) {
+    let is_resumer =
+        |pair: &[Thread]| pair[0].resumer().is_some_and(|it| it.address == pair[1].address);
+    let Some(innermost) = found.first().filter(|_| !found.windows(2).all(is_resumer)) else {
+        return;
+    };
+    let frame = innermost.state.caller_of_generated(registers).unwrap_or(registers);
+    if let Some(start) =
+        target.start_of_stack(frame).filter(|&start| innermost.place() < Some(start))
+    {
+        found.retain(|thread| thread.place() < Some(start));
+    }
 }

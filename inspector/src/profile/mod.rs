@@ -9,20 +9,22 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{Child, ExitCode};
+use std::process::{Command, ExitCode};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
+use nix::sys::prctl;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::launch::Installation;
+use crate::launch::{Installation, is_ignored};
 use crate::lua;
 use crate::target::Process;
+use crate::text::warn;
 use formats::Format;
 use samples::{Samples, Unit};
 use watched::{Family, Weight};
@@ -70,18 +72,14 @@ fn parse_seconds(text: &str) -> Result<Duration> {
     Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
 
-/// Samples until the program ends, the time is up or `is_interrupted`.
+/// Samples while the program lasts and the profile `goes_on`.
 fn sample(
     options: &Options,
     family: &mut Family,
     samples: &mut Samples,
-    is_interrupted: &AtomicBool,
+    goes_on: &dyn Fn() -> bool,
 ) -> Result<()> {
     let (started, period) = (Instant::now(), Duration::from_secs(1) / options.rate);
-    let goes_on = || {
-        !is_interrupted.load(Ordering::Relaxed)
-            && options.duration.is_none_or(|it| started.elapsed() < it)
-    };
     let (progress, mut next_refresh, mut next_tick) =
         (ProgressBar::new_spinner(), started, started);
     while goes_on() {
@@ -98,14 +96,14 @@ fn sample(
             progress.tick();
         }
         if options.alloc {
-            family.sample_allocations(samples, period, &goes_on)?;
+            family.sample_allocations(samples, period, goes_on)?;
             std::thread::sleep(POLL);
             continue;
         }
         if Instant::now() >= next_tick {
             let weight =
                 if options.idle { Weight::Elapsed(period) } else { Weight::TimeUsed(period) };
-            family.sample_time(samples, weight, &goes_on)?;
+            family.sample_time(samples, weight, goes_on)?;
             // An even beat could fall in step with the program's own.
             next_tick = (next_tick + period.mul_f64(0.5 + fastrand::f64()))
                 .max(Instant::now() + period / 4);
@@ -116,21 +114,34 @@ fn sample(
     Ok(())
 }
 
-/// The status of a program that ended by itself. One that is still running is ended.
-fn finish(mut child: Child, was_cut_short: bool) -> Result<ExitCode> {
-    if !was_cut_short {
-        let status = child.wait()?;
-        return Ok((status.code().or(status.signal().map(|it| 128 + it)).unwrap_or(1) as u8).into());
-    }
-    let deadline = Instant::now() + GRACE;
-    while child.try_wait()?.is_none() {
-        if Instant::now() > deadline {
-            kill(Pid::from_raw(child.id().cast_signed()), Signal::SIGTERM)?;
-            break;
+/// Starts the program. Should it leave a daemon behind, we adopt that.
+fn start(command: &mut Command) -> Result<Process> {
+    prctl::set_child_subreaper(true)?;
+    let child = command
+        .spawn()
+        .with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    Ok(Process(child.id().cast_signed()))
+}
+
+/// The status of the program that we started, if it ends while the profile `goes_on`. Otherwise it is ended.
+fn finish(family: &mut Family, program: Process, goes_on: &dyn Fn() -> bool) -> Result<ExitCode> {
+    let mut deadline = None;
+    loop {
+        match (family.status(), deadline) {
+            (Some(status), None) => {
+                let code = status.code().or(status.signal().map(|it| 128 + it));
+                return Ok((code.unwrap_or(1) as u8).into());
+            }
+            (Some(_), Some(_)) => return Ok(ExitCode::SUCCESS),
+            (None, None) => deadline = (!goes_on()).then(|| Instant::now() + GRACE),
+            (None, Some(deadline)) if Instant::now() > deadline => {
+                kill(Pid::from_raw(program.0), Signal::SIGTERM)?;
+                return Ok(ExitCode::SUCCESS);
+            }
+            (None, Some(_)) => {}
         }
-        std::thread::sleep(GRACE / 50);
+        std::thread::sleep(FIRST_REFRESH);
     }
-    Ok(ExitCode::SUCCESS)
 }
 
 pub fn run(options: &Options, out: &mut impl Write) -> Result<ExitCode> {
@@ -152,30 +163,31 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<ExitCode> {
         .map(|path| File::create(path).with_context(|| format!("cannot write {}", path.display())))
         .transpose()?;
     let is_interrupted = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    // As under `nohup`, a signal that was ignored stays so, also for the program.
+    for signal in [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&it| !is_ignored(it)) {
         signal_hook::flag::register(signal, is_interrupted.clone())?;
     }
-    let child = command
-        .as_mut()
-        .map(|it| {
-            it.spawn().with_context(|| format!("cannot start {}", options.command[0].display()))
-        })
-        .transpose()?;
-    let own_child = child.as_ref().map(|child| child.id().cast_signed());
-    let mut family =
-        Family::new(Process(options.pid.or(own_child).expect("clap asks for one")), own_child);
+    let program = command.as_mut().map(start).transpose()?;
+    let mut family = Family::new(options.pid.map(Process).or(program).expect("clap asks for one"));
     let mut samples = Samples::new(if options.alloc { Unit::Bytes } else { Unit::Microseconds });
+    let started = Instant::now();
+    let goes_on = || {
+        !is_interrupted.load(Ordering::Relaxed)
+            && options.duration.is_none_or(|it| started.elapsed() < it)
+    };
 
-    let sampled = sample(options, &mut family, &mut samples, &is_interrupted);
-    let (is_running, has_seen_perigee) = (family.is_running(), family.has_seen_perigee);
-    drop(family);
+    let sampled = sample(options, &mut family, &mut samples, &goes_on);
+    family.release();
     let written = format
         .zip(file)
         .map_or(Ok(()), |(format, file)| format.write(&samples, BufWriter::new(file)));
     let shown = samples.write_tables(out);
-    let status = child.map_or(Ok(ExitCode::SUCCESS), |child| finish(child, is_running))?;
+    if sampled.is_err() && program.is_some() {
+        warn("the profile has ended early, and the program goes on");
+    }
+    let status = program.map_or(Ok(ExitCode::SUCCESS), |it| finish(&mut family, it, &goes_on))?;
     sampled.and(written).and(shown.map_err(Into::into))?;
-    if !has_seen_perigee {
+    if !family.has_seen_perigee {
         bail!("it was not seen to run on Perigee; `perigee check` says which Lua it has");
     }
     Ok(status)

@@ -1,7 +1,10 @@
 //! The processes that a profile watches, and taking one sample of them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
 use std::mem::offset_of;
+use std::os::unix::fs::FileExt;
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -9,7 +12,7 @@ use anyhow::{Context, Result};
 use super::samples::Samples;
 use crate::description::{FORMAT, Mailbox};
 use crate::lua::{self, Depth, Names};
-use crate::target::{MappedFile, Process, Stop, Target};
+use crate::target::{MappedFile, Process, Stop, Target, collect_exits};
 
 /// The bytes between two samples of allocations. It starts at the least, and follows the program's pace.
 const LEAST_INTERVAL: f64 = 4096.0;
@@ -38,17 +41,25 @@ struct Watched {
     times: HashMap<i32, Duration>,
     /// It has none unless it runs on Perigee.
     mailboxes: Vec<u64>,
+    /// Where those were looked for.
+    searched: Vec<MappedFile>,
     interval: f64,
     last_request: Instant,
-    is_asked_for_allocations: bool,
+    /// Its memory, once it has been asked for samples of allocations.
+    writer: Option<File>,
 }
 
 /// A process and all that descend from it.
 pub struct Family {
     root: Process,
-    own_child: Option<i32>,
+    status: Option<ExitStatus>,
     members: HashMap<Process, Watched>,
     pub has_seen_perigee: bool,
+}
+
+fn data_of_files(target: &Target) -> Vec<MappedFile> {
+    let files = target.space.files.iter();
+    files.filter(|it| target.space.writable_at(it.addresses.start).is_some()).cloned().collect()
 }
 
 impl Watched {
@@ -57,6 +68,7 @@ impl Watched {
             .with_context(|| format!("cannot profile process {}", process.0))?;
         Ok(Self {
             process,
+            searched: data_of_files(&target),
             target,
             names: Names::default(),
             threads: process.threads(),
@@ -64,23 +76,20 @@ impl Watched {
             mailboxes,
             interval: LEAST_INTERVAL,
             last_request: Instant::now(),
-            is_asked_for_allocations: false,
+            writer: None,
         })
     }
 
     /// Takes in a newer view of the process, which may have loaded a library or become another program.
     fn update(&mut self, mut target: Target) -> Result<()> {
-        let code = |target: &Target| -> Vec<MappedFile> {
-            target
-                .space
-                .files
-                .iter()
-                .filter(|it| target.space.writable_at(it.addresses.start).is_some())
-                .cloned()
-                .collect()
-        };
-        if self.mailboxes.is_empty() || code(&target) != code(&self.target) {
+        let data = data_of_files(&target);
+        // A search that found nothing may have met the process in the middle of an `exec`.
+        if self.mailboxes.is_empty() || data != self.searched {
+            self.searched = data;
             self.mailboxes = lua::find_mailboxes(&target)?;
+        }
+        if self.writer.is_some() {
+            self.writer = self.process.open_for_writing().ok();
         }
         std::mem::swap(&mut target.modules, &mut self.target.modules);
         (self.target, self.threads) = (target, self.process.threads());
@@ -92,12 +101,11 @@ impl Watched {
     fn sample(
         &mut self,
         thread: i32,
-        own_child: Option<i32>,
         samples: &mut Samples,
         weight: Weight,
         goes_on: &dyn Fn() -> bool,
     ) -> Result<()> {
-        let Stop::Stopped(stopped) = Stop::thread(thread, own_child, goes_on)? else {
+        let Stop::Stopped(stopped) = Stop::thread(thread, goes_on)? else {
             return Ok(());
         };
         let registers = stopped.thread.registers;
@@ -133,19 +141,21 @@ impl Watched {
 
     /// A failure means that the process has ended.
     fn write_mailbox(&self, mailbox: u64, field: u64, word: u64) {
-        if self.read_mailbox(mailbox).is_some() {
-            let _ = self.process.write_word(mailbox + field, word);
+        if let Some(writer) = self.writer.as_ref().filter(|_| self.read_mailbox(mailbox).is_some())
+        {
+            let _ = writer.write_all_at(&word.to_le_bytes(), mailbox + field);
         }
     }
 
     fn sample_allocations(
         &mut self,
-        own_child: Option<i32>,
         samples: &mut Samples,
         period: Duration,
         goes_on: &dyn Fn() -> bool,
     ) -> Result<()> {
-        self.is_asked_for_allocations = true;
+        if self.writer.is_none() && !self.mailboxes.is_empty() {
+            self.writer = self.process.open_for_writing().ok();
+        }
         for mailbox in self.mailboxes.clone() {
             let Some((interval, request)) = self.read_mailbox(mailbox) else { continue };
             let waited = self.last_request.elapsed().as_secs_f64() / period.as_secs_f64();
@@ -153,7 +163,7 @@ impl Watched {
                 let (thread, bytes) =
                     (request >> Mailbox::BYTE_BITS, request & ((1 << Mailbox::BYTE_BITS) - 1));
                 if let Some(thread) = self.process.thread_known_as(thread as i32) {
-                    self.sample(thread, own_child, samples, Weight::Bytes(bytes), goes_on)?;
+                    self.sample(thread, samples, Weight::Bytes(bytes), goes_on)?;
                 }
             } else if interval != 0 && (waited < 4.0 || self.interval == LEAST_INTERVAL) {
                 continue;
@@ -174,7 +184,7 @@ impl Watched {
 
 impl Drop for Watched {
     fn drop(&mut self) {
-        for &mailbox in self.mailboxes.iter().filter(|_| self.is_asked_for_allocations) {
+        for &mailbox in &self.mailboxes {
             self.write_mailbox(mailbox, INTERVAL, 0);
             self.write_mailbox(mailbox, REQUEST, 0);
         }
@@ -182,21 +192,30 @@ impl Drop for Watched {
 }
 
 impl Family {
-    /// The exit status of `own_child` is left for its owner.
-    pub fn new(root: Process, own_child: Option<i32>) -> Self {
-        Self { root, own_child, members: HashMap::new(), has_seen_perigee: false }
+    pub fn new(root: Process) -> Self {
+        Self { root, status: None, members: HashMap::new(), has_seen_perigee: false }
     }
 
-    pub fn is_running(&self) -> bool {
-        self.root.is_alive()
+    /// The status of the root, if we have started it and it has ended.
+    pub fn status(&mut self) -> Option<ExitStatus> {
+        let exits = collect_exits().filter(|&(id, _)| id == self.root.0);
+        self.status = exits.last().map(|(_, status)| status).or(self.status);
+        self.status
     }
 
-    /// Finds the processes and their threads anew, and says whether any is left. One that has been seen
-    /// stays when its parent ends, as a daemon does.
+    /// Watches no more processes.
+    pub fn release(&mut self) {
+        self.members.clear();
+    }
+
+    /// Finds the processes and their threads anew, and says whether any is left that could run Lua. One stays
+    /// when its parent ends, as a daemon does: we have seen it before, or else have adopted it.
     pub fn refresh(&mut self) -> Result<bool> {
+        let is_running = self.status().is_none() && self.root.is_alive();
         self.members.retain(|process, _| process.is_alive());
-        let mut processes: Vec<Process> =
-            self.members.keys().copied().filter(|&it| it != self.root).chain([self.root]).collect();
+        let known =
+            self.members.keys().copied().chain([self.root]).chain(Process::own().children());
+        let mut processes: Vec<Process> = known.collect::<HashSet<_>>().into_iter().collect();
         let mut next = 0;
         while let Some(&process) = processes.get(next) {
             next += 1;
@@ -212,7 +231,9 @@ impl Family {
         }
         let has_perigee = self.members.values().any(|it| !it.mailboxes.is_empty());
         self.has_seen_perigee |= has_perigee;
-        Ok(has_perigee || self.is_running())
+        Ok(has_perigee
+            || is_running
+            || !self.has_seen_perigee && !Process::own().children().is_empty())
     }
 
     pub fn sample_time(
@@ -224,7 +245,7 @@ impl Family {
         for member in self.members.values_mut().filter(|it| !it.mailboxes.is_empty()) {
             for thread in member.threads.clone() {
                 if matches!(weight, Weight::Elapsed(_)) || member.process.is_busy(thread) {
-                    member.sample(thread, self.own_child, samples, weight, goes_on)?;
+                    member.sample(thread, samples, weight, goes_on)?;
                 }
             }
         }
@@ -238,8 +259,6 @@ impl Family {
         period: Duration,
         goes_on: &dyn Fn() -> bool,
     ) -> Result<()> {
-        self.members
-            .values_mut()
-            .try_for_each(|it| it.sample_allocations(self.own_child, samples, period, goes_on))
+        self.members.values_mut().try_for_each(|it| it.sample_allocations(samples, period, goes_on))
     }
 }

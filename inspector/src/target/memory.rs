@@ -19,6 +19,12 @@ pub struct Unreadable;
 
 pub type Reading<T> = Result<T, Unreadable>;
 
+/// A record that can be read from a target as it lies there.
+///
+/// # Safety
+/// Any bytes of its size are one.
+pub unsafe trait Plain: Copy {}
+
 pub trait Source {
     fn fill(&self, address: u64, bytes: &mut [u8]) -> Reading<()>;
 }
@@ -66,6 +72,18 @@ impl Memory {
     pub fn array<const N: usize>(&self, address: u64) -> Reading<[u8; N]> {
         let mut bytes = [0; N];
         self.fill(address, &mut bytes).map(|()| bytes)
+    }
+
+    /// The first `count` records of the array at `address`.
+    pub fn records<T: Plain>(&self, address: u64, count: u64) -> Reading<Vec<T>> {
+        let bytes = self.bytes(address, count.saturating_mul(size_of::<T>() as u64))?;
+        // SAFETY: each piece has the size of a `T`, and so is one.
+        let record = |piece: &[u8]| unsafe { piece.as_ptr().cast::<T>().read_unaligned() };
+        Ok(bytes.chunks_exact(size_of::<T>()).map(record).collect())
+    }
+
+    pub fn record<T: Plain>(&self, address: u64) -> Reading<T> {
+        Ok(self.records(address, 1)?[0])
     }
 
     /// Words that are read now, and whose page is of no further interest.

@@ -17,11 +17,11 @@ use anyhow::{Context, Result};
 use memmap2::Mmap;
 
 pub use self::core::read_core;
-pub use memory::{Memory, Reading, Unreadable};
+pub use memory::{Memory, Plain, Reading, Unreadable};
 pub use modules::Modules;
 pub use process::Process;
 pub use registers::Registers;
-pub use tracing::{Stop, Stopped};
+pub use tracing::{Stop, Stopped, collect_exits};
 
 /// What a user names as the thing to look at. A file whose name is a number needs a `./`.
 #[derive(Clone)]
@@ -48,10 +48,12 @@ pub struct MappedFile {
     pub path: PathBuf,
 }
 
-/// Both lists are in the order of their addresses.
+/// The lists are in the order of their addresses.
 #[derive(Default)]
 pub struct AddressSpace {
     pub writable: Vec<Range<u64>>,
+    /// Writable memory that a live process may share with others. Files on disk and devices are left out.
+    pub shared: Vec<Range<u64>>,
     pub files: Vec<MappedFile>,
 }
 
@@ -63,6 +65,13 @@ fn containing<T>(items: &[T], address: u64, range: impl Fn(&T) -> &Range<u64>) -
 impl AddressSpace {
     pub fn writable_at(&self, address: u64) -> Option<&Range<u64>> {
         containing(&self.writable, address, |range| range)
+    }
+
+    /// Whether an allocator could have given out `address`. Memory that is newer than these lists counts.
+    pub fn may_be_heap(&self, address: u64) -> bool {
+        self.file_at(address).is_none()
+            || self.writable_at(address).is_some()
+            || containing(&self.shared, address, |range| range).is_some()
     }
 
     pub fn file_at(&self, address: u64) -> Option<&MappedFile> {

@@ -16,6 +16,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Registers, Target, map_file};
 
+/// A damaged stack could lead round in a circle.
+const MOST_FRAMES: usize = 4096;
+
 /// A section's bytes in its file, and its address before the module was moved.
 struct Section {
     bytes: Range<usize>,
@@ -30,6 +33,14 @@ struct Rule {
     offset: i64,
     /// Where each register was saved, from that stack pointer.
     saved: [Option<i32>; Registers::COUNT],
+}
+
+impl Rule {
+    /// For the frame to which a signal handler returns. Its tables need expressions to say the same.
+    fn for_signal() -> Self {
+        let saved = Registers::IN_SIGNAL_FRAME.map(|word| Some(8 * word));
+        Self { anchor: Registers::STACK_POINTER, offset: 0, saved }
+    }
 }
 
 struct Module {
@@ -68,17 +79,15 @@ impl Module {
             .parse(&bases, 8)
             .ok()?;
         let frames = EhFrame::new(self.file.get(frames.bytes.clone())?, LittleEndian);
-        let mut context = UnwindContext::new();
-        let row = index
+        let entry = index
             .table()?
-            .unwind_info_for_address(
-                &frames,
-                &bases,
-                &mut context,
-                address,
-                EhFrame::cie_from_offset,
-            )
+            .fde_for_address(&frames, &bases, address, EhFrame::cie_from_offset)
             .ok()?;
+        if entry.is_signal_trampoline() {
+            return Some(Rule::for_signal());
+        }
+        let mut context = UnwindContext::new();
+        let row = entry.unwind_info_for_address(&frames, &bases, &mut context, address).ok()?;
         let &CfaRule::RegisterAndOffset { register, offset } = row.cfa() else { return None };
         let saved = std::array::from_fn(|number| match row.register(Register(number as u16)) {
             Some(RegisterRule::Offset(offset)) => offset.try_into().ok(),
@@ -126,29 +135,49 @@ impl Target {
         self.locate(address).and_then(|(module, own)| module.symbol_at(own))
     }
 
-    fn caller_of(&self, frame: &Registers, is_innermost: bool) -> Option<Registers> {
+    fn rule_at(&self, address: u64) -> Option<Rule> {
+        let (module, own) = self.locate(address)?;
+        *module.rules.borrow_mut().entry(own).or_insert_with(|| module.find_rule(own))
+    }
+
+    /// The caller of `frame`, and whether a signal has interrupted that. Any other is in the middle of a call.
+    fn caller_of(&self, frame: &Registers, is_interrupted: bool) -> Option<(Registers, bool)> {
         // A return address may lie just past the end of its function.
-        let (module, own) = self.locate(frame.pc().wrapping_sub((!is_innermost).into()))?;
-        let rule =
-            (*module.rules.borrow_mut().entry(own).or_insert_with(|| module.find_rule(own)))?;
+        let rule = self.rule_at(frame.pc().wrapping_sub((!is_interrupted).into()))?;
         let stack_pointer = frame.0.get(rule.anchor)?.wrapping_add_signed(rule.offset);
         let mut caller = *frame;
+        caller.0[Registers::STACK_POINTER] = stack_pointer;
         for (register, saved) in caller.0.iter_mut().zip(rule.saved) {
             if let Some(offset) = saved {
                 *register =
                     self.memory.word(stack_pointer.wrapping_add_signed(offset.into())).ok()?;
             }
         }
-        caller.0[Registers::STACK_POINTER] = stack_pointer;
-        rule.saved[Registers::RETURN_ADDRESS].map(|_| caller)
+        let is_signal = rule.saved[Registers::STACK_POINTER].is_some();
+        rule.saved[Registers::RETURN_ADDRESS].map(|_| (caller, is_signal))
+    }
+
+    fn unwind(&self, innermost: Registers) -> impl Iterator<Item = (Registers, bool)> {
+        let caller = |(frame, is_interrupted): &_| self.caller_of(frame, *is_interrupted);
+        std::iter::successors(Some((innermost, true)), caller).take(MOST_FRAMES)
     }
 
     /// The registers in each native frame, from `innermost` out, as far as there are tables. Beyond the first,
     /// only those that are [preserved](Registers::PRESERVED) mean anything.
     pub fn native_frames(&self, innermost: Registers) -> impl Iterator<Item = Registers> {
-        let mut is_innermost = true;
-        std::iter::successors(Some(innermost), move |frame| {
-            self.caller_of(frame, std::mem::take(&mut is_innermost))
-        })
+        self.unwind(innermost).map(|(frame, _)| frame)
+    }
+
+    /// If the thread is in a signal handler, the registers of what the signal has interrupted.
+    pub fn before_signal(&self, innermost: Registers) -> Option<Registers> {
+        self.unwind(innermost).skip(1).find(|it| it.1).map(|(frame, _)| frame)
+    }
+
+    /// Where the native stack starts, unless the tables give out before that.
+    pub fn start_of_stack(&self, innermost: Registers) -> Option<u64> {
+        let (count, last) = self.native_frames(innermost).enumerate().last()?;
+        let is_first =
+            count + 1 < MOST_FRAMES && (last.pc() == 0 || self.rule_at(last.pc()).is_some());
+        is_first.then_some(last.stack_pointer())
     }
 }

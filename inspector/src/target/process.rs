@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 use std::fs::{File, OpenOptions};
 use std::io::ErrorKind;
-use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
@@ -22,7 +21,23 @@ const PATIENCE: Duration = Duration::from_secs(2);
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Process(pub i32);
 
+fn is_deleted(name: &Path) -> bool {
+    name.to_string_lossy().ends_with(" (deleted)")
+}
+
+/// The kernel lists anonymous shared memory as a deleted file.
+fn is_shared_memory(mapped: &MMapPath) -> bool {
+    match mapped {
+        MMapPath::Path(name) => is_deleted(name) || name.starts_with("/dev/shm"),
+        other => matches!(other, MMapPath::Vsys(_)),
+    }
+}
+
 impl Process {
+    pub fn own() -> Self {
+        Self(std::process::id().cast_signed())
+    }
+
     fn file(self, name: &str) -> PathBuf {
         format!("/proc/{}/{name}", self.0).into()
     }
@@ -77,9 +92,11 @@ impl Process {
             let addresses = map.address.0..map.address.1;
             if map.perms.contains(MMPermissions::WRITE | MMPermissions::PRIVATE) {
                 space.writable.push(addresses.clone());
+            } else if map.perms.contains(MMPermissions::WRITE) && is_shared_memory(&map.pathname) {
+                space.shared.push(addresses.clone());
             }
             if let MMapPath::Path(name) = map.pathname {
-                let path = if name.to_string_lossy().ends_with(" (deleted)") {
+                let path = if is_deleted(&name) {
                     thread.file(&format!("map_files/{:x}-{:x}", addresses.start, addresses.end))
                 } else {
                     thread.file("root").join(name.strip_prefix("/").unwrap_or(&name))
@@ -131,9 +148,9 @@ impl Process {
         }
     }
 
-    pub fn write_word(self, address: u64, word: u64) -> std::io::Result<()> {
-        let memory = OpenOptions::new().write(true).open(self.living_thread().file("mem"))?;
-        memory.write_all_at(&word.to_le_bytes(), address)
+    /// Its memory, until it becomes another program.
+    pub fn open_for_writing(self) -> std::io::Result<File> {
+        OpenOptions::new().write(true).open(self.living_thread().file("mem"))
     }
 
     /// Stops all its threads, until the result is dropped.
@@ -147,7 +164,7 @@ impl Process {
                 break;
             }
             for id in new {
-                match Stop::thread(id, None, || Instant::now() < deadline)? {
+                match Stop::thread(id, || Instant::now() < deadline)? {
                     Stop::Stopped(thread) => stopped.push(*thread),
                     Stop::Gone => {}
                     Stop::Stuck => {

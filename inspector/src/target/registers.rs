@@ -7,6 +7,7 @@ pub struct Registers(pub [u64; Self::COUNT]);
 
 impl Registers {
     pub const COUNT: usize = 17;
+    pub const FRAME_POINTER: usize = 6;
     pub const STACK_POINTER: usize = 7;
     pub const RETURN_ADDRESS: usize = 16;
 
@@ -18,6 +19,10 @@ impl Registers {
 
     /// How many words the kernel's record of them has.
     pub const KERNEL_WORDS: usize = 27;
+
+    /// Where a signal's frame has each of them, in words from its start.
+    pub const IN_SIGNAL_FRAME: [i32; Self::COUNT] =
+        [18, 17, 19, 16, 14, 13, 15, 20, 5, 6, 7, 8, 9, 10, 11, 12, 21];
 
     pub fn from_kernel(words: [u64; Self::KERNEL_WORDS]) -> Self {
         Self([10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16].map(|index| words[index]))

@@ -1,5 +1,7 @@
 //! What does not depend on the version of Lua: formats, perf, and all that can go wrong.
 
+mod hosts;
+
 use std::fs;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};

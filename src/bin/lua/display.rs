@@ -14,6 +14,7 @@ const KEYWORDS: &str = "and break do else elseif end false for function goto if 
 pub fn is_name(text: &[u8]) -> bool {
     text.first().is_some_and(|first| !first.is_ascii_digit())
         && text.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && !KEYWORDS.split(' ').any(|word| word.as_bytes() == text)
 }
 
 /// `bytes` with Lua's escapes for all that is not printable, and for each of `special`.
@@ -69,10 +70,7 @@ impl Display {
     }
 
     fn key(&mut self, key: Value) -> Result<String> {
-        match key
-            .as_bytes()
-            .filter(|&it| is_name(it) && !KEYWORDS.split(' ').any(|word| word.as_bytes() == it))
-        {
+        match key.as_bytes().filter(|&it| is_name(it)) {
             Some(name) => Ok(escaped(name, "")),
             None => Ok(format!("[{}]", self.value(key)?)),
         }

@@ -1,7 +1,7 @@
 //! Where the prompt's lines come from.
 
 use std::env;
-use std::io::{IsTerminal, stdin};
+use std::io::{ErrorKind, IsTerminal, stdin};
 use std::path::PathBuf;
 
 use lua::door::{File, Lua};
@@ -25,7 +25,7 @@ pub enum Lines {
 pub enum Input {
     /// It lacks its newline.
     Line(Vec<u8>),
-    /// Ctrl-C has dropped the statement.
+    /// The statement has been dropped, as by Ctrl-C.
     Cancelled,
     End,
 }
@@ -61,6 +61,10 @@ impl Lines {
                 match editor.readline(&*String::from_utf8_lossy(prompt)) {
                     Ok(line) => Input::Line(line.into_bytes()),
                     Err(ReadlineError::Interrupted) => Input::Cancelled,
+                    Err(ReadlineError::Io(error)) if error.kind() == ErrorKind::InvalidData => {
+                        output.report("The prompt reads only UTF-8. Write other bytes as escapes, such as \\233.\n");
+                        Input::Cancelled
+                    }
                     Err(_) => Input::End,
                 }
             }
