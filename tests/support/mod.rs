@@ -105,7 +105,9 @@ pub fn jit_settings() -> Vec<Vec<(&'static str, String)>> {
     };
     let seed = inherited("PERIGEE_JIT_SEED").unwrap_or(("PERIGEE_JIT_SEED", "1".into()));
     match inherited("PERIGEE_JIT") {
-        Some(mode) => vec![with_share(vec![mode])],
+        Some(mode) => {
+            vec![with_share([mode].into_iter().chain(inherited("PERIGEE_JIT_SEED")).collect())]
+        }
         None => vec![vec![], with_share(vec![("PERIGEE_JIT", "eager".into()), seed])],
     }
 }

@@ -167,12 +167,12 @@ check_fetch() {
   runs_every_target 5.4 fetch
 }
 
-# with_cargo install|package: what a user or a publisher does with the repository.
+# with_cargo install|package: what a user or a publisher does with the repository. Neither needs optimising.
 with_cargo() {
   snapshot
   cd "$outside" || exit
   if [ "$1" = install ]; then
-    quietly cargo install --locked --git "file://$outside/repository" --root cargo --bin lua perigee-lua
+    CARGO_PROFILE_RELEASE_OPT_LEVEL=0 quietly cargo install --locked --git "file://$outside/repository" --root cargo --bin lua perigee-lua
     runs_student 5.4 "$outside/cargo/bin/lua"
   else
     # The crate is only compiled, to show that it lacks no file.
