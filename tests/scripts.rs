@@ -8,17 +8,20 @@ use std::sync::LazyLock;
 
 use libtest_mimic::{Arguments, Trial};
 use lua::door::functions_with_shortcuts;
-use support::library::{self, STRICT};
+use support::library::{self, Library, PLAIN, STRICT};
 use support::{
     Outcome, directive, files_below, jit_settings, names_this_abi, project, read, run, under_test,
 };
 
-/// A script runner on the library that collects at every allocation.
-static STRICT_RUNNER: LazyLock<PathBuf> = LazyLock::new(|| {
-    let runner = STRICT.directory.join(format!("runner-{}", std::process::id()));
-    STRICT.compile_host(&project("tests/hosts/lib/driver.c"), &runner).expect("a C compiler");
+static PLAIN_RUNNER: LazyLock<PathBuf> = LazyLock::new(|| runner_on(&PLAIN));
+static STRICT_RUNNER: LazyLock<PathBuf> = LazyLock::new(|| runner_on(&STRICT));
+
+/// Builds a program that runs scripts on `library`.
+fn runner_on(library: &Library) -> PathBuf {
+    let runner = support::scratch().keep().join("runner");
+    library.compile_host(&project("tests/hosts/lib/driver.c"), &runner).expect("a C compiler");
     runner
-});
+}
 
 /// The values of `PERIGEE_HOSTILE`.
 const HOSTILE_MODES: [&str; 2] = ["weak", "clear"];
@@ -50,7 +53,6 @@ fn strict_variants() -> impl Iterator<Item = (&'static str, Option<PathBuf>)> {
 fn main() -> std::process::ExitCode {
     let supplied = env::var_os("PERIGEE_TEST_LUA").map(PathBuf::from);
     let is_reference = env::var_os("PERIGEE_TEST_REFERENCE").is_some();
-    let ours = || env!("CARGO_BIN_EXE_lua").into();
 
     let root = project("tests/lua");
     let mut trials = Vec::new();
@@ -61,8 +63,7 @@ fn main() -> std::process::ExitCode {
             continue;
         }
         let bears_stress = directive(&text, "-- no-stress:").is_none();
-        let is_ignored = (is_reference && directive(&text, "-- no-reference:").is_some())
-            || (cfg!(feature = "gc-stress") && !bears_stress);
+        let is_ignored = is_reference && directive(&text, "-- no-reference:").is_some();
         if bears_stress && supplied.is_none() && !library::is_supplied() {
             for (variant, launcher) in strict_variants() {
                 let arguments: Vec<_> = launcher.into_iter().chain([script.clone()]).collect();
@@ -83,7 +84,7 @@ fn main() -> std::process::ExitCode {
         }
         let interpreter = supplied.clone();
         let trial = Trial::test(format!("plain/{}", name.display()), move || {
-            Ok(run_script(&interpreter.unwrap_or_else(ours), &[script])?)
+            Ok(run_script(&interpreter.unwrap_or_else(|| PLAIN_RUNNER.clone()), &[script])?)
         });
         trials.push(trial.with_ignored_flag(is_ignored));
     }
