@@ -10,6 +10,11 @@ use crate::dialect::DIALECT;
 
 const HAS_INCREMENTAL_MAJORS: bool = DIALECT.runtime.pacing.has_incremental_majors;
 
+/// An object is old once it has survived one collection, where the reference asks for two. So one that
+/// lived for an instant can be old, and in a heap that does not grow it would never be finalized. After this
+/// many young collections, which by default is fifty times the heap in allocations, a major one comes anyway.
+const MOST_YOUNG_COLLECTIONS: u16 = 256;
+
 /// A major collection that is made in steps.
 #[derive(Clone, Copy)]
 pub(super) struct Major {
@@ -38,16 +43,20 @@ impl Heap {
     pub(super) fn step_by_generations(&self, occasion: Occasion) -> bool {
         let accounts = &self.accounts;
         let (estimate, allowance) = (accounts.estimate.get(), self.major_allowance());
+        let is_for_debt = occasion == Occasion::Debt;
+        accounts.young_collections.update(|count| count.saturating_add(is_for_debt.into()));
+        let is_overdue = accounts.young_collections.get() > MOST_YOUNG_COLLECTIONS;
         if HAS_INCREMENTAL_MAJORS {
             self.collect_generation(false);
-            if allowance > 0 && self.memory.in_use() > accounts.estimate.get() + allowance {
+            let has_grown = self.memory.in_use() > accounts.estimate.get() + allowance;
+            if allowance > 0 && (has_grown || is_overdue) {
                 self.start_major();
             }
             return false;
         }
         let (was_growing, work) = (accounts.is_growing.get(), accounts.last_marking_work.get());
-        let is_major = was_growing
-            || (occasion == Occasion::Debt && self.memory.in_use() > estimate + allowance);
+        let has_grown = is_for_debt && self.memory.in_use() > estimate + allowance;
+        let is_major = was_growing || has_grown || is_overdue;
         self.collect_generation(is_major);
         let is_growing = if was_growing {
             accounts.last_marking_work.get() >= work + work / 8
@@ -83,6 +92,7 @@ impl Heap {
         self.close_orphaned_upvalues(usize::MAX);
         let before = self.memory.in_use();
         if is_major {
+            self.accounts.young_collections.set(0);
             self.memory.begin_sweep();
             self.memory.finish_sweep(&sweep);
             self.discount_freed_since(before);

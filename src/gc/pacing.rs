@@ -72,6 +72,8 @@ pub(super) struct Accounts {
     arrears: Cell<usize>,
     /// The last major collection freed little, so young ones would be wasted.
     pub is_growing: Cell<bool>,
+    /// The young collections that allocation has brought about since the last major one.
+    pub young_collections: Cell<u16>,
     /// The major collection that is being made in steps, if any.
     pub major: Cell<Option<Major>>,
 }
