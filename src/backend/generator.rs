@@ -11,7 +11,7 @@ use super::{Abort, Result};
 use crate::description::Spot;
 use crate::memory::Vector;
 
-/// No processor has more registers than this, counting those for words first.
+/// No back end manages or pins more registers than this, counting those for words first.
 pub const REGISTERS: usize = 32;
 
 /// The words of the native frame.
@@ -125,6 +125,8 @@ pub trait Processor<'m>: Sized {
     const FLOATS: Registers;
     /// Those that a call of a C function leaves as they are.
     const PRESERVED: Registers;
+    const WORD_ARGUMENTS: [Register; 6];
+    const FLOAT_ARGUMENTS: [Register; 2];
     /// It may hold a value of either class during a sequence of [`Processor::copy`].
     const SCRATCH: Register;
     const THREAD: Register;
@@ -377,6 +379,15 @@ impl<'m, P: Processor<'m>> Generator<'_, 'm, P> {
         self.locked = self.locked.with(register);
     }
 
+    /// The base of the address of a load, a store or an address, and its index with the shift of that.
+    pub fn use_address(&mut self, node: &Node) -> Result<(Register, Option<(Register, u8)>)> {
+        let (Kind::Load { shift, .. } | Kind::Store { shift, .. } | Kind::Address { shift }) = node.kind else {
+            unreachable!()
+        };
+        let index = node.inputs[1].present().map(|index| self.use_register(index)).transpose()?;
+        Ok((self.use_register(node.inputs[0])?, index.map(|index| (index, shift))))
+    }
+
     pub fn ends_here(&self, value: NodeId) -> bool {
         !self.schedule.outlives(value, self.position)
     }
@@ -463,15 +474,25 @@ impl<'m, P: Processor<'m>> Generator<'_, 'm, P> {
         if self.now.taken.has(register) { self.evacuate(register, P::WORDS) } else { Ok(()) }
     }
 
-    /// Precedes a call: puts each argument in its register, and if the call `returns` saves what it would
+    /// Follows a call, whose second result is in `register` if the next node asks for one.
+    pub fn define_second_result(&mut self, register: Register) {
+        if let Some(&next) = self.schedule.order.get(usize::from(self.position) + 1)
+            && self.graph.node(next).kind == Kind::SecondResult
+        {
+            self.define_in(next, register);
+        }
+    }
+
+    /// Precedes a call or a delegate: puts each argument in its register, and if it returns saves what it would
     /// overwrite.
-    pub fn pass_arguments(
-        &mut self,
-        arguments: impl Iterator<Item = (NodeId, Register)>,
-        returns: bool,
-    ) -> Result<()> {
-        let mut moves = Vector::new(self.graph.memory());
-        for (argument, register) in arguments {
+    pub fn pass_arguments(&mut self, node: &Node) -> Result<()> {
+        let (graph, returns) = (self.graph, node.kind != Kind::Delegate);
+        let of_class = |class| {
+            graph.listed(node.list).iter().copied().filter(move |&it| graph.class_of(it) == class)
+        };
+        let words = of_class(Class::Word).zip(P::WORD_ARGUMENTS);
+        let mut moves = Vector::new(graph.memory());
+        for (argument, register) in words.chain(of_class(Class::Float).zip(P::FLOAT_ARGUMENTS)) {
             moves.push((Place::Register(register), self.place_of(argument)))?;
         }
         // A preserved register may still hold an argument whose life ends here, so it is no refuge.

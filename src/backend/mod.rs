@@ -4,16 +4,18 @@
 //! | --- | --- |
 //! | A client adds nodes to a [`Graph`], which folds them and reuses those that it has | `graph`, `values` |
 //! | Unused nodes are dropped, and the rest are put in order | `schedule` |
-//! | One pass chooses registers and emits code | `generator`, `edges`, and a module for each processor |
+//! | One pass chooses registers and emits code | `generator`, `edges`, `layout`, and a module for each processor |
 //!
 //! Generated code runs in one fixed native frame, which has [`SPILL_SLOTS`] words. Two registers are
 //! pinned: [`NodeId::THREAD`] and [`NodeId::BASE`].
 
 #![forbid(unsafe_code)]
 
+mod aarch64;
 mod edges;
 mod generator;
 mod graph;
+mod layout;
 mod listing;
 mod node;
 mod schedule;
@@ -60,5 +62,9 @@ pub fn generate<'m>(graph: &Graph<'m>, stubs: Stubs) -> Result<Output<'m>> {
     if cfg!(feature = "jit-check") {
         verify::verify(graph, &schedule);
     }
-    generator::Generator::<x86_64::X86_64>::new(graph, schedule, stubs)?.run()
+    if const { cfg!(target_arch = "aarch64") } {
+        generator::Generator::<aarch64::Aarch64>::new(graph, schedule, stubs)?.run()
+    } else {
+        generator::Generator::<x86_64::X86_64>::new(graph, schedule, stubs)?.run()
+    }
 }

@@ -57,6 +57,12 @@ pub fn target_of(node: &Node) -> BlockId {
     BlockId(node.number as u16)
 }
 
+/// Where a branch goes if its relation is true, and where if not. `holds` is what the branch asks of it.
+pub fn targets_of_branch(node: &Node, holds: bool) -> (BlockId, BlockId) {
+    let (met, unmet) = (target_of(node), BlockId(target_of(node).0 + 1));
+    if holds { (met, unmet) } else { (unmet, met) }
+}
+
 impl<'m> Schedule<'m> {
     pub fn new(graph: &Graph<'m>) -> Result<Self> {
         let memory = graph.memory();

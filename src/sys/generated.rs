@@ -76,6 +76,7 @@ impl CodePages {
         // SAFETY: the mapping is new, and has room for the code.
         let outcome = unsafe {
             pages.start.add(offset).as_ptr().copy_from_nonoverlapping(code.as_ptr(), code.len());
+            stubs::publish(core::slice::from_raw_parts(pages.start.add(offset).as_ptr(), code.len()));
             libc::mprotect(
                 pages.start.as_ptr().cast(),
                 pages.size,
@@ -113,7 +114,7 @@ pub unsafe fn on_own_stack<W: FnOnce() -> T, T>(work: W) -> Option<T> {
     let (stack, mut job) = (Mapping::new(1 << 20, libc::MAP_STACK)?, (Some(work), None::<T>));
     // SAFETY: the caller's promise; the stack is new, and ends at the end of a page.
     unsafe {
-        processor::call_on_stack(
+        stubs::call_on_stack(
             (&raw mut job).cast(),
             run::<W, T>,
             stack.start.add(stack.size).as_ptr(),
@@ -133,14 +134,9 @@ pub struct Client {
     pub after: unsafe extern "C" fn(*mut (), usize) -> u32,
 }
 
-#[cfg(all(target_arch = "x86_64", not(feature = "no-jit")))]
-#[path = "generated/x86_64.rs"]
-mod processor;
+#[cfg_attr(feature = "no-jit", path = "generated/absent.rs")]
+mod stubs;
 
-#[cfg(not(all(target_arch = "x86_64", not(feature = "no-jit"))))]
-#[path = "generated/absent.rs"]
-mod processor;
-
-pub use processor::{
+pub use stubs::{
     IS_BUILT, call_stub, delegate_stub, enter, exit_stub, has_required_instructions, leave_stub,
 };

@@ -13,15 +13,14 @@ use instructions::*;
 
 use super::Result;
 use super::generator::{Assembly, Generator, Label, Place, Processor, Register, Registers, Stubs};
-use super::graph::{BlockId, Graph, Temperature};
+use super::graph::{Graph, Temperature};
+use super::layout::Jumps;
 use super::node::{
     Class, Effect, FloatOperator, IntegerOperator, Kind, Node, NodeId, Relation, UnaryOperator,
     Width,
 };
-use super::schedule::target_of;
+use super::schedule::targets_of_branch;
 
-const WORD_ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, RCX, R8, R9];
-const FLOAT_ARGUMENTS: [Register; 2] = [XMM0, XMM1];
 const LOOP_ALIGNMENT: usize = 16;
 
 pub struct X86_64<'m> {
@@ -44,6 +43,8 @@ impl<'m> Processor<'m> for X86_64<'m> {
     const WORDS: Registers = Registers(0xffff & !Registers::of(&[RAX, RSP, R14, R15]).0);
     const FLOATS: Registers = Registers(0x7fff_0000);
     const PRESERVED: Registers = Registers::of(&[RBX, RBP, R12, R13]);
+    const WORD_ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, RCX, R8, R9];
+    const FLOAT_ARGUMENTS: [Register; 2] = [XMM0, XMM1];
     const SCRATCH: Register = RAX;
     const THREAD: Register = R14;
     const BASE: Register = R15;
@@ -151,18 +152,8 @@ impl<'m> Generator<'_, 'm, X86_64<'m>> {
     }
 
     fn address(&mut self, node: &Node) -> Result<Operand> {
-        let (Kind::Load { shift, .. } | Kind::Store { shift, .. } | Kind::Address { shift }) =
-            node.kind
-        else {
-            unreachable!()
-        };
-        let index = node.inputs[1].present().map(|index| self.use_register(index)).transpose()?;
-        let base = self.use_register(node.inputs[0])?;
-        Ok(Operand::Memory {
-            base,
-            index: index.map(|index| (index, shift)),
-            offset: node.number as i32,
-        })
+        let (base, index) = self.use_address(node)?;
+        Ok(Operand::Memory { base, index, offset: node.number as i32 })
     }
 
     fn load(&mut self, id: NodeId, node: &Node, width: Width) -> Result<()> {
@@ -374,12 +365,7 @@ impl<'m> Generator<'_, 'm, X86_64<'m>> {
     }
 
     fn call(&mut self, id: NodeId, node: &Node, effect: Effect) -> Result<()> {
-        let graph = self.graph;
-        let of_class = |class| {
-            graph.listed(node.list).iter().copied().filter(move |&it| graph.class_of(it) == class)
-        };
-        let words = of_class(Class::Word).zip(WORD_ARGUMENTS);
-        self.pass_arguments(words.chain(of_class(Class::Float).zip(FLOAT_ARGUMENTS)), true)?;
+        self.pass_arguments(node)?;
         if effect == Effect::Foreign {
             let stub = self.processor.stubs.call as i64;
             self.code().load_constant(RAX, node.number);
@@ -387,11 +373,7 @@ impl<'m> Generator<'_, 'm, X86_64<'m>> {
         } else {
             self.code().call(Operand::Pooled(node.number));
         }
-        if let Some(&next) = self.schedule.order.get(usize::from(self.position) + 1)
-            && graph.node(next).kind == Kind::SecondResult
-        {
-            self.define_in(next, RDX);
-        }
+        self.define_second_result(RDX);
         match node.class {
             Class::Float => self.define_in(id, XMM0),
             Class::Word if !self.ends_here(id) => {
@@ -478,26 +460,17 @@ impl<'m> Generator<'_, 'm, X86_64<'m>> {
 
     fn branch(&mut self, node: &Node, relation: Relation, holds: bool) -> Result<()> {
         let flags = self.compare(node, relation)?;
-        let (met, unmet) = (target_of(node), BlockId(target_of(node).0 + 1));
-        let (if_holds, otherwise) = if holds { (met, unmet) } else { (unmet, met) };
+        let (if_holds, otherwise) = targets_of_branch(node, holds);
         if relation == Relation::FloatEqual {
             self.code().branch(Flags::UNORDERED, otherwise.into());
         }
-        if self.graph.temperature_of(otherwise) == Temperature::Cold {
-            self.code().branch(flags.negated(), otherwise.into());
-            self.code().jump(if_holds.into());
-        } else {
-            self.code().branch(flags, if_holds.into());
-            self.code().jump(otherwise.into());
-        }
+        let temperature = self.graph.temperature_of(otherwise);
+        self.code().fork(flags, if_holds.into(), (otherwise.into(), temperature));
         Ok(())
     }
 
     fn delegate(&mut self, node: &Node) -> Result<()> {
-        self.pass_arguments(
-            self.graph.listed(node.list).iter().copied().zip(WORD_ARGUMENTS),
-            false,
-        )?;
+        self.pass_arguments(node)?;
         let stub = self.processor.stubs.delegate as i64;
         self.code().load_constant(RAX, node.number);
         self.code().jump_to(Operand::Pooled(stub));

@@ -1,4 +1,4 @@
-//! For builds that have no back end. Nothing here is ever called.
+//! For builds that leave the compiler out. Nothing here is ever called.
 
 use super::Client;
 
@@ -7,6 +7,8 @@ pub const IS_BUILT: bool = false;
 pub fn has_required_instructions() -> bool {
     false
 }
+
+pub fn publish(_: &[u8]) {}
 
 /// # Safety
 /// It must not be called.

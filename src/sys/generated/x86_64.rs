@@ -1,16 +1,17 @@
 //! The stubs for x86-64 with the System V calling convention.
 //!
-//! From the top down, the frame has the return address, six saved registers, the address of the [`Client`], and
+//! From the top down, the frame has the return address, six saved registers, the address of the [`Client`](super::super::Client), and
 //! [`FRAME_BYTES`] for generated code. The thread is in `r14` and the base in `r15`.
 
-use super::{Client, FRAME_BYTES, SAVED_REGISTERS};
-
-pub const IS_BUILT: bool = true;
+use super::{FRAME_BYTES, SAVED_REGISTERS};
 
 pub fn has_required_instructions() -> bool {
     const SSE_4_1: u32 = 1 << 19;
     core::arch::x86_64::__cpuid(1).ecx & SSE_4_1 != 0
 }
+
+/// The processor sees new instructions by itself.
+pub fn publish(_: &[u8]) {}
 
 core::arch::global_asm!(
     r#"
@@ -126,9 +127,9 @@ core::arch::global_asm!(
     leave
     .cfi_def_cfa rsp, 8
     ret
-perigee_end_stub perigee_generated_call_on_stack
+    perigee_end_stub perigee_generated_call_on_stack
 
-.purgem perigee_start_stub
+    .purgem perigee_start_stub
     .purgem perigee_describe_frame
     .purgem perigee_end_stub
     .popsection
@@ -136,41 +137,3 @@ perigee_end_stub perigee_generated_call_on_stack
     frame = const FRAME_BYTES,
     saved = const SAVED_REGISTERS * 8,
 );
-
-unsafe extern "C" {
-    /// Makes the frame and jumps to `code`. It returns what [`Client::after`] does.
-    ///
-    /// # Safety
-    /// `code` is generated code that expects this thread and base, and stays mapped while it runs.
-    #[link_name = "perigee_generated_enter"]
-    pub fn enter(thread: *mut (), base: usize, code: usize, client: &'static Client) -> u32;
-
-    /// Calls `function` with `argument`, on the stack that ends at `top`.
-    ///
-    /// # Safety
-    /// That stack is aligned, unused and large enough, and the function may be called so.
-    #[link_name = "perigee_generated_call_on_stack"]
-    pub fn call_on_stack(argument: *mut (), function: unsafe extern "C" fn(*mut ()), top: *mut u8);
-
-    fn perigee_generated_call();
-    fn perigee_generated_delegate();
-    fn perigee_generated_exit();
-    fn perigee_generated_leave();
-}
-
-#[inline(always)]
-pub fn leave_stub() -> usize {
-    perigee_generated_leave as *const () as usize
-}
-
-pub fn exit_stub() -> usize {
-    perigee_generated_exit as *const () as usize
-}
-
-pub fn call_stub() -> usize {
-    perigee_generated_call as *const () as usize
-}
-
-pub fn delegate_stub() -> usize {
-    perigee_generated_delegate as *const () as usize
-}
