@@ -8,6 +8,10 @@ const DEFAULT_ABI: &str = "5.4";
 /// The symbols that C modules look for in the `lua` command.
 const API_SYMBOLS: [&str; 4] = ["lua_*", "luaL_*", "luaopen_*", "perigee_*"];
 
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_default()
+}
+
 fn main() {
     configure_abi();
     configure_dispatch();
@@ -15,8 +19,12 @@ fn main() {
     let mut shim = cc::Build::new();
     // A host's exception may pass through these functions.
     shim.flag("-funwind-tables").file("src/capi/variadic.c");
-    let is_x86_64 = env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64");
-    if !is_x86_64 || cfg!(feature = "portable-gate") {
+    let is_linux = variable("CARGO_CFG_TARGET_OS") == "linux";
+    println!("cargo::rustc-check-cfg=cfg(assembly_gate)");
+    if is_linux && variable("CARGO_CFG_TARGET_ARCH") == "x86_64" && !cfg!(feature = "portable-gate")
+    {
+        println!("cargo::rustc-cfg=assembly_gate");
+    } else {
         shim.file("src/sys/gate/portable.c");
     }
     shim.compile("shim");
@@ -24,11 +32,11 @@ fn main() {
         println!("cargo::rerun-if-changed={source}");
     }
 
-    for symbols in API_SYMBOLS {
+    for symbols in API_SYMBOLS.iter().filter(|_| is_linux) {
         println!("cargo::rustc-link-arg-bin=lua=-Wl,--export-dynamic-symbol={symbols}");
     }
     // The tests compile C for the same target.
-    println!("cargo::rustc-env=PERIGEE_TARGET={}", env::var("TARGET").expect("cargo sets it"));
+    println!("cargo::rustc-env=PERIGEE_TARGET={}", variable("TARGET"));
 }
 
 /// Sets `abi` to the chosen version, and `since` to that one and to each older one.
@@ -51,7 +59,6 @@ fn configure_abi() {
 /// Lets instruction handlers jump to one another, if this build turns such calls into jumps. In any
 /// other build the native stack would grow with every instruction, so handlers return to a loop.
 fn configure_dispatch() {
-    let variable = |name| env::var(name).unwrap_or_default();
     let is_optimized = matches!(&*variable("OPT_LEVEL"), "2" | "3");
     let is_tested_target = matches!(&*variable("CARGO_CFG_TARGET_ARCH"), "x86_64" | "aarch64");
     let flags = variable("CARGO_ENCODED_RUSTFLAGS");

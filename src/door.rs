@@ -4,15 +4,18 @@
 //! enforces. So the one way to get a first handle is [`new_state`], whose caller takes those rules
 //! on. Nothing else here can corrupt memory.
 
+pub use crate::api::auxiliary::Address;
 pub use crate::api::{
     Body, Builtin, CollectorRequest, Define, Error, Event, HookMask, HookRecord, Lua, RawState,
     Result, Returns, Status, Type, Value, Wanted,
 };
 pub use crate::capi::{lua_Debug, luaL_Buffer, luaL_Reg};
 pub use crate::dialect::{BANNER, DIALECT, Version, before, since};
+#[cfg(feature = "std")]
 pub use crate::stdlib::functions_with_shortcuts;
 pub use crate::sys::errno::Errno;
 pub use crate::sys::file::File;
+pub use crate::sys::process::{OnInterrupt, environment_variable};
 pub use crate::text::{Message, until_zero};
 
 /// What `luac` needs: compiling, reading, writing and listing chunks, all with no state.

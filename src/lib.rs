@@ -13,6 +13,9 @@
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
 mod description;
 
 mod dialect;
@@ -47,8 +50,12 @@ mod stdlib;
 
 mod capi;
 
-#[cfg(feature = "std")]
+#[cfg(feature = "alloc")]
 #[doc(hidden)]
 pub mod door;
+
+#[cfg(feature = "alloc")]
+#[doc(hidden)]
+pub mod commands;
 
 use api::builtin;

@@ -16,7 +16,7 @@ use libtest_mimic::{Arguments, Trial};
 use support::library::{self, Library};
 use support::{
     Outcome, abi, compiler, directive, files_below, headers, jit_settings, names_this_abi, project,
-    read, run, scratch, under_test,
+    read, run, scratch, target, under_test,
 };
 use tempfile::TempDir;
 
@@ -30,7 +30,7 @@ const LOCALE_SOURCES: &str = "/usr/share/i18n/locales";
 #[derive(Clone)]
 struct Case {
     source: PathBuf,
-    applies_to_this_abi: bool,
+    applies: bool,
     bears_stress: bool,
     compiler_flags: Vec<String>,
     uses_cpp_flavour: bool,
@@ -45,11 +45,17 @@ impl Case {
         let text = read(&source);
         let value = |key| directive(&text, &format!("contract-{key}:"));
         let flags = value("cflags").unwrap_or_default().split_whitespace();
+        let is_cpp = has_extension(&source, "cpp");
+        let uses_cpp_flavour = is_cpp && value("flavour") != Some("c");
+        let can_build =
+            (target::has_cpp() || !is_cpp) && !(uses_cpp_flavour && target::is_windows());
         Self {
-            applies_to_this_abi: names_this_abi(value("abi").unwrap_or("5.4")),
+            applies: names_this_abi(value("abi").unwrap_or("5.4"))
+                && value("systems").is_none_or(target::is_among)
+                && can_build,
             bears_stress: value("no-stress").is_none(),
             compiler_flags: flags.map(String::from).collect(),
-            uses_cpp_flavour: has_extension(&source, "cpp") && value("flavour") != Some("c"),
+            uses_cpp_flavour,
             is_unlinked: value("link") == Some("none"),
             module: value("module").map(String::from),
             locale: value("locale").map(String::from),
@@ -59,14 +65,16 @@ impl Case {
     }
 
     fn soname(&self) -> String {
-        format!("liblua{}{}.so.0", abi(), if self.uses_cpp_flavour { "-c++" } else { "" })
+        target::library(if self.uses_cpp_flavour { "-c++" } else { "" })
     }
 
     /// The start of a command that compiles the case. It has fewer flags than the other C tests,
     /// since cases stand for existing programs, and choose their own dialect and warnings.
     fn compile(&self, output: &Path) -> Command {
         let mut command = Command::new(compiler(has_extension(&self.source, "cpp")).get_program());
-        command.args(["-O1", "-g", "-Wall"]);
+        command
+            .args(["-O1", "-g", "-Wall"])
+            .args(target::is_windows().then_some("-DLUA_BUILD_AS_DLL"));
         let directories = match env::var_os("PERIGEE_TEST_HEADERS") {
             Some(directory) => vec![directory.into()],
             None => vec![headers(), project("include")],
@@ -81,6 +89,7 @@ impl Case {
     fn build_program(&self, library: &Library, program: &Path) -> Outcome {
         let mut command = self.compile(program);
         command.args(["-D_GNU_SOURCE", "-pthread"]).args(&self.compiler_flags);
+        command.args(target::thread_for_main());
         if !self.is_unlinked {
             // The reference 5.5 has no C++ flavour.
             let has_reference = !(self.uses_cpp_flavour && abi() == "5.5");
@@ -88,7 +97,7 @@ impl Case {
             command.arg("-L").arg(directory.unwrap_or(library.directory.clone().into()));
             command.arg(format!("-l:{}", self.soname()));
         }
-        run(command.args(["-ldl", "-lm"])).map(drop)
+        run(command.args([if target::is_windows() { "-static" } else { "-ldl" }, "-lm"])).map(drop)
     }
 }
 
@@ -108,7 +117,7 @@ impl Shared {
     /// variant.
     fn lua_host(&self, library: &Library) -> Outcome<PathBuf> {
         let build = || {
-            let program = self.directory.path().join("lua_host");
+            let program = target::program(self.directory.path().join("lua_host"));
             let host = Case::read(project("tests/contract/support/lua_host.c"));
             host.build_program(library, &program).map(|()| program)
         };
@@ -134,7 +143,7 @@ fn run_case(case: &Case, library: &Library, shared: &Shared) -> Outcome {
         let scripts = vec![project("tests/contract/support/check.lua"), case.source.clone()];
         (shared.lua_host(library)?, scripts)
     } else {
-        let program = work.path().join("case");
+        let program = target::program(work.path().join("case"));
         case.build_program(library, &program)?;
         (program, vec![])
     };
@@ -146,19 +155,25 @@ fn run_case(case: &Case, library: &Library, shared: &Shared) -> Outcome {
         let [directory, proof] = ["cwd", "proof"].map(|name| own.path().join(name));
         fs::create_dir(&directory).expect("a writable scratch directory");
         if let Some(module) = &case.module {
-            run(case.compile(&directory.join(module)).args(["-DMODULE", "-shared", "-fPIC"]))?;
+            library.link_module(
+                case.compile(&target::module(directory.join(module))).arg("-DMODULE"),
+            )?;
         }
         let environment: [(&str, OsString); _] = [
             ("PATH", env::var_os("PATH").unwrap_or_default()),
             ("TZ", case.time_zone.clone().into()),
             ("LOCPATH", shared.directory.path().into()),
-            ("LD_LIBRARY_PATH", library.directory.clone().into()),
+            (target::library_variable(), library.directory.clone().into()),
             ("CONTRACT_PROOF", proof.clone().into()),
         ];
         let mut command = under_test(&program);
         command.args(&scripts).current_dir(directory).env_clear().envs(environment).envs(settings);
-        // SAFETY: `set_limits` only makes system calls, which a child may do before `exec`.
-        run(unsafe { command.pre_exec(set_limits) })?;
+        // Wine reserves more address space than that for itself.
+        if !target::is_windows() {
+            // SAFETY: `set_limits` only makes system calls, which a child may do before `exec`.
+            unsafe { command.pre_exec(set_limits) };
+        }
+        run(&mut command)?;
         check_proof(&proof, &library.directory.join(case.soname()))?;
     }
     Ok(())
@@ -181,7 +196,7 @@ fn check_proof(proof: &Path, candidate: &Path) -> Outcome {
     let identity = |path: &Path| fs::metadata(path).map(|file| (file.dev(), file.ino())).ok();
     let expected = identity(candidate).ok_or(format!("there is no {}", candidate.display()))?;
     let loaded = fs::read_to_string(proof).unwrap_or_default();
-    match loaded.lines().find(|path| identity(Path::new(path)) != Some(expected)) {
+    match loaded.lines().find(|path| identity(&target::own_path(path)) != Some(expected)) {
         Some(other) => Err(format!("it loaded {other}, which is not the candidate")),
         None if loaded.is_empty() => Err("the case exited before reaching its end".into()),
         None => Ok(()),
@@ -194,14 +209,14 @@ fn main() -> ExitCode {
         lua_host: OnceLock::new(),
         locales: Mutex::default(),
     });
-    let has_locales = Path::new(LOCALE_SOURCES).is_dir();
+    let has_locales = Path::new(LOCALE_SOURCES).is_dir() && target::name() == "glibc";
     let mut trials = Vec::new();
     for suite in ["contract", "api", "guards"] {
         let root = project("tests").join(suite);
         for file in files_below(&root, &["c", "cpp", "lua"]) {
             let name = file.strip_prefix(&root).expect("found below it").with_extension("");
             let case = Case::read(file);
-            if name.starts_with("support") || !case.applies_to_this_abi {
+            if name.starts_with("support") || !case.applies {
                 continue;
             }
             for (variant, library) in library::variants() {

@@ -173,7 +173,9 @@ fn every_export_is_called_by_a_c_test() {
     let suites = ["tests/api", "tests/guards"].map(project);
     for case in suites.iter().flat_map(|suite| files_below(suite, &["c"])) {
         let text = read(&case);
-        if !directive(&text, "contract-abi:").is_none_or(names_this_abi) {
+        if !directive(&text, "contract-abi:").is_none_or(names_this_abi)
+            || !directive(&text, "contract-systems:").is_none_or(support::target::is_among)
+        {
             continue;
         }
         let directory = scratch();

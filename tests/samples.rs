@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode};
 use libtest_mimic::{Arguments, Trial};
 use support::library::{self, Library};
 use support::{
-    Outcome, compile, jit_settings, names_this_abi, project, read, run, scratch, under_test,
+    Outcome, compile, jit_settings, names_this_abi, project, read, run, scratch, target, under_test,
 };
 
 const EVERY_ABI: &str = "5.5 5.4 5.3 5.2 5.1";
@@ -34,8 +34,8 @@ fn host(library: &Library, sources: &Path, program: &Path) -> Outcome {
 }
 
 fn host_and_module(library: &Library, sources: &Path, program: &Path) -> Outcome {
-    let module = program.with_file_name("mytestlib.so");
-    run(compile(&sources.join("mytestlib.cpp")).args(["-shared", "-o"]).arg(module))?;
+    let module = target::module(program.with_file_name("mytestlib"));
+    library.link_module(compile(&sources.join("mytestlib.cpp")).arg("-o").arg(module))?;
     host(library, sources, program)
 }
 
@@ -53,18 +53,30 @@ fn host_with_bindings(library: &Library, sources: &Path, program: &Path) -> Outc
 
 fn check(name: &str, recipe: Recipe, library: &Library) -> Outcome {
     let (sources, build) = (project("c-tests").join(name), scratch());
-    let program = build.path().join(name);
+    let program = target::program(build.path().join(name));
     recipe(library, &sources, &program)?;
     let expected = read(&sources.join("expected.txt"));
     for settings in jit_settings() {
         let mut command = under_test(&program);
-        command.current_dir(&sources).env("LUA_CPATH", build.path().join("?.so"));
-        let printed = run(command.envs(settings))?;
+        command.current_dir(&sources).env("LUA_CPATH", target::module(build.path().join("?")));
+        command.env(target::library_variable(), &library.directory);
+        let printed = run(command.envs(settings))?.replace("\r\n", "\n");
         if printed != expected {
             return Err(format!("{command:?} printed\n{printed}\nand not\n{expected}"));
         }
     }
     Ok(())
+}
+
+fn is_ignored(name: &str) -> bool {
+    match name {
+        // It needs a Debian package, so it is left to the wider checks.
+        "tolua" => true,
+        "student" => !target::has_cpp(),
+        // Its timer is a signal.
+        "sandbox" => target::is_windows(),
+        _ => false,
+    }
 }
 
 fn main() -> ExitCode {
@@ -73,8 +85,7 @@ fn main() -> ExitCode {
         for (variant, library) in library::variants() {
             let trial =
                 Trial::test(format!("{variant}/{name}"), move || Ok(check(name, recipe, library)?));
-            // This one needs a Debian package, so it is left to the wider checks.
-            trials.push(trial.with_ignored_flag(name == "tolua"));
+            trials.push(trial.with_ignored_flag(is_ignored(name)));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

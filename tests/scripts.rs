@@ -10,7 +10,8 @@ use libtest_mimic::{Arguments, Trial};
 use lua::door::functions_with_shortcuts;
 use support::library::{self, Library, PLAIN, STRICT};
 use support::{
-    Outcome, directive, files_below, jit_settings, names_this_abi, project, read, run, under_test,
+    Outcome, directive, files_below, jit_settings, names_this_abi, project, read, run, target,
+    under_test,
 };
 
 static PLAIN_RUNNER: LazyLock<PathBuf> = LazyLock::new(|| runner_on(&PLAIN));
@@ -36,6 +37,7 @@ fn run_once(interpreter: &Path, arguments: &[PathBuf], variables: Vec<(&str, Str
     let directory = support::scratch();
     let mut command = under_test(interpreter);
     command.env("LUA_PATH", project("tests/lua/support/?.lua;;"));
+    command.env("PERIGEE_TEST_SYSTEM", target::name());
     command.env("PERIGEE_TEST_SHORTCUTS", shortcuts()).envs(variables);
     run(command.args(arguments).current_dir(&directory)).map(drop)
 }
@@ -59,7 +61,9 @@ fn main() -> std::process::ExitCode {
     for script in files_below(&root, &["lua"]) {
         let name = script.strip_prefix(&root).expect("found below it").with_extension("");
         let text = read(&script);
-        if name.starts_with("support") || !directive(&text, "-- abi:").is_none_or(names_this_abi) {
+        let applies = directive(&text, "-- abi:").is_none_or(names_this_abi)
+            && directive(&text, "-- systems:").is_none_or(target::is_among);
+        if name.starts_with("support") || !applies {
             continue;
         }
         let bears_stress = directive(&text, "-- no-stress:").is_none();

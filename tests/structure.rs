@@ -7,7 +7,7 @@ use std::path::Path;
 use support::{files_below, project, read};
 
 /// Each module may use only those before it.
-const LAYERS: [&str; 18] = [
+const LAYERS: [&str; 19] = [
     "description",
     "dialect",
     "text",
@@ -26,6 +26,7 @@ const LAYERS: [&str; 18] = [
     "stdlib",
     "capi",
     "door",
+    "commands",
 ];
 
 /// The first component of a path below `src`, without an extension.
@@ -130,6 +131,17 @@ fn only_dialect_and_capi_are_compiled_by_version() {
         let code = code_of(file).replace(' ', "");
         let has_version_cfg = code.contains("feature=\"lua5") || code.contains("abi=\"5");
         has_version_cfg && !["dialect", "capi"].contains(&module_of(file).as_str())
+    });
+    assert!(files.is_empty(), "{files:#?}");
+}
+
+#[test]
+fn only_sys_is_compiled_by_system() {
+    let mut files = files_below(&project("src"), &["rs"]);
+    files.retain(|file| {
+        let code = code_of(file);
+        let conditions = ["(windows", "(unix", "target_os", "target_env"];
+        conditions.iter().any(|it| code.contains(it)) && module_of(file) != "sys"
     });
     assert!(files.is_empty(), "{files:#?}");
 }

@@ -8,19 +8,36 @@
 
 /* Linkage. The API has C linkage under C++ too, in both flavours of the library. */
 
-#ifdef __cplusplus
-#define LUA_API extern "C"
+#if !defined(LUA_BUILD_AS_DLL)
+#define PERIGEE_LINKAGE
+#elif defined(LUA_CORE) || defined(LUA_LIB)
+#define PERIGEE_LINKAGE __declspec(dllexport)
 #else
-#define LUA_API extern
+#define PERIGEE_LINKAGE __declspec(dllimport)
+#endif
+
+#ifdef __cplusplus
+#define LUA_API extern "C" PERIGEE_LINKAGE
+#else
+#define LUA_API extern PERIGEE_LINKAGE
 #endif
 #define LUALIB_API LUA_API
 
 /* For what the files of one module share and do not export. */
 
+#ifdef __ELF__
 #define LUAI_FUNC __attribute__((visibility("hidden"))) extern
+#else
+#define LUAI_FUNC extern
+#endif
 #define LUAI_DATA LUAI_FUNC
 
 /* Platform switches, for source that sets one and tests the others. */
+
+#ifdef _WIN32
+#define LUA_WIN
+#define LUA_DL_DLL
+#endif
 
 #ifdef LUA_USE_LINUX
 #define LUA_USE_POSIX
@@ -44,6 +61,9 @@
 #ifdef LUA_USE_POPEN
 #define lua_popen(L, command, mode) ((void)(L), fflush(NULL), popen((command), (mode)))
 #define lua_pclose(L, pipe) ((void)(L), pclose(pipe) != -1)
+#elif defined(LUA_WIN)
+#define lua_popen(L, command, mode) ((void)(L), _popen((command), (mode)))
+#define lua_pclose(L, pipe) ((void)(L), _pclose(pipe) != -1)
 #else
 #define lua_popen(L, command, mode) \
   ((void)(command), (void)(mode), luaL_error((L), "'popen' not supported"), (FILE *)NULL)
@@ -59,12 +79,27 @@
 #define luai_apicheck(L, condition) { (void)(L); }
 #endif
 
-/* Where `require` looks by default: Debian's directories. */
+/* Where `require` looks by default: beside the program, for which `!` stands, or in Debian's directories. */
 
-#if defined(__aarch64__)
-#define DEB_HOST_MULTIARCH "aarch64-linux-gnu"
+#ifdef _WIN32
+
+#define LUA_LDIR "!\\lua\\"
+#define LUA_CDIR "!\\"
+
+#define LUA_PATH_DEFAULT \
+  ".\\?.lua;" LUA_LDIR "?.lua;" LUA_LDIR "?\\init.lua;" LUA_CDIR "?.lua;" LUA_CDIR "?\\init.lua"
+#define LUA_CPATH_DEFAULT ".\\?.dll;" LUA_CDIR "?.dll;" LUA_CDIR "loadall.dll"
+
 #else
+
+#if defined(__aarch64__) && defined(__GLIBC__)
+#define DEB_HOST_MULTIARCH "aarch64-linux-gnu"
+#elif defined(__aarch64__)
+#define DEB_HOST_MULTIARCH "aarch64-linux-musl"
+#elif defined(__GLIBC__)
 #define DEB_HOST_MULTIARCH "x86_64-linux-gnu"
+#else
+#define DEB_HOST_MULTIARCH "x86_64-linux-musl"
 #endif
 
 #define LUA_ROOT "/usr/local/"
@@ -86,8 +121,14 @@
   "./?.so;" LUA_CDIR "?.so;" LUA_CDIR2 "?.so;" LUA_CDIR3 "?.so;" LUA_CDIR "loadall.so"
 #endif
 
+#endif
+
 /* The lines of `package.config`. */
+#ifdef _WIN32
+#define LUA_DIRSEP "\\"
+#else
 #define LUA_DIRSEP "/"
+#endif
 #define LUA_PATHSEP ";"
 #define LUA_PATH_MARK "?"
 #define LUA_EXECDIR "!"

@@ -8,17 +8,29 @@
 
 /* Linkage. The API has C linkage under C++ too, in both flavours of the library. */
 
-#ifdef __cplusplus
-#define LUA_API extern "C"
+#if !defined(LUA_BUILD_AS_DLL)
+#define PERIGEE_LINKAGE
+#elif defined(LUA_CORE) || defined(LUA_LIB)
+#define PERIGEE_LINKAGE __declspec(dllexport)
 #else
-#define LUA_API extern
+#define PERIGEE_LINKAGE __declspec(dllimport)
+#endif
+
+#ifdef __cplusplus
+#define LUA_API extern "C" PERIGEE_LINKAGE
+#else
+#define LUA_API extern PERIGEE_LINKAGE
 #endif
 #define LUALIB_API LUA_API
 #define LUAMOD_API LUA_API
 
 /* For what the files of one module share and do not export. */
 
+#ifdef __ELF__
 #define LUAI_FUNC __attribute__((visibility("hidden"))) extern
+#else
+#define LUAI_FUNC extern
+#endif
 #define LUAI_DDEC LUAI_FUNC
 #define LUAI_DDEF
 
@@ -26,6 +38,11 @@
 
 #if defined(__STRICT_ANSI__) && !defined(LUA_ANSI)
 #define LUA_ANSI
+#endif
+
+#ifdef _WIN32
+#define LUA_WIN
+#define LUA_DL_DLL
 #endif
 
 #ifdef LUA_USE_LINUX
@@ -45,12 +62,27 @@
 #define LUA_USE_ULONGJMP
 #endif
 
-/* Where `require` looks by default: Debian's directories. */
+/* Where `require` looks by default: beside the program, for which `!` stands, or in Debian's directories. */
 
-#if defined(__aarch64__)
-#define DEB_HOST_MULTIARCH "aarch64-linux-gnu"
+#ifdef _WIN32
+
+#define LUA_LDIR "!\\lua\\"
+#define LUA_CDIR "!\\"
+
+#define LUA_PATH_DEFAULT \
+  LUA_LDIR "?.lua;" LUA_LDIR "?\\init.lua;" LUA_CDIR "?.lua;" LUA_CDIR "?\\init.lua;.\\?.lua"
+#define LUA_CPATH_DEFAULT LUA_CDIR "?.dll;" LUA_CDIR "loadall.dll;.\\?.dll"
+
 #else
+
+#if defined(__aarch64__) && defined(__GLIBC__)
+#define DEB_HOST_MULTIARCH "aarch64-linux-gnu"
+#elif defined(__aarch64__)
+#define DEB_HOST_MULTIARCH "aarch64-linux-musl"
+#elif defined(__GLIBC__)
 #define DEB_HOST_MULTIARCH "x86_64-linux-gnu"
+#else
+#define DEB_HOST_MULTIARCH "x86_64-linux-musl"
 #endif
 
 #define LUA_VDIR "5.2/"
@@ -68,7 +100,13 @@
 #define LUA_CPATH_DEFAULT \
   LUA_CDIR "?.so;" LUA_CDIR2 "?.so;" LUA_CDIR3 "?.so;" LUA_CDIR "loadall.so;./?.so"
 
+#endif
+
+#ifdef _WIN32
+#define LUA_DIRSEP "\\"
+#else
 #define LUA_DIRSEP "/"
+#endif
 
 /* The variable through which a chunk reaches its globals. */
 #define LUA_ENV "_ENV"

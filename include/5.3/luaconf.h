@@ -9,21 +9,39 @@
 
 /* Linkage. The API has C linkage under C++ too, in both flavours of the library. */
 
-#ifdef __cplusplus
-#define LUA_API extern "C"
+#if !defined(LUA_BUILD_AS_DLL)
+#define PERIGEE_LINKAGE
+#elif defined(LUA_CORE) || defined(LUA_LIB)
+#define PERIGEE_LINKAGE __declspec(dllexport)
 #else
-#define LUA_API extern
+#define PERIGEE_LINKAGE __declspec(dllimport)
+#endif
+
+#ifdef __cplusplus
+#define LUA_API extern "C" PERIGEE_LINKAGE
+#else
+#define LUA_API extern PERIGEE_LINKAGE
 #endif
 #define LUALIB_API LUA_API
 #define LUAMOD_API LUA_API
 
 /* For what the files of one module share and do not export. */
 
+#ifdef __ELF__
 #define LUAI_FUNC __attribute__((visibility("hidden"))) extern
+#else
+#define LUAI_FUNC extern
+#endif
 #define LUAI_DDEC LUAI_FUNC
 #define LUAI_DDEF
 
 /* Platform switches, for source that sets one and tests the others. */
+
+#if defined(_WIN32) && !defined(LUA_USE_C89)
+#define LUA_USE_WINDOWS
+#define LUA_DL_DLL
+#define LUA_USE_C89
+#endif
 
 #ifdef LUA_USE_LINUX
 #define LUA_USE_POSIX
@@ -31,15 +49,38 @@
 #define LUA_USE_READLINE
 #endif
 
-/* Where `require` looks by default: Debian's directories. */
-
-#if defined(__aarch64__)
-#define DEB_HOST_MULTIARCH "aarch64-linux-gnu"
-#else
-#define DEB_HOST_MULTIARCH "x86_64-linux-gnu"
-#endif
+/* Where `require` looks by default: beside the program, for which `!` stands, or in Debian's directories. */
 
 #define LUA_VDIR "5.3"
+
+#ifdef _WIN32
+
+#define LUA_LDIR "!\\lua\\"
+#define LUA_CDIR "!\\"
+#define LUA_SHRDIR "!\\..\\share\\lua\\" LUA_VDIR "\\"
+
+#ifndef LUA_PATH_DEFAULT
+#define LUA_PATH_DEFAULT \
+  LUA_LDIR "?.lua;" LUA_LDIR "?\\init.lua;" LUA_CDIR "?.lua;" LUA_CDIR "?\\init.lua;" \
+  LUA_SHRDIR "?.lua;" LUA_SHRDIR "?\\init.lua;.\\?.lua;.\\?\\init.lua"
+#endif
+#ifndef LUA_CPATH_DEFAULT
+#define LUA_CPATH_DEFAULT \
+  LUA_CDIR "?.dll;" LUA_CDIR "..\\lib\\lua\\" LUA_VDIR "\\?.dll;" LUA_CDIR "loadall.dll;.\\?.dll"
+#endif
+
+#else
+
+#if defined(__aarch64__) && defined(__GLIBC__)
+#define DEB_HOST_MULTIARCH "aarch64-linux-gnu"
+#elif defined(__aarch64__)
+#define DEB_HOST_MULTIARCH "aarch64-linux-musl"
+#elif defined(__GLIBC__)
+#define DEB_HOST_MULTIARCH "x86_64-linux-gnu"
+#else
+#define DEB_HOST_MULTIARCH "x86_64-linux-musl"
+#endif
+
 #define LUA_ROOT "/usr/local/"
 #define LUA_ROOT2 "/usr/"
 #define LUA_LDIR LUA_ROOT "share/lua/5.3/"
@@ -58,8 +99,14 @@
   LUA_CDIR "?.so;" LUA_CDIR2 "?.so;" LUA_CDIR3 "?.so;" LUA_CDIR "loadall.so;./?.so"
 #endif
 
+#endif
+
 /* The lines of `package.config`. */
+#ifdef _WIN32
+#define LUA_DIRSEP "\\"
+#else
 #define LUA_DIRSEP "/"
+#endif
 #define LUA_PATH_SEP ";"
 #define LUA_PATH_MARK "?"
 #define LUA_EXEC_DIR "!"

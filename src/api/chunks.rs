@@ -182,7 +182,7 @@ impl Lua {
         let outcome = if is_binary {
             chunk::read(memory, input, name)
         } else {
-            compiler::compile(memory, input, name, self.depth().into())
+            compiler::compile(memory, input, name, self.depth_for_parser().into())
         };
         let block = fixed.get().block().filter(|_| is_binary);
         // SAFETY: only `load_for_host` has a block, and its caller has promised that.
@@ -255,7 +255,8 @@ impl Lua {
         strip: bool,
         write: chunk::Output,
     ) -> super::Result<bool> {
-        let Some(closure) = function.as_lua_closure() else { return Ok(false) };
+        let closure = function.as_lua_closure().filter(|it| chunk::fits_on_stack(&it.prototype));
+        let Some(closure) = closure else { return Ok(false) };
         let numbers = chunk::NUMBERS_STRINGS.then(|| self.push_table(0, 0)).transpose()?;
         let mut outcome = Ok(true);
         let mut numbering = |text, next: usize| {

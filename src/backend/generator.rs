@@ -381,7 +381,9 @@ impl<'m, P: Processor<'m>> Generator<'_, 'm, P> {
 
     /// The base of the address of a load, a store or an address, and its index with the shift of that.
     pub fn use_address(&mut self, node: &Node) -> Result<(Register, Option<(Register, u8)>)> {
-        let (Kind::Load { shift, .. } | Kind::Store { shift, .. } | Kind::Address { shift }) = node.kind else {
+        let (Kind::Load { shift, .. } | Kind::Store { shift, .. } | Kind::Address { shift }) =
+            node.kind
+        else {
             unreachable!()
         };
         let index = node.inputs[1].present().map(|index| self.use_register(index)).transpose()?;

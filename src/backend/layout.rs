@@ -177,7 +177,12 @@ impl<'m, C: Jumps> Layout<'m, C> {
     }
 
     /// Goes one of two ways. The branch is the one that is less often taken.
-    pub fn fork(&mut self, condition: C, if_met: Label, (otherwise, temperature): (Label, Temperature)) {
+    pub fn fork(
+        &mut self,
+        condition: C,
+        if_met: Label,
+        (otherwise, temperature): (Label, Temperature),
+    ) {
         if temperature == Temperature::Cold {
             self.branch(condition.negated(), otherwise);
             self.jump(if_met);

@@ -16,7 +16,7 @@ mod tests;
 
 pub use dumpable::{Dumpable, Outline, Unlinked};
 pub use read::{read, read_as_stored};
-pub use write::{Output, write};
+pub use write::{Output, fits_on_stack, write};
 
 use crate::bytecode::{Varargs, VariableKind};
 use crate::dialect::DIALECT;

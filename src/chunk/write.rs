@@ -9,6 +9,7 @@ use super::{
     Lua55, STORES_FINAL_ZERO, VARIABLE_KINDS, companions, tag, varargs_byte,
 };
 use crate::bytecode::{Constant, LineAnchor, LineCursor, MAX_SHORT_STRING};
+use crate::sys::stack;
 
 /// Takes the next piece of a chunk, and says whether it wants more.
 pub type Output<'a> = &'a mut dyn FnMut(&[u8]) -> ControlFlow<()>;
@@ -39,6 +40,19 @@ pub fn write<F: Dumpable>(
     }
     writer.function(main, None)?;
     writer.flush()
+}
+
+/// Whether the native stack has room to [`write`] `main`, as far as the system tells.
+pub fn fits_on_stack<F: Dumpable>(main: &F) -> bool {
+    const FOR_OUTPUT: usize = 8 << 10;
+    const BYTES_PER_LEVEL: usize = 128;
+    fn nests_within<F: Dumpable>(function: &F, levels: usize) -> bool {
+        (0..function.child_count())
+            .all(|index| levels > 0 && nests_within(&function.child(index), levels - 1))
+    }
+    stack::room().is_none_or(|room| {
+        nests_within(main, room.free.saturating_sub(FOR_OUTPUT) / BYTES_PER_LEVEL)
+    })
 }
 
 struct Writer<'a, 'n, F: Dumpable> {

@@ -93,7 +93,7 @@ pub fn is_in_word(byte: u8) -> bool {
 /// In Lua 5.1 a name may hold whatever the current locale calls a letter.
 #[inline]
 fn is_letter_of_locale(byte: u8) -> bool {
-    before(Lua52) && !byte.is_ascii() && Classes::current().of(byte) & class::LETTER != 0
+    before(Lua52) && !byte.is_ascii() && Classes::current().among(class::LETTER, byte) != 0
 }
 
 #[inline]

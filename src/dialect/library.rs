@@ -38,9 +38,6 @@ pub struct Library {
 
     /// The version as the names of module directories spell it.
     pub version: &'static str,
-    /// Debian's `package.path`, where `{version}` and `{multiarch}` stand for the build's.
-    pub default_path: &'static str,
-    pub default_c_path: &'static str,
     /// The environment variables that replace the default path, in order of preference.
     pub path_variables: &'static [&'static CStr],
     pub c_path_variables: &'static [&'static CStr],
@@ -70,16 +67,6 @@ pub const LUA_5_4: Library = Library {
     free_reference_key: 3,
     info_options: "SlunrtLf",
     version: "5.4",
-    default_path: concat!(
-        "/usr/local/share/lua/{version}/?.lua;/usr/local/share/lua/{version}/?/init.lua;",
-        "/usr/local/lib/lua/{version}/?.lua;/usr/local/lib/lua/{version}/?/init.lua;",
-        "/usr/share/lua/{version}/?.lua;/usr/share/lua/{version}/?/init.lua;",
-        "./?.lua;./?/init.lua",
-    ),
-    default_c_path: concat!(
-        "/usr/local/lib/lua/{version}/?.so;/usr/lib/{multiarch}/lua/{version}/?.so;",
-        "/usr/lib/lua/{version}/?.so;/usr/local/lib/lua/{version}/loadall.so;./?.so",
-    ),
     path_variables: &[c"LUA_PATH_5_4", c"LUA_PATH"],
     c_path_variables: &[c"LUA_CPATH_5_4", c"LUA_CPATH"],
 };
@@ -101,11 +88,6 @@ pub const LUA_5_3: Library = Library {
 pub const LUA_5_2: Library = Library {
     has_type_names: false,
     version: "5.2",
-    default_path: concat!(
-        "/usr/local/share/lua/{version}/?.lua;/usr/local/share/lua/{version}/?/init.lua;",
-        "/usr/local/lib/lua/{version}/?.lua;/usr/local/lib/lua/{version}/?/init.lua;",
-        "/usr/share/lua/{version}/?.lua;/usr/share/lua/{version}/?/init.lua;./?.lua",
-    ),
     path_variables: &[c"LUA_PATH_5_2", c"LUA_PATH"],
     c_path_variables: &[c"LUA_CPATH_5_2", c"LUA_CPATH"],
     ..LUA_5_3
@@ -120,15 +102,6 @@ pub const LUA_5_1: Library = Library {
     max_pattern_depth: 1000,
     info_options: "SlunLf",
     version: "5.1",
-    default_path: concat!(
-        "./?.lua;/usr/local/share/lua/{version}/?.lua;/usr/local/share/lua/{version}/?/init.lua;",
-        "/usr/local/lib/lua/{version}/?.lua;/usr/local/lib/lua/{version}/?/init.lua;",
-        "/usr/share/lua/{version}/?.lua;/usr/share/lua/{version}/?/init.lua",
-    ),
-    default_c_path: concat!(
-        "./?.so;/usr/local/lib/lua/{version}/?.so;/usr/lib/{multiarch}/lua/{version}/?.so;",
-        "/usr/lib/lua/{version}/?.so;/usr/local/lib/lua/{version}/loadall.so",
-    ),
     path_variables: &[c"LUA_PATH"],
     c_path_variables: &[c"LUA_CPATH"],
     ..LUA_5_3

@@ -12,8 +12,8 @@ use super::Heap;
 use super::sweep::object_at;
 use crate::memory::{Allocator, has_poison};
 use crate::object::{Gc, LuaClosure, Object, Table, Thread, Value};
-use crate::sys::fork::{Fork, end_copy, fork_and_wait};
-use crate::sys::{self, process};
+use crate::sys;
+use crate::sys::process::{self, Fork, end_copy, try_in_copy};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Hostility {
@@ -119,7 +119,7 @@ impl Heap {
         if !is_in_script || !is_time_to_sabotage(thread) {
             return false;
         }
-        match fork_and_wait() {
+        match try_in_copy() {
             Fork::Survived => false,
             Fork::Crashed => {
                 let frame = thread.frames().iter().rev().find_map(|frame| {

@@ -87,7 +87,7 @@ impl<'a> Class<'a> {
             Self::Any => true,
             Self::Byte(only) => byte == *only,
             Self::AllBut(other) => byte != *other,
-            Self::Locale { class, wanted } => (classes.of(byte) & class != 0) == *wanted,
+            Self::Locale { class, wanted } => (classes.among(*class, byte) != 0) == *wanted,
             Self::SetText(set) => set.contains(byte, classes),
             Self::Set(set) => set.contains(byte, classes),
         }
@@ -116,9 +116,11 @@ impl<'a> Class<'a> {
                 bytes.position(|byte| byte != *same)
             }
             (Self::Locale { class, wanted }, _) if *wanted == inside => {
-                bytes.position(|byte| classes.of(byte) & class != 0)
+                bytes.position(|byte| classes.among(*class, byte) != 0)
             }
-            (Self::Locale { class, .. }, _) => bytes.position(|byte| classes.of(byte) & class == 0),
+            (Self::Locale { class, .. }, _) => {
+                bytes.position(|byte| classes.among(*class, byte) == 0)
+            }
             (Self::SetText(set), _) => set.first_where(inside, text, classes),
             (Self::Set(set), _) => bytes.position(|byte| set.contains(byte, classes) == inside),
         }

@@ -161,7 +161,7 @@ impl Set {
 
     #[inline(always)]
     pub fn contains(&self, byte: u8, classes: Classes) -> bool {
-        let own = classes.of(byte);
+        let own = classes.among(self.classes | self.opposite_classes, byte);
         let by_class = own & self.classes | !own & self.opposite_classes;
         let by_byte = self.bytes[usize::from(byte / 64)] >> (byte % 64) & 1;
         (u64::from(by_class) | by_byte != 0) != self.is_complement

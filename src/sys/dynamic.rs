@@ -3,34 +3,18 @@
 use core::ffi::{CStr, c_void};
 use core::ptr::NonNull;
 
-use super::LentText;
+use super::system;
+pub use super::system::LoaderError;
 
-/// Where Debian keeps this architecture's libraries, under `/usr/lib`.
-pub const MULTIARCH: &str = if cfg!(target_arch = "aarch64") {
-    "aarch64-linux-gnu"
-} else if cfg!(target_arch = "riscv64") {
-    "riscv64-linux-gnu"
-} else {
-    "x86_64-linux-gnu"
-};
-
-/// An open shared library. Errors are the loader's text.
+/// An open shared library.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Library(NonNull<c_void>);
 
-fn last_error() -> Option<LentText> {
-    // SAFETY: `dlerror` gives a string or null.
-    unsafe { LentText::new(libc::dlerror()) }
-}
-
 impl Library {
     /// With `share_symbols`, libraries that are loaded later can link to this one.
-    pub fn open(path: &CStr, share_symbols: bool) -> Result<Self, Option<LentText>> {
-        let scope = if share_symbols { libc::RTLD_GLOBAL } else { libc::RTLD_LOCAL };
-        // SAFETY: `path` is a C string. What the library runs as it loads is its user's choice.
-        let handle = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_NOW | scope) };
-        NonNull::new(handle).map(Self).ok_or_else(last_error)
+    pub fn open(path: &CStr, share_symbols: bool) -> Result<Self, LoaderError> {
+        system::open_library(path, share_symbols).map(Self)
     }
 
     /// # Safety
@@ -43,15 +27,15 @@ impl Library {
         self.0.as_ptr()
     }
 
-    pub fn symbol(self, name: &CStr) -> Result<NonNull<c_void>, Option<LentText>> {
-        // SAFETY: the library is open, and `name` is a C string.
-        NonNull::new(unsafe { libc::dlsym(self.as_raw(), name.as_ptr()) }).ok_or_else(last_error)
+    pub fn symbol(self, name: &CStr) -> Result<NonNull<c_void>, LoaderError> {
+        // SAFETY: the library is open.
+        unsafe { system::find_symbol(self.as_raw(), name) }
     }
 
     /// # Safety
     /// Neither a copy of this handle nor any of the library's symbols is used afterwards.
     pub unsafe fn close(self) {
         // SAFETY: the caller's promise.
-        unsafe { libc::dlclose(self.as_raw()) };
+        unsafe { system::close_library(self.as_raw()) };
     }
 }

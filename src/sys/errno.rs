@@ -2,6 +2,7 @@
 
 use core::ffi::{CStr, c_int};
 
+use super::system::errno_place;
 use crate::text::Message;
 
 /// A value of `errno`. As a message, it is the text of `strerror`.
@@ -11,7 +12,7 @@ pub struct Errno(pub c_int);
 impl Errno {
     pub fn last() -> Self {
         // SAFETY: every thread has an `errno`.
-        Self(unsafe { *libc::__errno_location() })
+        Self(unsafe { *errno_place() })
     }
 
     pub fn clear() {
@@ -20,7 +21,7 @@ impl Errno {
 
     pub fn restore(self) {
         // SAFETY: every thread has an `errno`.
-        unsafe { *libc::__errno_location() = self.0 };
+        unsafe { *errno_place() = self.0 };
     }
 
     /// The outcome of the C call that has just returned: its `errno`, unless it `succeeded`.

@@ -6,25 +6,11 @@ use core::ptr::{NonNull, null_mut};
 
 use super::bytes::find_byte;
 use super::errno::Errno;
-use crate::text::Message;
+use super::system::{self, StreamLock, UNIQUE_NAME_ROOM};
+use crate::text::{Message, until_zero};
 
 unsafe extern "C" {
-    static mut stdin: *mut libc::FILE;
-    static mut stdout: *mut libc::FILE;
-    static mut stderr: *mut libc::FILE;
-    fn flockfile(file: *mut libc::FILE);
-    fn funlockfile(file: *mut libc::FILE);
-    fn getc_unlocked(file: *mut libc::FILE) -> c_int;
-}
-
-/// The start of glibc's `FILE`, which bounds the bytes that are buffered and unread.
-///
-/// The `getc_unlocked` macro compiles these fields into programs, so they are part of its ABI.
-#[repr(C)]
-struct ReadWindow {
-    flags: c_int,
-    next: *const u8,
-    end: *const u8,
+    fn clearerr(stream: *mut libc::FILE);
 }
 
 /// An open stream. Closing one is unsafe, so that every `File` in use is open.
@@ -49,19 +35,22 @@ pub enum Buffering {
 }
 
 impl File {
+    #[inline(always)]
+    fn standard(descriptor: u8) -> Self {
+        // SAFETY: a process always has these streams.
+        Self(unsafe { NonNull::new_unchecked(system::standard_stream(descriptor)) })
+    }
+
     pub fn standard_input() -> Self {
-        // SAFETY: the C library sets the variable before any code runs, and hosts only replace it.
-        Self(unsafe { NonNull::new_unchecked(stdin) })
+        Self::standard(0)
     }
 
     pub fn standard_output() -> Self {
-        // SAFETY: as for `stdin`.
-        Self(unsafe { NonNull::new_unchecked(stdout) })
+        Self::standard(1)
     }
 
     pub fn standard_error() -> Self {
-        // SAFETY: as for `stdin`.
-        Self(unsafe { NonNull::new_unchecked(stderr) })
+        Self::standard(2)
     }
 
     fn opened(file: *mut libc::FILE) -> Result<Self, Errno> {
@@ -95,13 +84,13 @@ impl File {
         Errno::unless(unsafe { libc::fclose(self.as_raw()) } == 0)
     }
 
-    /// Closes a pipe, and gives its command's wait status, or -1.
+    /// Closes a pipe, and gives its command's status, or -1.
     ///
     /// # Safety
     /// This came from [`File::open_pipe`], and no copy of it is used afterwards.
     pub unsafe fn close_pipe(self) -> c_int {
         // SAFETY: the caller's promise.
-        unsafe { libc::pclose(self.as_raw()) }
+        super::process::child_status(unsafe { libc::pclose(self.as_raw()) })
     }
 
     pub fn as_raw(self) -> *mut libc::FILE {
@@ -122,29 +111,20 @@ impl File {
 
     /// As [`File::read`], but stops after a newline.
     pub fn read_line(self, out: &mut [u8]) -> usize {
-        let mut length = 0;
-        let window = self.as_raw().cast::<ReadWindow>();
-        // SAFETY: the stream is open. While we hold its lock, the bytes of its window are
-        // readable, and moving `next` over them is what `getc_unlocked` does.
-        unsafe {
-            flockfile(self.as_raw());
-            while length < out.len() && out[..length].last() != Some(&b'\n') {
-                let buffered = (*window).end.addr().saturating_sub((*window).next.addr());
-                if buffered > 0 {
-                    let count = buffered.min(out.len() - length);
-                    let buffered = core::slice::from_raw_parts((*window).next, count);
-                    let count = find_byte(buffered, b'\n').map_or(count, |index| index + 1);
-                    out[length..length + count].copy_from_slice(&buffered[..count]);
-                    (*window).next = (*window).next.add(count);
-                    length += count;
-                } else if let Ok(byte) = u8::try_from(getc_unlocked(self.as_raw())) {
-                    out[length] = byte;
-                    length += 1;
-                } else {
-                    break;
-                }
+        let (mut stream, mut length) = (StreamLock::new(self), 0);
+        while length < out.len() && out[..length].last() != Some(&b'\n') {
+            let room = &mut out[length..];
+            let count = stream.read_buffered(|bytes| {
+                let bytes = &bytes[..bytes.len().min(room.len())];
+                let count = find_byte(bytes, b'\n').map_or(bytes.len(), |index| index + 1);
+                room[..count].copy_from_slice(&bytes[..count]);
+                count
+            });
+            if count == 0 {
+                let Some(byte) = stream.read_byte() else { break };
+                room[0] = byte;
             }
-            funlockfile(self.as_raw());
+            length += count.max(1);
         }
         length
     }
@@ -169,7 +149,7 @@ impl File {
     pub fn scan_float(self) -> Option<f64> {
         let mut float = 0.0;
         // SAFETY: the stream is open, and the format takes one pointer to a `double`.
-        let count = unsafe { libc::fscanf(self.as_raw(), c"%lf".as_ptr(), &raw mut float) };
+        let count = unsafe { system::scan_float(self.as_raw(), c"%lf".as_ptr(), &raw mut float) };
         (count == 1).then_some(float)
     }
 
@@ -199,10 +179,7 @@ impl File {
     /// Moves to `offset` from `origin`, and gives the position from the start.
     pub fn seek(self, origin: Origin, offset: i64) -> Result<i64, Errno> {
         // SAFETY: the stream is open.
-        unsafe {
-            Errno::unless(libc::fseeko(self.as_raw(), offset, origin as c_int) == 0)?;
-            Ok(libc::ftello(self.as_raw()))
-        }
+        unsafe { system::seek(self.as_raw(), offset, origin as c_int) }
     }
 
     pub fn set_buffering(self, buffering: Buffering, size: usize) -> Result<(), Errno> {
@@ -211,10 +188,21 @@ impl File {
         Errno::unless(status == 0)
     }
 
+    /// The same stream, from now on with no change to line ends. It has nothing buffered.
+    pub fn into_binary(self) -> Self {
+        system::make_binary(self);
+        self
+    }
+
+    pub fn is_terminal(self) -> bool {
+        // SAFETY: the stream is open.
+        unsafe { libc::isatty(libc::fileno(self.as_raw())) != 0 }
+    }
+
     /// Forgets earlier errors and the end of the file, which may have grown since.
     pub fn clear_status(self) {
         // SAFETY: the stream is open.
-        unsafe { libc::clearerr(self.as_raw()) };
+        unsafe { clearerr(self.as_raw()) };
     }
 
     /// The error of the reads since [`File::clear_status`].
@@ -240,15 +228,8 @@ pub fn rename(from: &CStr, to: &CStr) -> Result<(), Errno> {
     Errno::unless(unsafe { libc::rename(from.as_ptr(), to.as_ptr()) } == 0)
 }
 
-/// Creates an empty file under a name that nothing else has, and gives the name.
-pub fn create_unique() -> Result<[u8; 15], Errno> {
-    let mut template = *b"/tmp/lua_XXXXXX\0";
-    // SAFETY: the template is a writable C string, and the descriptor is ours to close.
-    unsafe {
-        let descriptor = libc::mkstemp(template.as_mut_ptr().cast());
-        Errno::unless(descriptor != -1)?;
-        libc::close(descriptor);
-    }
-    let [name @ .., _] = template;
-    Ok(name)
+/// Gives `use_name` a name that no other file has.
+pub fn with_unique_name<T>(use_name: impl FnOnce(&[u8]) -> T) -> Result<T, Errno> {
+    let mut name = [0; UNIQUE_NAME_ROOM];
+    system::unique_name(&mut name).map(|()| use_name(until_zero(&name)))
 }

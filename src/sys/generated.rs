@@ -4,8 +4,10 @@
 //! it calls out through static stubs, whose tables describe that frame as if it were their own. So
 //! exceptions and debuggers pass through, and never see an address of generated code.
 
-use core::ffi::c_int;
-use core::ptr::{self, NonNull};
+use core::ptr::NonNull;
+
+use super::convention::in_registers;
+use super::system::{self, CONVENTIONS, Purpose};
 
 /// The bytes of the frame that generated code may use, from the stack pointer up.
 pub const FRAME_BYTES: usize = 512;
@@ -16,7 +18,7 @@ pub const CALL_STUB_FRAME: usize = FRAME_BYTES + 64 + 16;
 /// How many registers an exit saves, just below those bytes.
 pub const SAVED_REGISTERS: usize = 32;
 
-/// Private pages that belong to no file, so a fork has its own.
+/// Private pages.
 struct Mapping {
     start: NonNull<u8>,
     size: usize,
@@ -25,30 +27,20 @@ struct Mapping {
 }
 
 impl Mapping {
-    fn new(size: usize, flags: c_int) -> Option<Self> {
-        let (rights, kind) =
-            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: it asks for no particular address.
-        let start = unsafe { libc::mmap(ptr::null_mut(), size, rights, kind | flags, -1, 0) };
-        Some(Self {
-            start: NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED)?,
-            size,
-            is_unique: false,
-        })
+    fn new(size: usize, purpose: Purpose) -> Option<Self> {
+        Some(Self { start: system::map_pages(size, purpose)?, size, is_unique: false })
+    }
+
+    fn all(&self) -> NonNull<[u8]> {
+        NonNull::slice_from_raw_parts(self.start, self.size)
     }
 }
 
 impl Drop for Mapping {
     fn drop(&mut self) {
-        let start = self.start.as_ptr().cast();
+        let release = if self.is_unique { system::discard_pages } else { system::unmap_pages };
         // SAFETY: the mapping is ours. Whoever jumps into it has promised to keep it until then.
-        unsafe {
-            if self.is_unique {
-                libc::madvise(start, self.size, libc::MADV_DONTNEED)
-            } else {
-                libc::munmap(start, self.size)
-            }
-        };
+        unsafe { release(self.all()) };
     }
 }
 
@@ -65,25 +57,21 @@ pub struct CodePages(Mapping);
 impl CodePages {
     /// The bytes that `length` bytes of code take.
     pub fn size_for(length: usize) -> usize {
-        // SAFETY: it has no preconditions.
-        length.next_multiple_of(unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize)
+        length.next_multiple_of(system::page_size())
     }
 
     /// Pages with `code` at `offset`.
     pub fn new(code: &[u8], offset: usize) -> Result<Self, Refusal> {
-        let pages = Mapping::new(Self::size_for(offset + code.len()), libc::MAP_POPULATE)
+        let pages = Mapping::new(Self::size_for(offset + code.len()), Purpose::Code)
             .ok_or(Refusal::NoMemory)?;
         // SAFETY: the mapping is new, and has room for the code.
-        let outcome = unsafe {
-            pages.start.add(offset).as_ptr().copy_from_nonoverlapping(code.as_ptr(), code.len());
-            stubs::publish(core::slice::from_raw_parts(pages.start.add(offset).as_ptr(), code.len()));
-            libc::mprotect(
-                pages.start.as_ptr().cast(),
-                pages.size,
-                libc::PROT_READ | libc::PROT_EXEC,
-            )
+        let is_executable = unsafe {
+            let start = pages.start.add(offset).as_ptr();
+            start.copy_from_nonoverlapping(code.as_ptr(), code.len());
+            stubs::publish(core::slice::from_raw_parts(start, code.len()));
+            system::make_executable(pages.all())
         };
-        if outcome == 0 { Ok(Self(pages)) } else { Err(Refusal::NotExecutable) }
+        if is_executable { Ok(Self(pages)) } else { Err(Refusal::NotExecutable) }
     }
 
     /// Keeps later code from getting the same addresses, which a profiler could not tell from this.
@@ -102,16 +90,20 @@ impl CodePages {
 
 /// Runs `work` on a native stack of its own, unless there is no memory for one. A compilation takes some
 /// 20 KB, which the fiber of a host may not have to spare. Only the pages that are touched cost anything.
+/// A system that keeps track of stacks also makes them large enough, so there `work` runs in place.
 ///
 /// # Safety
 /// `work` neither jumps nor unwinds, and needs less than a megabyte.
 pub unsafe fn on_own_stack<W: FnOnce() -> T, T>(work: W) -> Option<T> {
+    if const { !CONVENTIONS.can_switch_stacks } {
+        return Some(work());
+    }
     unsafe extern "C" fn run<W: FnOnce() -> T, T>(job: *mut ()) {
         // SAFETY: it is the job below, which nothing else refers to meanwhile.
         let (work, result) = unsafe { &mut *job.cast::<(Option<W>, Option<T>)>() };
         *result = work.take().map(|work| work());
     }
-    let (stack, mut job) = (Mapping::new(1 << 20, libc::MAP_STACK)?, (Some(work), None::<T>));
+    let (stack, mut job) = (Mapping::new(1 << 20, Purpose::Stack)?, (Some(work), None::<T>));
     // SAFETY: the caller's promise; the stack is new, and ends at the end of a page.
     unsafe {
         stubs::call_on_stack(
@@ -128,11 +120,18 @@ pub unsafe fn on_own_stack<W: FnOnce() -> T, T>(work: W) -> Option<T> {
 pub struct Client {
     /// The exit stub calls it with the thread, the number of the exit, and the saved registers, which the
     /// frame follows.
-    pub on_exit: unsafe extern "C" fn(*mut (), u32, *const u64) -> usize,
+    pub on_exit: OnExit,
     /// It takes the place of [`enter`] on the native stack. It gets the thread, and either the result of
     /// `on_exit` or the base with which the code has jumped to the [`leave_stub`].
-    pub after: unsafe extern "C" fn(*mut (), usize) -> u32,
+    pub after: After,
 }
+
+in_registers!(
+    type OnExit = unsafe extern "C" fn(*mut (), u32, *const u64) -> usize;
+);
+in_registers!(
+    type After = unsafe extern "C" fn(*mut (), usize) -> u32;
+);
 
 #[cfg_attr(feature = "no-jit", path = "generated/absent.rs")]
 mod stubs;

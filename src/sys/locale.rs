@@ -6,13 +6,7 @@ use core::cmp::Ordering;
 use core::ffi::{CStr, c_int};
 
 use super::LentText;
-
-/// The first byte of the locale's decimal point.
-#[inline]
-pub fn decimal_point() -> u8 {
-    // SAFETY: `nl_langinfo` always gives a string, so at least its final zero is readable.
-    unsafe { *libc::nl_langinfo(libc::RADIXCHAR).cast::<u8>() }
-}
+pub use super::system::{CaseMap, Classes, collates_by_bytes, decimal_point};
 
 /// Orders two strings as `strcoll` does, taking the parts between zero bytes in turn.
 ///
@@ -39,14 +33,6 @@ pub unsafe fn compare(left: &[u8], right: &[u8]) -> Ordering {
     }
 }
 
-/// Whether [`compare`] orders strings by their bytes.
-pub fn collates_by_bytes() -> bool {
-    /// `NL_LOCALE_NAME(LC_COLLATE)`, which unlike `setlocale` sees a thread's own locale.
-    const COLLATION_NAME: libc::nl_item = libc::LC_COLLATE << 16 | 0xFFFF;
-    // SAFETY: `nl_langinfo` always gives a string.
-    unsafe { CStr::from_ptr(libc::nl_langinfo(COLLATION_NAME)) == c"C" }
-}
-
 #[derive(Clone, Copy)]
 #[repr(i32)]
 pub enum Category {
@@ -65,15 +51,7 @@ pub fn set(category: Category, name: Option<&CStr>) -> Option<LentText> {
     unsafe { LentText::new(libc::setlocale(category as c_int, name)) }
 }
 
-// The tables behind the macros of glibc's <ctype.h>. Each has an entry for every byte, and those
-// that `setlocale` loads are never unloaded.
-unsafe extern "C" {
-    safe fn __ctype_b_loc() -> *const *const [u16; 256];
-    safe fn __ctype_tolower_loc() -> *const *const [i32; 256];
-    safe fn __ctype_toupper_loc() -> *const *const [i32; 256];
-}
-
-/// Bits for the classes of <ctype.h>.
+/// Bits for the classes of <ctype.h>. They are glibc's, so that its table serves as it is.
 pub mod class {
     const fn bit(index: u32) -> u16 {
         u16::from_be(1 << index)
@@ -89,43 +67,4 @@ pub mod class {
     pub const CONTROL: u16 = bit(9);
     pub const PUNCTUATION: u16 = bit(10);
     pub const ALPHANUMERIC: u16 = bit(11);
-}
-
-/// The classes of each byte in the current locale.
-#[derive(Clone, Copy)]
-pub struct Classes(&'static [u16; 256]);
-
-impl Classes {
-    #[inline]
-    pub fn current() -> Self {
-        // SAFETY: see the declaration of the tables.
-        Self(unsafe { &**__ctype_b_loc() })
-    }
-
-    /// The [`class`] bits of `byte`.
-    #[inline]
-    pub fn of(self, byte: u8) -> u16 {
-        self.0[usize::from(byte)]
-    }
-}
-
-/// A change of case in the current locale.
-#[derive(Clone, Copy)]
-pub struct CaseMap(&'static [i32; 256]);
-
-impl CaseMap {
-    pub fn to_lower() -> Self {
-        // SAFETY: see the declaration of the tables.
-        Self(unsafe { &**__ctype_tolower_loc() })
-    }
-
-    pub fn to_upper() -> Self {
-        // SAFETY: see the declaration of the tables.
-        Self(unsafe { &**__ctype_toupper_loc() })
-    }
-
-    #[inline]
-    pub fn apply(self, byte: u8) -> u8 {
-        self.0[usize::from(byte)] as u8
-    }
 }

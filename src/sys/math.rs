@@ -21,8 +21,6 @@ mod c {
         pub safe fn log10(x: f64) -> f64;
         pub safe fn log2(x: f64) -> f64;
         pub safe fn pow(x: f64, y: f64) -> f64;
-        pub safe fn random() -> core::ffi::c_long;
-        pub safe fn srandom(seed: core::ffi::c_uint);
         pub safe fn sin(x: f64) -> f64;
         pub safe fn sinh(x: f64) -> f64;
         pub safe fn sqrt(x: f64) -> f64;
@@ -31,9 +29,10 @@ mod c {
     }
 }
 
+pub use super::system::{random, seed_random};
 pub use c::{
-    acos, asin, atan, atan2, cos, cosh, exp, fmod, ldexp, log, log2, log10, pow, random, sin, sinh,
-    sqrt, srandom, tan, tanh,
+    acos, asin, atan, atan2, cos, cosh, exp, fmod, ldexp, log, log2, log10, pow, sin, sinh, sqrt,
+    tan, tanh,
 };
 
 /// The fraction, of magnitude in `[0.5, 1)`, and the power of two whose product is `x`.

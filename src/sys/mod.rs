@@ -1,11 +1,13 @@
 //! The operating system and the C library, and the little assembly that the other layers need.
+//!
+//! Whatever differs between systems is behind [`system`].
 
 pub mod bytes;
 pub mod cache;
+pub mod convention;
 pub mod dynamic;
 pub mod errno;
 pub mod file;
-pub mod fork;
 pub mod gate;
 pub mod generated;
 pub mod jump;
@@ -16,30 +18,32 @@ pub mod process;
 pub mod stack;
 #[cfg(not(any(feature = "std", test)))]
 mod standalone;
+mod system;
 pub mod time;
 
-use core::ffi::{CStr, c_char};
+use core::ffi::{CStr, c_char, c_int};
 use core::ops::Deref;
 use core::ptr::NonNull;
+
+pub use system::CONVENTIONS;
 
 use crate::text::Message;
 
 /// Writes `message` and a newline to standard error, and aborts the process.
 #[cold]
 pub fn abort_with(message: impl Message) -> ! {
+    const STANDARD_ERROR: c_int = 2;
     (message, "\n").write(&mut |piece| {
         // SAFETY: `piece` is readable for its length.
-        unsafe { libc::write(libc::STDERR_FILENO, piece.as_ptr().cast(), piece.len()) };
+        unsafe { libc::write(STANDARD_ERROR, piece.as_ptr().cast(), piece.len() as _) };
     });
-    // SAFETY: `abort` has no preconditions.
-    unsafe { libc::abort() }
+    process::abort()
 }
 
 /// Bits that differ from run to run, from the clock and from randomised addresses. It makes no
 /// system call, since sandboxes forbid them.
 pub fn random_seed(address: usize) -> u64 {
-    // SAFETY: `time` accepts a null pointer.
-    let now = unsafe { libc::time(core::ptr::null_mut()) };
+    let now = time::now();
     let stack = (&raw const now).addr();
     let code = (random_seed as *const ()).addr();
     [address as u64, stack as u64, code as u64].into_iter().fold(now as u64, mix)

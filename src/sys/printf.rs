@@ -1,6 +1,6 @@
 //! `printf` conversions as data, so that no text of a user's is ever a C format.
 
-use core::ffi::c_int;
+use core::ffi::{CStr, c_int};
 
 bitflags::bitflags! {
     /// The flags of a conversion.
@@ -67,11 +67,9 @@ pub fn float(out: &mut [u8], value: f64, layout: Layout, notation: Notation, upp
     }
     let width = c_int::from(layout.width);
     let precision = layout.precision.map_or(-1, c_int::from);
-    // SAFETY: the format ends in a zero and takes two `int`s and a `double`; the size is `out`'s.
-    let length = unsafe {
-        let format = format.as_ptr().cast();
-        libc::snprintf(out.as_mut_ptr().cast(), out.len(), format, width, precision, value)
-    };
+    let format = CStr::from_bytes_until_nul(&format).unwrap_or_default();
+    // SAFETY: the format takes two `int`s and a `double`.
+    let length = unsafe { super::system::format_float(out, format, width, precision, value) };
     usize::try_from(length).unwrap_or(0).min(out.len().saturating_sub(1))
 }
 

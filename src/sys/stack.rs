@@ -13,3 +13,16 @@ pub fn position() -> usize {
     }
     position
 }
+
+/// The size of the native stack and how much of it is free, in bytes.
+pub struct Room {
+    pub size: usize,
+    pub free: usize,
+}
+
+/// None where stacks are [large](super::CONVENTIONS), and on a fiber.
+#[inline]
+pub fn room() -> Option<Room> {
+    let stack = super::system::thread_stack().filter(|stack| stack.contains(&position()))?;
+    Some(Room { size: stack.len(), free: position() - stack.start })
+}

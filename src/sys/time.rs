@@ -1,18 +1,19 @@
 //! Clocks and the calendar.
 
-use core::ffi::c_int;
+use core::ffi::{c_char, c_int};
+
+use super::{CONVENTIONS, system};
 
 unsafe extern "C" {
     safe fn clock() -> libc::clock_t;
     /// Takes the local zone from `TZ` again. Otherwise only the first conversion reads it.
     pub safe fn tzset();
+    fn strftime(out: *mut u8, size: usize, format: *const c_char, fields: &libc::tm) -> usize;
 }
 
 /// The processor time that this process has used, in seconds.
 pub fn processor_seconds() -> f64 {
-    /// POSIX fixes `CLOCKS_PER_SEC`.
-    const TICKS_PER_SECOND: f64 = 1e6;
-    clock() as f64 / TICKS_PER_SECOND
+    clock() as f64 / CONVENTIONS.ticks_per_second
 }
 
 /// Seconds since the epoch.
@@ -42,17 +43,14 @@ pub struct Moment(libc::tm);
 
 impl Moment {
     fn blank() -> Self {
-        // SAFETY: `tm` is integers and a pointer that may be null.
+        // SAFETY: `tm` is integers, and at most a pointer that may be null.
         Self(unsafe { core::mem::zeroed() })
     }
 
     /// The moment `time`, in UTC or in the local zone, unless its year does not fit.
     pub fn at(time: i64, utc: bool) -> Option<Self> {
         let mut moment = Self::blank();
-        let convert = if utc { libc::gmtime_r } else { libc::localtime_r };
-        // SAFETY: both pointers come from references.
-        let converted = unsafe { convert(&time, &mut moment.0) };
-        (!converted.is_null()).then_some(moment)
+        system::break_down_time(time, utc, &mut moment.0).then_some(moment)
     }
 
     pub fn date(&self) -> Date {
@@ -76,7 +74,7 @@ impl Moment {
         format[1..3][..conversion.len()].copy_from_slice(conversion);
         let format = format.as_ptr().cast();
         // SAFETY: the size is `out`'s, the format ends in a zero, and the C library filled `tm`.
-        let length = unsafe { libc::strftime(out.as_mut_ptr().cast(), out.len(), format, &self.0) };
+        let length = unsafe { strftime(out.as_mut_ptr(), out.len(), format, &self.0) };
         &out[..length]
     }
 }
@@ -95,7 +93,7 @@ impl Date {
             ..Moment::blank().0
         });
         // SAFETY: the pointer comes from a reference.
-        let time = unsafe { libc::mktime(&mut moment.0) };
+        let time = unsafe { system::make_time(&mut moment.0) };
         *self = moment.date();
         (time != -1).then_some(time)
     }

@@ -15,6 +15,7 @@ use super::interpreter::protected::{pcall_shortcut, xpcall_shortcut};
 use super::{Lua, Result, Returns, Unanchored};
 use crate::dialect::DIALECT;
 use crate::object::{CFunction, Gc, LuaString, RawState, Slot, Tag, Value, Wanted};
+use crate::sys::convention::in_registers;
 
 pub type Body = fn(Lua) -> Result<Returns>;
 
@@ -32,9 +33,15 @@ unsafe extern "C" fn entry<D: Define>(state: *mut RawState) -> c_int {
     unsafe { Builtin::run_for_c(state, D::BODY) }
 }
 
-/// A shortcut for compiled code. It takes the slot of the function, the end of the arguments and the code of
-/// what is [`Wanted`]. It gives 1 once it has delivered the results, or 0 if it declines.
-pub(super) type CallableShortcut = extern "C" fn(Lua, Slot, Slot, i32) -> usize;
+in_registers!(
+    /// A shortcut for compiled code. It takes the slot of the function, the end of the arguments and the code of
+    /// what is [`Wanted`]. It gives 1 once it has delivered the results, or 0 if it declines.
+    pub(super) type CallableShortcut = extern "C" fn(Lua, Slot, Slot, i32) -> usize;
+);
+
+in_registers!(
+    pub type FloatFunction = extern "C" fn(f64) -> f64;
+);
 
 pub struct Builtin {
     /// What a call instruction jumps to.
@@ -70,7 +77,7 @@ pub enum Intrinsic {
     Maximum,
     SquareRoot,
     /// Any other function from a float to a float.
-    OfFloat(extern "C" fn(f64) -> f64),
+    OfFloat(FloatFunction),
     StringLength,
     Byte,
     /// `string.sub`
@@ -97,20 +104,23 @@ impl Builtin {
     }
 
     pub const fn with_shortcut<S: Shortcut>(self) -> Self {
-        extern "C" fn attempt<S: Shortcut>(
-            lua: Lua,
-            function: Slot,
-            end: Slot,
-            wanted: i32,
-        ) -> usize {
-            let Some(results) = S::attempt(Arguments { lua, first: function.above(1), end }) else {
-                return 0;
-            };
-            let wanted = Wanted::from_code(wanted);
-            let count = results.store_wanted(function, wanted.count_or_max());
-            lua.adjust_results(Values { first: function, count }, wanted);
-            1
-        }
+        in_registers!(
+            extern "C" fn attempt<S: Shortcut>(
+                lua: Lua,
+                function: Slot,
+                end: Slot,
+                wanted: i32,
+            ) -> usize {
+                let Some(results) = S::attempt(Arguments { lua, first: function.above(1), end })
+                else {
+                    return 0;
+                };
+                let wanted = Wanted::from_code(wanted);
+                let count = results.store_wanted(function, wanted.count_or_max());
+                lua.adjust_results(Values { first: function, count }, wanted);
+                1
+            }
+        );
         Self { handler: try_shortcut::<S>, shortcut: Some(attempt::<S>), ..self }
     }
 

@@ -6,6 +6,7 @@
 use core::num::NonZero;
 
 use super::delivery::Successor;
+use super::depth::weighed;
 use super::{Continuation, DEEPEST_NESTING, Error, Lua, Result};
 use crate::dialect::{DIALECT, Lua52, before, since};
 use crate::object::{
@@ -59,8 +60,8 @@ impl Lua {
     pub fn resume(self, from: Option<Self>, arguments: usize) -> Resumption {
         let thread = self.awake().thread;
         let depth = from.map_or_else(|| thread.calls.native_depth(), Self::depth) + 1;
-        if (self.status() != Status::Yield || depth > DEEPEST_RESUME)
-            && let Some(refusal) = self.refuse_resume(arguments, depth)
+        if (self.status() != Status::Yield || weighed(depth) > DEEPEST_RESUME)
+            && let Some(refusal) = self.refuse_resume(arguments, weighed(depth))
         {
             return refusal;
         }

@@ -4,6 +4,7 @@ use super::{Error, Lua, Result};
 use crate::dialect::runtime::UnprotectedError;
 use crate::dialect::{DIALECT, Lua53, Lua54, Lua55, before, since};
 use crate::object::{CallCounts, Frame, Gc, HostHandler, LuaString, Report, Status, Value, Wanted};
+use crate::sys::process;
 use crate::text::{Message, ShortSource};
 
 /// The line that a Lua frame is at, as in `file:12:`.
@@ -185,13 +186,10 @@ impl Lua {
             // SAFETY: the host gave us this function to call with a state.
             unsafe { panic(self.as_raw()) };
         }
-        // SAFETY: ending the process is always allowed.
-        unsafe {
-            if rule == UnprotectedError::ResetsThenExits {
-                libc::exit(libc::EXIT_FAILURE);
-            }
-            libc::abort()
+        if rule == UnprotectedError::ResetsThenExits {
+            process::exit(libc::EXIT_FAILURE);
         }
+        process::abort()
     }
 
     /// Forgets the calls that the thread had on the native stack, which are being abandoned.

@@ -2,6 +2,7 @@
 
 use core::ffi::CStr;
 
+use super::depth::weighed;
 use super::{DEEPEST_NESTING, Lua, Result, Unanchored};
 use crate::dialect::runtime::FinalizerError;
 use crate::dialect::{DIALECT, Lua52, before};
@@ -56,7 +57,7 @@ impl Lua {
     #[inline]
     fn make_room_for_finalizer(self) -> bool {
         let thread = self.thread;
-        let is_near_limit = self.depth() + NESTING_FOR_FINALIZER >= DEEPEST_NESTING
+        let is_near_limit = weighed(self.depth()) + NESTING_FOR_FINALIZER >= DEEPEST_NESTING
             || thread.position_of(self.top_slot()) as usize + SLOTS_FOR_FINALIZER >= MOST_SLOTS;
         if is_near_limit {
             // Finalizers that collect without end must meet the overflow, which is what stops them.

@@ -2,6 +2,7 @@
 # Runs generated programs, hot loops, tables and C API sequences on the reference and on LIBDIR's liblua, and
 # compares what they print. REFERENCE names the directory of another reference, and KEEP one for
 # the output. Debian has no 5.5, so its reference is the one that tests/wider/reference-5.5.sh installs.
+# For another processor, CC names its compiler and RUNNER its emulator, and REFERENCE and HEADERS a build for it.
 set -euo pipefail
 
 if [ $# -lt 2 ]; then
@@ -11,7 +12,9 @@ fi
 here=$(cd "$(dirname "$0")" && pwd)
 candidate=$(cd "$1" && pwd)
 abi=$2 first=${3:-1} count=${4:-1000}
-if [ "$abi" = 5.5 ]; then
+if [ -n "${RUNNER:-}" ]; then
+  headers=${HEADERS:?} libraries=${REFERENCE:?}
+elif [ "$abi" = 5.5 ]; then
   prefix=$("$here/../wider/reference-5.5.sh")
   headers=$prefix/include libraries=$prefix/lib
 else
@@ -19,6 +22,7 @@ else
 fi
 reference=${REFERENCE:-$libraries}
 batch=250
+read -ra runner <<<"${RUNNER:-}"
 work=${KEEP:-$(mktemp -d)}
 [ -n "${KEEP:-}" ] || trap 'rm -rf "$work"' EXIT
 mkdir -p "$work"
@@ -40,7 +44,7 @@ build "$here/sequences/main.c" sequences
 folder=programs
 on() {
   (cd "$here/$folder" && ulimit -v 2097152 &&
-    LD_LIBRARY_PATH=$1 LUA_PATH='./?.lua;../programs/?.lua;../../lua/support/?.lua' TZ=UTC timeout 60 "${@:2}")
+    LD_LIBRARY_PATH=$1 LUA_PATH='./?.lua;../programs/?.lua;../../lua/support/?.lua' TZ=UTC timeout 60 "${runner[@]}" "${@:2}")
 }
 
 # record NAME LIBDIR COMMAND...: keeps the output, in which each line starts with its seed.

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{env, fs};
 
-use super::{Outcome, abi, compile, compiler, project, run};
+use super::{Outcome, abi, compile, compiler, project, run, target};
 
 /// A directory that holds the library, in both flavours, under its installed names.
 pub struct Library {
@@ -91,13 +91,24 @@ impl Library {
         self.link_host(&mut compile(source), program)
     }
 
-    /// Ends a compiler command so that `program` runs on this library, whatever the environment.
+    /// Ends a compiler command so that `program` runs on this library. On Linux that holds whatever the
+    /// environment.
     pub fn link_host(&self, command: &mut Command, program: &Path) -> Outcome {
-        run(command
-            .arg(self.directory.join(format!("liblua{}.so.0", abi())))
-            .arg(format!("-Wl,--disable-new-dtags,-rpath,{}", self.directory.display()))
-            .args(["-pthread", "-lm", "-o"])
-            .arg(program))
-        .map(drop)
+        command.arg(self.directory.join(target::library("")));
+        if target::is_windows() {
+            command.arg("-static");
+        } else {
+            command.arg(format!("-Wl,--disable-new-dtags,-rpath,{}", self.directory.display()));
+        }
+        run(command.args(target::thread_for_main()).args(["-pthread", "-lm", "-o"]).arg(program))
+            .map(drop)
+    }
+
+    /// Ends a compiler command for a C module. On Linux that finds the API in its host.
+    pub fn link_module(&self, command: &mut Command) -> Outcome {
+        if target::is_windows() {
+            command.arg(self.directory.join(target::library(""))).arg("-static");
+        }
+        run(command.args(["-shared", "-fPIC"])).map(drop)
     }
 }

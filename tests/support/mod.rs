@@ -5,6 +5,7 @@
 #![allow(dead_code, reason = "each test crate uses a part of this module")]
 
 pub mod library;
+pub mod target;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -114,10 +115,12 @@ pub fn jit_settings() -> Vec<Vec<(&'static str, String)>> {
 
 /// The C or the C++ compiler, with our headers on its path.
 pub fn compiler(is_cpp: bool) -> Command {
-    let host = env!("PERIGEE_TARGET");
-    let target = env::var("PERIGEE_TEST_TARGET").unwrap_or(host.into());
     let mut build = cc::Build::new();
-    build.cargo_metadata(false).emit_rerun_if_env_changed(false).target(&target).host(host);
+    build
+        .cargo_metadata(false)
+        .emit_rerun_if_env_changed(false)
+        .target(&target::triple())
+        .host(target::HOST);
     build.cpp(is_cpp).std(if is_cpp { "c++11" } else { "c99" }).opt_level(1).debug(true);
     build.warnings_into_errors(true).include(headers()).include(project("include"));
     // `to_command` would copy the whole environment into the command, and so into each failure.

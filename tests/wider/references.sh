@@ -22,16 +22,25 @@ reference_libraries() {
   echo "$directory"
 }
 
-# Builds the library of Lua 5.5.1, whose source is in the crate lua-src, in the given directory.
-build_lua_5_5_1() {
+# reference_source ABI: the directory of its newest release, from the crate lua-src.
+reference_source() {
   local package=$outside/lua-src
-  quietly cargo new --quiet --lib --vcs none --name reference "$package"
-  quietly cargo add --manifest-path "$package/Cargo.toml" lua-src@=551.1.1
-  quietly cargo vendor --manifest-path "$package/Cargo.toml" "$package/vendor"
-  mkdir -p "$1"
-  quietly cc -O2 -fPIC -shared -DLUA_USE_LINUX -Wl,-soname,liblua.so.5.5 "$package"/vendor/lua-src/lua-5.5.1/*.c \
-    -lm -o "$1/liblua.so.5.5"
-  ln -sf liblua.so.5.5 "$1/liblua5.5.so.0"
+  if [ ! -d "$work/lua-src" ]; then
+    quietly cargo new --quiet --lib --vcs none --name reference "$package"
+    quietly cargo add --manifest-path "$package/Cargo.toml" lua-src@=551.1.1
+    quietly cargo vendor --manifest-path "$package/Cargo.toml" "$package/vendor"
+    mv -T "$package/vendor/lua-src" "$work/lua-src"
+  fi
+  echo "$work/lua-src/lua-$1".*
+}
+
+# build_reference ABI FILE COMPILER...: makes that shared library from the source, with upstream's options.
+build_reference() {
+  local -A options=([5.2]=-DLUA_COMPAT_ALL [5.3]=-DLUA_COMPAT_5_2 [5.4]=-DLUA_COMPAT_5_3)
+  [ ! -f "$2" ] || return 0
+  mkdir -p "$(dirname "$2")"
+  # shellcheck disable=SC2086 # There may be no option.
+  quietly "${@:3}" -std=gnu99 -O2 -shared ${options[$1]:-} "$(reference_source "$1")"/*.c -lm -o "$2"
 }
 
 # newest_libraries ABI: the directory of the release that we follow, for checks in which the faults of an
@@ -46,7 +55,8 @@ newest_libraries() {
     ;;
   5.5)
     newest=$work/lua-5.5.1/lib
-    [ -e "$newest/liblua5.5.so.0" ] || build_lua_5_5_1 "$newest" >&2
+    build_reference 5.5 "$newest/liblua.so.5.5" cc -fPIC -DLUA_USE_LINUX -Wl,-soname,liblua.so.5.5
+    ln -sf liblua.so.5.5 "$newest/liblua5.5.so.0"
     ;;
   *) newest=$system ;;
   esac

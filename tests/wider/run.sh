@@ -12,10 +12,15 @@ cd "$(dirname "$0")/../.."
 . tests/wider/consumers.sh
 # shellcheck source=tests/wider/chunks.sh
 . tests/wider/chunks.sh
+# shellcheck source=tests/wider/platforms.sh
+. tests/wider/platforms.sh
 
-every_check=(reference chunks contract differential pacing hosts memory inspector consumers fetch packages aarch64)
+installed_checks=(reference chunks contract differential pacing hosts memory inspector consumers fetch packages)
+every_check=("${installed_checks[@]}" aarch64 musl old_glibc windows)
 
 install_perigee() {
+  # shellcheck disable=SC2046 # One word for each package.
+  tests/wider/install-packages.sh $(cat tests/wider/packages.txt tests/hosts/cases/*/packages.txt)
   quietly cmake -S . -B "$work/build" -DCMAKE_BUILD_TYPE=Release -DCMAKE_INSTALL_PREFIX="$prefix" \
     -DCMAKE_INSTALL_LIBDIR=lib -DPERIGEE_ABIS="$(IFS=';' && echo "${abis[*]}")"
   quietly cmake --build "$work/build" --parallel "$(nproc)"
@@ -124,36 +129,18 @@ check_inspector() {
   done
 }
 
-# The C tests and the language tests of the first ABI, under qemu, on the oldest Rust we support.
-check_aarch64() {
-  local abi=${abis[0]} target=aarch64-unknown-linux-gnu build=$work/aarch64 rust=$work/rust
-  local -x PERIGEE_JIT=1 # There is no compiler to run a second time with.
-  [ -d "$rust/lib/rustlib/$target" ] ||
-    quietly micromamba create -y -p "$rust" -c conda-forge --no-deps \
-      rust=1.94.0 "rust-std-$target=1.94.0" "rust-std-$(rustc --print host-tuple)=1.94.0"
-  (
-    export PATH=$rust/bin:$PATH
-    quietly cmake -S . -B "$build" --toolchain cmake/aarch64-linux-gnu.cmake -DPERIGEE_ABIS="$abi" \
-      -DPERIGEE_CARGO="$rust/bin/cargo" -DPERIGEE_COMMANDS=OFF
-    quietly cmake --build "$build"
-  )
-  aarch64-linux-gnu-gcc -I"$prefix/include/lua$abi" tests/hosts/lib/driver.c -o "$build/driver" \
-    -L"$build/lib" -Wl,-rpath,"$build/lib" "-llua$abi"
-  PERIGEE_TEST_LUA=$build/driver PERIGEE_TEST_LIBDIR=$build/lib PERIGEE_TEST_TARGET=$target \
-    PERIGEE_TEST_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu' \
-    cargo_test "$abi" --test contract --test samples --test scripts
-}
-
 [ $# -gt 0 ] || set -- "${every_check[@]}"
 for check; do
   [[ " ${every_check[*]} " == *" $check "* ]] || fail "no check '$check'; there are: ${every_check[*]}"
 done
-# shellcheck disable=SC2046 # One word for each package.
-tests/wider/install-packages.sh $(cat tests/wider/packages.txt tests/hosts/cases/*/packages.txt)
-install_perigee
+is_installed=false
 for check; do
   [[ " ${EXCEPT:-} " != *" $check "* ]] || continue
   echo "== $check (at $SECONDS s)"
+  if [[ " ${installed_checks[*]} " == *" $check "* ]] && ! $is_installed; then
+    install_perigee
+    is_installed=true
+  fi
   "check_$check"
 done
 echo "== all passed (at $SECONDS s)"

@@ -121,12 +121,10 @@ impl State<'_> {
                 format!("{:?}", f64::from_bits(value.payload)).trim_end_matches(".0").into()
             }
             tag::FLOAT => format!("{:?}", f64::from_bits(value.payload)),
-            _ if value.is_string()
-                && let Ok(text) = self.excerpt(value.payload, LONGEST_VALUE) =>
-            {
-                format!("\"{}\"", text.replace('"', "\\\""))
-            }
-            _ => format!("{}: {:#x}", value.type_name(), value.payload),
+            _ => match value.is_string().then(|| self.excerpt(value.payload, LONGEST_VALUE)) {
+                Some(Ok(text)) => format!("\"{}\"", text.replace('"', "\\\"")),
+                _ => format!("{}: {:#x}", value.type_name(), value.payload),
+            },
         }
     }
 

@@ -7,7 +7,7 @@ use core::ffi::c_void;
 use crate::api::{Buffer, Event, Gc, Lua, LuaString, Result, Type, Value, Wanted};
 use crate::dialect::DIALECT;
 use crate::number::Text;
-use crate::sys::bytes;
+use crate::sys::{CONVENTIONS, bytes};
 use crate::text::Message;
 
 /// A pointer, as `%p` shows it.
@@ -16,10 +16,15 @@ pub struct Address(pub *const c_void);
 impl Message for Address {
     fn write(&self, out: &mut dyn FnMut(&[u8])) {
         let address = self.0.addr();
-        let Some(highest_bit) = address.checked_ilog2() else { return out(b"(nil)") };
         let digits: [u8; 16] =
             core::array::from_fn(|index| b"0123456789abcdef"[address >> (60 - 4 * index) & 15]);
-        ("0x", &digits[15 - highest_bit as usize / 4..]).write(out);
+        match (CONVENTIONS.null_pointer, address.checked_ilog2()) {
+            (None, _) => out(&digits),
+            (Some(null), None) => null.write(out),
+            (Some(_), Some(highest_bit)) => {
+                ("0x", &digits[15 - highest_bit as usize / 4..]).write(out)
+            }
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use crate::api::{Lua, Result, Status};
 use crate::bytecode::{ReadFailure, Source};
 use crate::chunk;
 use crate::dialect::{Lua55, before};
+use crate::sys::CONVENTIONS;
 use crate::sys::errno::Errno;
 use crate::sys::file::File;
 
@@ -23,11 +24,24 @@ struct FileSource {
 }
 
 impl FileSource {
-    fn new(lua: Lua, file: File) -> Self {
-        let mut source =
-            Self { file, buffer: [0; _], pending: 0..0, has_ended: false, failure: None };
-        source.skip_prologue(lua);
-        source
+    fn new(file: File) -> Self {
+        Self { file, buffer: [0; _], pending: 0..0, has_ended: false, failure: None }
+    }
+
+    /// Starts to read a file as text, or again as it is if it turns out to be a binary chunk.
+    fn start(&mut self, lua: Lua, path: Option<&CStr>) -> core::result::Result<(), Errno> {
+        if let Some(path) = path {
+            self.file = File::open(path, c"r")?;
+        }
+        self.skip_prologue(lua);
+        let is_binary = self.buffer[self.pending.clone()] == chunk::SIGNATURE[..1];
+        if let Some(path) = path.filter(|_| CONVENTIONS.has_text_mode && is_binary) {
+            // SAFETY: this is the only copy, and it is replaced or not used again.
+            _ = unsafe { self.file.close() };
+            (self.file, self.pending) = (File::open(path, c"rb")?, 0..0);
+            self.skip_prologue(lua);
+        }
+        Ok(())
     }
 
     fn skip_prologue(&mut self, lua: Lua) {
@@ -100,14 +114,14 @@ impl Lua {
             let reason = (before(Lua55) || action == "open").then_some((": ", errno));
             self.push_message(("cannot ", action, " ", &name[1..], reason)).map(|_| Status::File)
         };
-        let status = match path.map_or(Ok(File::standard_input()), |path| File::open(path, c"r")) {
+        let mut source = FileSource::new(File::standard_input());
+        let status = match source.start(self, path) {
             Err(errno) => fail("open", errno)?,
-            Ok(file) => {
-                let mut source = FileSource::new(self, file);
+            Ok(()) => {
                 let status = self.load(&mut source, name, mode);
                 if path.is_some() {
-                    // SAFETY: the source, which has the only other copy, is not read again.
-                    _ = unsafe { file.close() };
+                    // SAFETY: the source, which has the only copy, is not read again.
+                    _ = unsafe { source.file.close() };
                 }
                 source.failure.map_or(Ok(status), |errno| fail("read", errno))?
             }

@@ -7,7 +7,7 @@ use core::ffi::{CStr, c_int};
 use crate::api::{Lua, Result, Returns, Value};
 use crate::dialect::{Lua54, since};
 use crate::sys::errno::Errno;
-use crate::sys::process::Ending;
+use crate::sys::process::{Ending, ending_of};
 
 /// Since 5.4 `errno` is cleared before a system call, so it tells whether and why the call failed.
 const TRUSTS_ERRNO: bool = since(Lua54);
@@ -55,7 +55,7 @@ impl Lua {
         if has_not_run {
             return self.file_result(Err(errno), None);
         }
-        let (how, code) = match Ending::of(status) {
+        let (how, code) = match ending_of(status) {
             Ending::Exit(code) => ("exit", code),
             Ending::Signal(signal) => ("signal", signal),
         };

@@ -93,7 +93,9 @@ impl Jumps for Test {
     fn branch(self) -> impl AsRef<[u8]> {
         u32::to_le_bytes(match self {
             Self::Flags(flags) => 0x5400_0000 | flags.0,
-            Self::Zero { register, is_zero } => 0xB400_0000 | u32::from(!is_zero) << 24 | register.number(),
+            Self::Zero { register, is_zero } => {
+                0xB400_0000 | u32::from(!is_zero) << 24 | register.number()
+            }
         })
     }
 
@@ -137,7 +139,7 @@ fn mask_field(mask: u64) -> Option<u32> {
     let aligned = mask.rotate_right(rotation);
     let ones = aligned.trailing_ones();
     let period = ones + aligned.leading_zeros();
-    let is_pattern = ones % 64 != 0 && mask.rotate_right(period) == mask;
+    let is_pattern = !ones.is_multiple_of(64) && mask.rotate_right(period) == mask;
     is_pattern.then(|| {
         let size_and_ones = (period.wrapping_neg() << 1 | (ones - 1)) & 0x3F;
         (period >> 6) << 12 | (rotation.wrapping_neg() & (period - 1)) << 6 | size_and_ones
@@ -171,7 +173,9 @@ impl Assembler<'_> {
                 let operation = if right < 0 { operation ^ SUBTRACTS } else { operation };
                 addend_field(right.unsigned_abs()).map(|field| operation | ADDITION | field << 10)
             }
-            AND | ORR | EOR | ANDS => mask_field(right as u64).map(|field| operation | LOGIC | field << 10),
+            AND | ORR | EOR | ANDS => {
+                mask_field(right as u64).map(|field| operation | LOGIC | field << 10)
+            }
             LSL => Some(UNSIGNED_FIELD | (count.wrapping_neg() & 63) << 16 | (63 - count) << 10),
             LSR => Some(UNSIGNED_FIELD | count << 16 | 63 << 10),
             ASR => Some(SIGNED_FIELD | count << 16 | 63 << 10),
@@ -212,7 +216,8 @@ impl Assembler<'_> {
         const FROM_ZEROS: u32 = 0xD280_0000;
         const KEEPING: u32 = 0xF280_0000;
         let background = bits >> 63;
-        let quarter = |bits: i64, index: u32| index << 21 | u32::from((bits >> (16 * index)) as u16) << 5;
+        let quarter =
+            |bits: i64, index: u32| index << 21 | u32::from((bits >> (16 * index)) as u16) << 5;
         let mut wanted = (0..4).filter(|&index| ((bits ^ background) >> (16 * index)) as u16 != 0);
         if to.is_float() && bits == 0 {
             self.copy(to, ZERO);
@@ -255,7 +260,8 @@ impl Assembler<'_> {
             Width::U32 | Width::I32 => 2,
             Width::U64 | Width::F64 => 3,
         };
-        let opcode = scale << 30 | 0x3800_0000 | u32::from(register.is_float()) << 26 | direction << 22;
+        let opcode =
+            scale << 30 | 0x3800_0000 | u32::from(register.is_float()) << 26 | direction << 22;
         let Address { base, index, offset } = address;
         let steps = offset.cast_unsigned().rotate_right(scale);
         let offset_field = match offset {
@@ -266,10 +272,18 @@ impl Assembler<'_> {
         match (index, offset_field) {
             (None, Some(field)) => self.unary(Opcode(opcode | field), register, base),
             (Some((index, shift)), _) if offset == 0 && [0, scale].contains(&shift.into()) => {
-                self.binary(Opcode(opcode | INDEXED | u32::from(shift != 0) << 12), register, base, index);
+                self.binary(
+                    Opcode(opcode | INDEXED | u32::from(shift != 0) << 12),
+                    register,
+                    base,
+                    index,
+                );
             }
             (_, field) => {
-                self.compute_address(SPARE, Address { offset: field.map_or(offset, |_| 0), ..address });
+                self.compute_address(
+                    SPARE,
+                    Address { offset: field.map_or(offset, |_| 0), ..address },
+                );
                 self.unary(Opcode(opcode | field.unwrap_or(SCALED)), register, SPARE);
             }
         }

@@ -13,7 +13,10 @@ use super::Result;
 use super::generator::{Assembly, Generator, Label, Place, Processor, Register, Registers, Stubs};
 use super::graph::{Graph, Temperature};
 use super::layout::Jumps;
-use super::node::{Class, Effect, FloatOperator, IntegerOperator, Kind, Node, NodeId, Relation, UnaryOperator, Width};
+use super::node::{
+    Class, Effect, FloatOperator, IntegerOperator, Kind, Node, NodeId, Relation, UnaryOperator,
+    Width,
+};
 use super::schedule::targets_of_branch;
 
 const SCRATCH: Hard = Hard::Word(16);
@@ -67,7 +70,8 @@ impl<'m> Processor<'m> for Aarch64<'m> {
     const WORDS: Registers = Registers(0xffff);
     const FLOATS: Registers = Registers(!0 << 18);
     const PRESERVED: Registers = Registers(0x3f << 10);
-    const WORD_ARGUMENTS: [Register; 6] = [Register(0), Register(1), Register(2), Register(3), Register(4), Register(5)];
+    const WORD_ARGUMENTS: [Register; 6] =
+        [Register(0), Register(1), Register(2), Register(3), Register(4), Register(5)];
     const FLOAT_ARGUMENTS: [Register; 2] = [Register(18), Register(19)];
     const SCRATCH: Register = Register(32);
     const THREAD: Register = Register(16);
@@ -124,11 +128,13 @@ impl<'m> Processor<'m> for Aarch64<'m> {
             Kind::Call(effect) => generator.call(id, node, effect)?,
             Kind::MoveBase => generator.code().binary_with(ADD, base, base, node.number),
             Kind::Guard(relation, holds) => {
-                let (test, exit) = (generator.compare(node, relation)?, generator.record_exit(node)?);
+                let (test, exit) =
+                    (generator.compare(node, relation)?, generator.record_exit(node)?);
                 generator.code().branch(if holds { test.negated() } else { test }, exit);
             }
             Kind::Branch(relation, holds) => {
-                let (test, (if_holds, otherwise)) = (generator.compare(node, relation)?, targets_of_branch(node, holds));
+                let (test, (if_holds, otherwise)) =
+                    (generator.compare(node, relation)?, targets_of_branch(node, holds));
                 let temperature = generator.graph.temperature_of(otherwise);
                 generator.code().fork(test, if_holds.into(), (otherwise.into(), temperature));
             }
@@ -143,7 +149,12 @@ impl<'m> Processor<'m> for Aarch64<'m> {
                 generator.processor.copy(Place::Register(Self::BASE), base);
                 generator.code().jump_to(target);
             }
-            Kind::SecondResult | Kind::Pinned | Kind::Constant | Kind::Parameter | Kind::Exit | Kind::Jump => {}
+            Kind::SecondResult
+            | Kind::Pinned
+            | Kind::Constant
+            | Kind::Parameter
+            | Kind::Exit
+            | Kind::Jump => {}
         }
         Ok(())
     }
@@ -187,7 +198,13 @@ impl<'m> Generator<'_, 'm, Aarch64<'m>> {
     }
 
     /// Emits `opcode` on `left` and the value `right`, for the result `id` or only for the flags.
-    fn operate(&mut self, opcode: Opcode, id: Option<NodeId>, left: Hard, right: NodeId) -> Result<()> {
+    fn operate(
+        &mut self,
+        opcode: Opcode,
+        id: Option<NodeId>,
+        left: Hard,
+        right: NodeId,
+    ) -> Result<()> {
         let result = |generator: &mut Self| id.map_or(Ok(ZERO), |id| generator.result(id));
         if let Some(bits) = self.graph.bits_of(right) {
             let result = result(self)?;
@@ -199,7 +216,13 @@ impl<'m> Generator<'_, 'm, Aarch64<'m>> {
         Ok(())
     }
 
-    fn integer(&mut self, id: NodeId, operator: IntegerOperator, left: NodeId, right: NodeId) -> Result<()> {
+    fn integer(
+        &mut self,
+        id: NodeId,
+        operator: IntegerOperator,
+        left: NodeId,
+        right: NodeId,
+    ) -> Result<()> {
         use IntegerOperator as I;
         let left = self.input(left)?;
         let opcode = match operator {
@@ -225,7 +248,13 @@ impl<'m> Generator<'_, 'm, Aarch64<'m>> {
         self.operate(opcode, Some(id), left, right)
     }
 
-    fn float(&mut self, id: NodeId, operator: FloatOperator, left: NodeId, right: NodeId) -> Result<()> {
+    fn float(
+        &mut self,
+        id: NodeId,
+        operator: FloatOperator,
+        left: NodeId,
+        right: NodeId,
+    ) -> Result<()> {
         use FloatOperator as F;
         let (left, right, result) = (self.input(left)?, self.input(right)?, self.result(id)?);
         let code = self.code();
@@ -237,7 +266,12 @@ impl<'m> Generator<'_, 'm, Aarch64<'m>> {
             // The processor's own minimum and maximum treat NaN and the zeros otherwise.
             F::Minimum | F::Maximum => {
                 code.compare_floats(left, right);
-                code.select(if operator == F::Minimum { Flags::NEGATIVE } else { Flags::GREATER }, result, left, right);
+                code.select(
+                    if operator == F::Minimum { Flags::NEGATIVE } else { Flags::GREATER },
+                    result,
+                    left,
+                    right,
+                );
             }
         }
         Ok(())
@@ -297,7 +331,9 @@ impl<'m> Generator<'_, 'm, Aarch64<'m>> {
             Relation::FloatLessEqual => (None, Flags::NOT_ABOVE),
         };
         let left = match self.graph.node(left) {
-            load @ &Node { kind: Kind::Load { width, .. }, .. } if self.schedule.is_absorbed(left) => {
+            load @ &Node { kind: Kind::Load { width, .. }, .. }
+                if self.schedule.is_absorbed(left) =>
+            {
                 let address = self.address(load)?;
                 self.code().load(width, SCRATCH, address);
                 SCRATCH

@@ -27,7 +27,8 @@ fn assemble(write: impl FnOnce(&mut Assembler)) -> (Vec<String>, i64) {
     assembler.raw(&END);
     let code = assembler.finish().unwrap().code;
     let words = code.as_chunks().0.iter().take_while(|&&word| word != END);
-    let texts = words.map(|word| InstDecoder::default().decode(&mut U8Reader::new(word)).unwrap().to_string());
+    let texts = words
+        .map(|word| InstDecoder::default().decode(&mut U8Reader::new(word)).unwrap().to_string());
     (texts.filter(|text| text != "nop").collect(), i64::from_le_bytes(*code.last_chunk().unwrap()))
 }
 
@@ -40,7 +41,9 @@ fn numbers_in(text: &str) -> Vec<i64> {
     let number = |text: &str| {
         let text = text.split([',', ']']).next().unwrap();
         let digits = text.trim_start_matches('-');
-        let size = digits.strip_prefix("0x").map_or_else(|| digits.parse(), |it| u64::from_str_radix(it, 16));
+        let size = digits
+            .strip_prefix("0x")
+            .map_or_else(|| digits.parse(), |it| u64::from_str_radix(it, 16));
         size.unwrap().cast_signed().wrapping_mul(if digits == text { 1 } else { -1 })
     };
     text.split('#').skip(1).map(number).collect()
@@ -64,7 +67,11 @@ fn numbers_in(text: &str) -> Vec<i64> {
 #[case(FSUB, "fsub", 'd')]
 #[case(FMUL, "fmul", 'd')]
 #[case(FDIV, "fdiv", 'd')]
-fn each_register_has_its_field(#[case] opcode: Opcode, #[case] mnemonic: &str, #[case] class: char) {
+fn each_register_has_its_field(
+    #[case] opcode: Opcode,
+    #[case] mnemonic: &str,
+    #[case] class: char,
+) {
     for first in 0..31 {
         let numbers @ [a, b, c] = [first, (first + 7) % 31, (first + 20) % 31];
         let [to, left, right] = numbers.map(if class == 'x' { Word } else { Float });
@@ -76,19 +83,32 @@ fn each_register_has_its_field(#[case] opcode: Opcode, #[case] mnemonic: &str, #
 #[test]
 fn the_other_instructions_are_as_named() {
     let texts = listing(|code| {
-        [FABS, FNEG, FSQRT, FRINTM, FRINTP].into_iter().for_each(|it| code.unary(it, Float(1), Float(21)));
+        [FABS, FNEG, FSQRT, FRINTM, FRINTP]
+            .into_iter()
+            .for_each(|it| code.unary(it, Float(1), Float(21)));
         code.unary(SCVTF, Float(2), Word(9));
         code.unary(FCVTZS, Word(9), Float(2));
-        for (to, from) in [(Word(1), Word(2)), (Float(1), Float(2)), (Float(1), Word(2)), (Word(1), Float(2))] {
+        for (to, from) in
+            [(Word(1), Word(2)), (Float(1), Float(2)), (Float(1), Word(2)), (Word(1), Float(2))]
+        {
             code.copy(to, from);
         }
         code.compare_floats(Float(3), Float(31));
         code.select(Flags::NEGATIVE, Float(1), Float(2), Float(3));
-        for flags in [Flags::EQUAL, Flags::NOT_EQUAL, Flags::BELOW, Flags::NOT_ABOVE, Flags::LESS, Flags::GREATER] {
+        for flags in [
+            Flags::EQUAL,
+            Flags::NOT_EQUAL,
+            Flags::BELOW,
+            Flags::NOT_ABOVE,
+            Flags::LESS,
+            Flags::GREATER,
+        ] {
             code.select(flags, Word(1), Word(2), Word(3));
         }
         [LSL, LSR, ASR].into_iter().for_each(|it| code.binary_with(it, Word(1), Word(2), 5));
-        [4095, -4095, 4096, 4097].into_iter().for_each(|it| code.binary_with(ADD, Word(1), Word(2), it));
+        [4095, -4095, 4096, 4097]
+            .into_iter()
+            .for_each(|it| code.binary_with(ADD, Word(1), Word(2), it));
         [7, -7].into_iter().for_each(|it| code.binary_with(SUBS, ZERO, Word(2), it));
         code.binary_with(ANDS, ZERO, Word(2), 64);
         code.call(Word(16));
@@ -108,7 +128,8 @@ fn exactly_the_repeated_runs_are_immediate_masks() {
     let mut masks = BTreeSet::new();
     for period in [2, 4, 8, 16, 32, 64] {
         for ones in 1..period {
-            let pattern = (0..64).step_by(period).fold(0u64, |all, at| all | ((1 << ones) - 1) << at);
+            let pattern =
+                (0..64).step_by(period).fold(0u64, |all, at| all | ((1 << ones) - 1) << at);
             masks.extend((0..64).map(|places| pattern.rotate_left(places).cast_signed()));
         }
     }
@@ -124,7 +145,8 @@ fn exactly_the_repeated_runs_are_immediate_masks() {
 fn constants_keep_their_value() {
     let mut random = Random::new(1);
     for _ in 0..5000 {
-        let quarters = [0; 4].map(|_| [0, 0xFFFF, random.bits() & 0xFFFF][random.bits() as usize % 3]);
+        let quarters =
+            [0; 4].map(|_| [0, 0xFFFF, random.bits() & 0xFFFF][random.bits() as usize % 3]);
         let bits = quarters.into_iter().fold(0, |bits, quarter| bits << 16 | quarter).cast_signed();
         let (texts, pooled) = assemble(|code| code.load_constant(Word(3), bits));
         let value = texts.iter().fold(0, |value, text| {
@@ -150,7 +172,14 @@ fn constants_keep_their_value() {
 #[case(Width::U64, Word(1), None, 9, "ldur x1, [x2, #0x9]", "stur x1")]
 #[case(Width::F64, Float(1), None, 32760, "ldr d1, [x2, #0x7ff8]", "str d1")]
 #[case(Width::U64, Word(1), None, -264, "sub x17, x2, #0x108; ldr x1, [x17]", "str x1")]
-#[case(Width::U64, Word(1), None, 40000, "mov x17, #0x9c40; add x17, x2, x17; ldr x1, [x17]", "str x1")]
+#[case(
+    Width::U64,
+    Word(1),
+    None,
+    40000,
+    "mov x17, #0x9c40; add x17, x2, x17; ldr x1, [x17]",
+    "str x1"
+)]
 #[case(Width::F64, Float(1), Some(3), 0, "ldr d1, [x2, x3, lsl #3]", "str d1")]
 #[case(Width::U8, Word(1), Some(0), 0, "ldrb w1, [x2, x3]", "strb")]
 #[case(Width::U8, Word(1), Some(3), 0, "add x17, x2, x3, lsl #3; ldrb w1, [x17]", "strb")]

@@ -1,13 +1,12 @@
 //! What the Tab key offers: globals, fields, and file names inside a string. It runs no Lua code.
 
+use lua::commands::lua::is_name;
 use lua::door::{Event, Lua};
 use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::highlight::Highlighter;
 use rustyline::hint::Hinter;
 use rustyline::validate::Validator;
 use rustyline::{Context, Helper};
-
-use crate::display::is_name;
 
 /// How many `__index` tables are followed.
 const LONGEST_CHAIN: usize = 16;

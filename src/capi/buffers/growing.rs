@@ -16,8 +16,10 @@ use crate::{api::auxiliary::Replaced, capi::types::Text, text::Message};
 
 #[cfg(since = "5.4")]
 const INLINE_SIZE: usize = 1024;
-#[cfg(not(since = "5.4"))]
+#[cfg(abi = "5.3")]
 const INLINE_SIZE: usize = 8192;
+#[cfg(abi = "5.2")]
+const INLINE_SIZE: usize = libc::BUFSIZ as usize;
 
 const HAS_SLOT_FROM_START: bool = cfg!(since = "5.4");
 

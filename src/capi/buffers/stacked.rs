@@ -13,8 +13,7 @@ use crate::api::Lua;
 use crate::capi::types::State;
 use crate::object::copy_bytes;
 
-/// `BUFSIZ`
-const INLINE_SIZE: usize = 8192;
+const INLINE_SIZE: usize = libc::BUFSIZ as usize;
 
 /// `buffer` is written up to `p`, and the top `lvl` values of the stack come before it.
 #[repr(C)]

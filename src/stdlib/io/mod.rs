@@ -15,6 +15,7 @@ use crate::builtin;
 use crate::dialect::library::LIBRARY;
 use crate::dialect::{Lua52, Lua53, Lua54, Lua55, before, since};
 use crate::number::Text;
+use crate::sys::CONVENTIONS;
 use crate::sys::errno::Errno;
 use crate::sys::file::{Buffering, File, Origin};
 
@@ -225,7 +226,11 @@ fn open_file(lua: Lua) -> Result<Returns> {
 /// `io.popen(prog [, mode])`
 fn popen(lua: Lua) -> Result<Returns> {
     let (command, mode) = (lua.check_c_str(1)?, lua.opt_c_str(2)?.unwrap_or(c"r"));
-    let is_valid = matches!(mode.to_bytes(), b"r" | b"w");
+    let is_valid = match mode.to_bytes() {
+        [b'r' | b'w'] => true,
+        [b'r' | b'w', b'b' | b't'] => CONVENTIONS.has_text_mode,
+        _ => false,
+    };
     // Versions before 5.3 leave the check to `popen`.
     lua.check_argument(is_valid || before(Lua53), 2, "invalid mode")?;
     give_opened(lua, Closer::Pipe, Some(command), || File::open_pipe(command, mode))

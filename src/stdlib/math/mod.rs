@@ -10,6 +10,7 @@ use crate::api::{Builtin, Intrinsic, Lua, Result, Returns, Value};
 use crate::builtin;
 use crate::dialect::{DIALECT, Lua52, Lua53, Lua55, before, since};
 use crate::number::{self, Number};
+use crate::sys::convention::in_registers;
 use crate::sys::math;
 
 /// A function from one float to another. One that is known as an intrinsic has a shortcut too.
@@ -21,9 +22,11 @@ macro_rules! float_function {
         float_function!(
             $function,
             Intrinsic::OfFloat({
-                extern "C" fn apply(x: f64) -> f64 {
-                    $function(x)
-                }
+                in_registers!(
+                    extern "C" fn apply(x: f64) -> f64 {
+                        $function(x)
+                    }
+                );
                 apply
             })
         )

@@ -165,7 +165,7 @@ fn randomseed(lua: Lua) -> Result<Returns> {
 
 #[inline(always)]
 fn c_fraction() -> f64 {
-    const GREATEST: i64 = i32::MAX as i64;
+    const GREATEST: i64 = sys::CONVENTIONS.greatest_random;
     // Versions before 5.3 scale the bits a little differently.
     if before(Lua53) {
         (math::random() % GREATEST) as f64 / GREATEST as f64
@@ -217,7 +217,7 @@ fn quick_c_random(arguments: Arguments) -> Option<Value> {
 /// `math.randomseed(x)`, on the generator that the process shares.
 fn c_randomseed(lua: Lua) -> Result<Returns> {
     let rounds = since(Lua52) && before(Lua53);
-    math::srandom(if rounds {
+    math::seed_random(if rounds {
         lua.check_unsigned(1)?
     } else {
         math::truncate(lua.check_float(1)?) as u32

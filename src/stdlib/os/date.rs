@@ -4,6 +4,7 @@
 
 use crate::api::{Buffer, Lua, Result, Returns, Value};
 use crate::dialect::{Lua52, Lua53, Lua54, before, since};
+use crate::sys::CONVENTIONS;
 use crate::sys::time::{self, Date, Moment};
 use crate::text::until_zero;
 
@@ -147,13 +148,13 @@ pub fn date(lua: Lua) -> Result<Returns> {
     Ok(Returns(1))
 }
 
-/// The length of the C99 conversion at the start of `format`, after its `%`.
+/// The length of the conversion at the start of `format`, after its `%`.
 fn conversion_length(format: &[u8]) -> Option<usize> {
-    let (length, letter, letters): (_, _, &[u8]) = match format {
-        _ if !CHECKS_CONVERSIONS => return Some(1),
-        [b'E', letter, ..] => (2, letter, b"cCxXyY"),
-        [b'O', letter, ..] => (2, letter, b"deHImMSuUVwWy"),
-        _ => (1, format.first()?, b"aAbBcCdDeFgGhHIjmMnprRStTuUVwWxXyYzZ%"),
-    };
-    letters.contains(letter).then_some(length)
+    if !CHECKS_CONVERSIONS {
+        return Some(1);
+    }
+    CONVENTIONS.date_conversions.iter().find_map(|(modifier, letters)| {
+        let letter = format.strip_prefix(modifier.as_bytes())?.first()?;
+        letters.as_bytes().contains(letter).then_some(modifier.len() + 1)
+    })
 }

@@ -96,8 +96,6 @@ fn setlocale(lua: Lua) -> Result<Returns> {
 
 /// `os.tmpname()`
 fn tmpname(lua: Lua) -> Result<Returns> {
-    match file::create_unique() {
-        Ok(name) => lua.give_bytes(&name),
-        Err(_) => Err(lua.error("unable to generate a unique filename")),
-    }
+    file::with_unique_name(|name| lua.give_bytes(name))
+        .unwrap_or_else(|_| Err(lua.error("unable to generate a unique filename")))
 }

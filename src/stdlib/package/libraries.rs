@@ -13,11 +13,10 @@ use crate::api::{
 use crate::builtin;
 use crate::dialect::{DIALECT, Lua52, before};
 use crate::stdlib::push_private_table;
-use crate::sys::LentText;
-use crate::sys::dynamic::Library;
+use crate::sys::dynamic::{Library, LoaderError};
 
 /// A library, or the loader's complaint.
-type Opened = core::result::Result<Library, Option<LentText>>;
+type Opened = core::result::Result<Library, LoaderError>;
 
 /// Prepares the registry, and pushes the table that it made there.
 pub fn install(lua: Lua) -> Result<()> {

@@ -13,6 +13,7 @@ use crate::api::auxiliary::PRELOAD;
 use crate::api::{Buffer, Builtin, Lua, Result, Returns, TableRef, Value, Wanted};
 use crate::builtin;
 use crate::dialect::{DIALECT, Lua52, Lua53, Lua54, before, since};
+use crate::sys::CONVENTIONS;
 
 pub(super) static FIELDS: Fields = fields![
     "loadlib" => Function(&builtin!(native::loadlib)),
@@ -62,7 +63,11 @@ pub fn open(mut lua: Lua) -> Result<Returns> {
     lua.pop_into(package, SEARCHERS)?;
 
     path::set_initial_paths(lua, package)?;
-    lua.push_message(("/\n;\n?\n!\n-", since(Lua52).then_some("\n")))?;
+    lua.push_message((
+        CONVENTIONS.directory_separator,
+        "\n;\n?\n!\n-",
+        since(Lua52).then_some("\n"),
+    ))?;
     lua.pop_into(package, "config")?;
     lua.push_loaded()?;
     lua.pop_into(package, "loaded")?;

@@ -7,8 +7,7 @@ use crate::api::auxiliary::Replaced;
 use crate::api::{Buffer, Gc, Lua, LuaString, Result, Returns, TableRef};
 use crate::dialect::library::LIBRARY;
 use crate::dialect::{Lua52, Lua54, since};
-use crate::sys::dynamic::MULTIARCH;
-use crate::sys::{bytes, file, process};
+use crate::sys::{CONVENTIONS, bytes, file, process};
 use crate::text::{Message, until_zero};
 
 /// A default path, in which `{version}` and `{multiarch}` stand for this build's.
@@ -19,7 +18,7 @@ impl Message for DefaultPath {
         for piece in self.0.split(['{', '}']) {
             out(match piece {
                 "version" => LIBRARY.version,
-                "multiarch" => MULTIARCH,
+                "multiarch" => CONVENTIONS.multiarch,
                 text => text,
             }
             .as_bytes());
@@ -28,18 +27,22 @@ impl Message for DefaultPath {
 }
 
 pub fn set_initial_paths(mut lua: Lua, package: TableRef) -> Result<()> {
-    let lua_path = option_env!("PERIGEE_LUA_PATH").unwrap_or(LIBRARY.default_path);
-    let c_path = option_env!("PERIGEE_LUA_CPATH").unwrap_or(LIBRARY.default_c_path);
+    let lua_path = option_env!("PERIGEE_LUA_PATH").unwrap_or(CONVENTIONS.lua_path);
+    let c_path = option_env!("PERIGEE_LUA_CPATH").unwrap_or(CONVENTIONS.c_path);
     let ignores_environment =
         since(Lua52) && lua.raw_field(lua.registry(), "LUA_NOENV")?.is_truthy();
     let paths =
         [("path", LIBRARY.path_variables, lua_path), ("cpath", LIBRARY.c_path_variables, c_path)];
     for (field, variables, default) in paths {
         let default = DefaultPath(default);
-        match variables.iter().find_map(|name| process::environment_variable(name)) {
+        let path = match variables.iter().find_map(|name| process::environment_variable(name)) {
             Some(path) if !ignores_environment => push_with_default(lua, path.to_bytes(), &default),
             _ => lua.push_message(default),
         }?;
+        if let Some(replacement) = process::program_directory() {
+            lua.push_message(Replaced { text: path.bytes(), pattern: b"!", replacement })?;
+            lua.replace(-2);
+        }
         lua.pop_into(package, field)?;
     }
     Ok(())
@@ -94,8 +97,8 @@ pub fn search(lua: Lua, name: impl Message, path: &[u8]) -> Result<Option<Gc<Lua
 /// `package.searchpath(name, path [, sep [, rep]])`
 pub fn searchpath(lua: Lua) -> Result<Returns> {
     let (text, path) = (until_zero(lua.check_bytes(1)?), until_zero(lua.check_bytes(2)?));
-    let (pattern, replacement) =
-        (until_zero(lua.opt_bytes(3, b".")?), until_zero(lua.opt_bytes(4, b"/")?));
+    let pattern = until_zero(lua.opt_bytes(3, b".")?);
+    let replacement = until_zero(lua.opt_bytes(4, CONVENTIONS.directory_separator.as_bytes())?);
     match search(lua, Replaced { text, pattern, replacement }, path)? {
         Some(_) => Ok(Returns(1)),
         None => lua.give_failure(),

@@ -11,6 +11,7 @@ use crate::api::auxiliary::Replaced;
 use crate::api::{Builtin, Lua, Result, Returns, Status};
 use crate::builtin;
 use crate::dialect::{Lua52, Lua54, before};
+use crate::sys::CONVENTIONS;
 
 pub static ALL: [Builtin; 4] = [
     builtin!(search_preload),
@@ -63,7 +64,7 @@ fn search_files(lua: Lua, container: Container) -> Result<Returns> {
     push_package_field(lua, field)?;
     let templates =
         lua.to_string(-1)?.ok_or_else(|| lua.error(("'package.", field, "' must be a string")))?;
-    let stem = Replaced { text: stem, pattern: b".", replacement: "/" };
+    let stem = Replaced { text: stem, pattern: b".", replacement: CONVENTIONS.directory_separator };
     let Some(file) = path::search(lua, stem, templates.c_str().to_bytes())? else {
         return Ok(Returns(1));
     };

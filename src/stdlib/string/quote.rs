@@ -46,7 +46,7 @@ fn write_string(mut text: &[u8], out: &mut Buffer) -> Result<()> {
     let needs_escape = |&byte: &u8| match byte {
         b'"' | b'\\' | b'\n' => true,
         _ if escapes_little => matches!(byte, b'\r' | 0),
-        _ => classes.of(byte) & class::CONTROL != 0,
+        _ => classes.among(class::CONTROL, byte) != 0,
     };
     while let Some(index) = text.iter().position(needs_escape) {
         out.extend(&text[..index])?;

@@ -13,12 +13,14 @@ struct perigee_exception {
   void (*release)(struct perigee_exception *exception);
 };
 
-__attribute__((visibility("hidden"))) enum perigee_passage
-perigee_gate_enter(void *argument, void (*body)(void *), struct perigee_gates *gates,
-                   struct perigee_exception *exception);
+#pragma GCC visibility push(hidden)
 
-__attribute__((visibility("hidden"), noreturn)) void
-perigee_gate_jump(struct perigee_gates *gates, struct perigee_exception *exception,
-                  unsigned char *status);
+enum perigee_passage perigee_gate_enter(void *argument, void (*body)(void *), struct perigee_gates *gates,
+                                        struct perigee_exception *exception);
+
+__attribute__((noreturn)) void perigee_gate_jump(struct perigee_gates *gates,
+                                                 struct perigee_exception *exception, unsigned char *status);
+
+#pragma GCC visibility pop
 
 #endif

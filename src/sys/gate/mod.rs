@@ -7,12 +7,12 @@
 //!
 //! Two hidden, weak functions do the work, and there are three versions of the pair:
 //!
-//! - `x86_64.rs` saves the callee-saved registers and the stack pointer;
-//! - `portable.c` uses `_setjmp`, on other processors and under the `portable-gate` feature;
+//! - `x86_64.rs` saves the stack pointer and what System V has a callee save, on Linux;
+//! - `portable.c` uses `setjmp`, on all else and under the `portable-gate` feature;
 //! - `exceptions.cpp` uses `try` and `throw`. Linking it in overrides either of the others, so
 //!   one Rust archive serves both the C and the C++ flavour of the library.
 
-#[cfg(all(target_arch = "x86_64", not(feature = "portable-gate")))]
+#[cfg(assembly_gate)]
 mod x86_64;
 
 use core::cell::Cell;

@@ -1,24 +1,34 @@
-/* The gate for any processor. It is C because Rust cannot call a function that returns twice.
-   The underscored pair leaves the signal mask alone, and AddressSanitizer intercepts it. */
+/* The gate for any system and processor. It is C because Rust cannot call a function that returns twice. */
 #define _XOPEN_SOURCE 600
 #include <setjmp.h>
 
 #include "gate.h"
 
-__attribute__((weak)) enum perigee_passage
+#ifdef _WIN32
+/* This pair unwinds, as it does in the reference, so the host's structured handlers run. */
+#define MARK setjmp
+#define JUMP longjmp
+#define REPLACEABLE
+#else
+/* This pair leaves the signal mask alone, and AddressSanitizer intercepts it. */
+#define MARK _setjmp
+#define JUMP _longjmp
+#define REPLACEABLE __attribute__((weak))
+#endif
+
+REPLACEABLE enum perigee_passage
 perigee_gate_enter(void *argument, void (*body)(void *), struct perigee_gates *gates,
                    struct perigee_exception *exception) {
   jmp_buf landing;
   (void)exception;
-  if (_setjmp(landing)) return PERIGEE_JUMPED;
+  if (MARK(landing)) return PERIGEE_JUMPED;
   gates->innermost = &landing;
   body(argument);
   return PERIGEE_RETURNED;
 }
 
-__attribute__((weak)) void perigee_gate_jump(struct perigee_gates *gates,
-                                             struct perigee_exception *exception,
-                                             unsigned char *status) {
+REPLACEABLE void perigee_gate_jump(struct perigee_gates *gates, struct perigee_exception *exception,
+                                   unsigned char *status) {
   (void)exception, (void)status;
-  _longjmp(*(jmp_buf *)gates->innermost, 1);
+  JUMP(*(jmp_buf *)gates->innermost, 1);
 }

@@ -20,18 +20,8 @@ pub fn publish(code: &[u8]) {
 }
 
 core::arch::global_asm!(
+    include_str!("elf.s"),
     r#"
-    .pushsection .text.perigee_generated, "ax", @progbits
-
-    .macro perigee_start_stub name
-    .p2align 4
-    .globl \name
-    .hidden \name
-    .type \name, @function
-\name:
-    .cfi_startproc
-    .endm
-
     .macro perigee_describe_frame
     .cfi_def_cfa sp, {frame} + 96
     .set .Lperigee_place, -96
@@ -39,11 +29,6 @@ core::arch::global_asm!(
     .cfi_offset \register, .Lperigee_place
     .set .Lperigee_place, .Lperigee_place + 8
     .endr
-    .endm
-
-    .macro perigee_end_stub name
-    .cfi_endproc
-    .size \name, . - \name
     .endm
 
     perigee_start_stub perigee_generated_enter

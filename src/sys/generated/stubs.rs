@@ -7,17 +7,22 @@ mod processor;
 pub use processor::{has_required_instructions, publish};
 
 use super::{Client, FRAME_BYTES, SAVED_REGISTERS};
+use crate::sys::convention::in_registers;
 
 pub const IS_BUILT: bool = true;
 
-unsafe extern "C" {
-    /// Makes the frame and jumps to `code`. It returns what [`Client::after`] does.
-    ///
-    /// # Safety
-    /// `code` is generated code that expects this thread and base, and stays mapped while it runs.
-    #[link_name = "perigee_generated_enter"]
-    pub fn enter(thread: *mut (), base: usize, code: usize, client: &'static Client) -> u32;
+in_registers!(
+    unsafe extern "C" {
+        /// Makes the frame and jumps to `code`. It returns what [`Client::after`] does.
+        ///
+        /// # Safety
+        /// `code` is generated code that expects this thread and base, and stays mapped while it runs.
+        #[link_name = "perigee_generated_enter"]
+        pub fn enter(thread: *mut (), base: usize, code: usize, client: &'static Client) -> u32;
+    }
+);
 
+unsafe extern "C" {
     /// Calls `function` with `argument`, on the stack that ends at `top`.
     ///
     /// # Safety

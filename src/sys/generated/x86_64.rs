@@ -1,4 +1,4 @@
-//! The stubs for x86-64 with the System V calling convention.
+//! The stubs for x86-64. They follow System V, [on Windows too](crate::sys::convention).
 //!
 //! From the top down, the frame has the return address, six saved registers, the address of the [`Client`](super::super::Client), and
 //! [`FRAME_BYTES`] for generated code. The thread is in `r14` and the base in `r15`.
@@ -14,74 +14,50 @@ pub fn has_required_instructions() -> bool {
 pub fn publish(_: &[u8]) {}
 
 core::arch::global_asm!(
+    #[cfg(windows)]
+    include_str!("x86_64_coff.s"),
+    #[cfg(not(windows))]
+    concat!(include_str!("elf.s"), include_str!("x86_64_elf.s")),
     r#"
-    .pushsection .text.perigee_generated, "ax", @progbits
-
-    .macro perigee_start_stub name
-    .p2align 4
-    .globl \name
-    .hidden \name
-    .type \name, @function
-\name:
-    .cfi_startproc
-    .endm
-
-    # Describes the frame, with `extra` bytes below it.
-    .macro perigee_describe_frame extra
-    .cfi_def_cfa rsp, {frame} + 64 + \extra
-    .cfi_offset rbp, -16
-    .cfi_offset rbx, -24
-    .cfi_offset r12, -32
-    .cfi_offset r13, -40
-    .cfi_offset r14, -48
-    .cfi_offset r15, -56
-    .endm
-
-    .macro perigee_end_stub name
-    .cfi_endproc
-    .size \name, . - \name
-    .endm
-
     perigee_start_stub perigee_generated_enter
     .irp register, rbp, rbx, r12, r13, r14, r15
-    push \register
-    .cfi_adjust_cfa_offset 8
-    .cfi_rel_offset \register, 0
+    perigee_push \register
     .endr
     push rcx
-    .cfi_adjust_cfa_offset 8
+    perigee_frame_grew 8
     sub rsp, {frame}
-    .cfi_adjust_cfa_offset {frame}
+    perigee_describe_frame {frame}+8, {frame}+8
     mov r14, rdi
     mov r15, rsi
     jmp rdx
     perigee_end_stub perigee_generated_enter
 
     perigee_start_stub perigee_generated_call
-    perigee_describe_frame 8
+    perigee_describe_frame {frame}+16, {frame}+24
     push rax                            # Aligns the stack.
-    .cfi_adjust_cfa_offset 8
+    perigee_frame_grew 8
     call rax
+    perigee_after_call
     pop rcx
-    .cfi_adjust_cfa_offset -8
+    perigee_frame_grew -8
     ret
     perigee_end_stub perigee_generated_call
 
     perigee_start_stub perigee_generated_delegate
-    perigee_describe_frame 0
+    perigee_describe_frame {frame}+8, 8
     add rsp, {frame}                    # No value is live, and the delegate may recurse.
-    .cfi_adjust_cfa_offset -{frame}
+    perigee_frame_grew -{frame}
     call rax
     sub rsp, {frame}
-    .cfi_adjust_cfa_offset {frame}
+    perigee_frame_grew {frame}
     mov r15, rdx
     jmp rax
     perigee_end_stub perigee_generated_delegate
 
     perigee_start_stub perigee_generated_exit
-    perigee_describe_frame 0
+    perigee_describe_frame {frame}+8, {frame}+8+{saved}
     sub rsp, {saved}
-    .cfi_adjust_cfa_offset {saved}
+    perigee_frame_grew {saved}
     .set .Lperigee_place, 0
     .irp register, rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
     mov [rsp + .Lperigee_place], \register
@@ -96,42 +72,27 @@ core::arch::global_asm!(
     mov rax, [rsp + {saved} + {frame}]
     call [rax]
     add rsp, {saved}
-    .cfi_adjust_cfa_offset -{saved}
+    perigee_frame_grew -{saved}
     mov r15, rax
     jmp perigee_generated_leave
     perigee_end_stub perigee_generated_exit
 
     perigee_start_stub perigee_generated_leave
-    perigee_describe_frame 0
+    perigee_describe_frame {frame}+8, {frame}+8
     mov rdi, r14
     mov rsi, r15
     mov rax, [rsp + {frame}]
     add rsp, {frame} + 8
-    .cfi_adjust_cfa_offset -({frame} + 8)
+    perigee_frame_grew -{frame}-8
     .irp register, r15, r14, r13, r12, rbx, rbp
-    pop \register
-    .cfi_adjust_cfa_offset -8
-    .cfi_restore \register
+    perigee_pop \register
     .endr
     jmp [rax + 8]
     perigee_end_stub perigee_generated_leave
 
-    perigee_start_stub perigee_generated_call_on_stack
-    push rbp
-    .cfi_adjust_cfa_offset 8
-    .cfi_rel_offset rbp, 0
-    mov rbp, rsp
-    .cfi_def_cfa_register rbp
-    mov rsp, rdx
-    call rsi
-    leave
-    .cfi_def_cfa rsp, 8
-    ret
-    perigee_end_stub perigee_generated_call_on_stack
-
-    .purgem perigee_start_stub
-    .purgem perigee_describe_frame
-    .purgem perigee_end_stub
+    .irp name, start_stub, end_stub, describe_frame, frame_grew, push, pop, after_call
+    .purgem perigee_\name
+    .endr
     .popsection
     "#,
     frame = const FRAME_BYTES,

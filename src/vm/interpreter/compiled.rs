@@ -9,6 +9,7 @@ use super::machine::{Exit, Machine, Then};
 use super::tables::{COUNTING, FAST, Handlers, PLAIN, Step, TRACING};
 use super::translate;
 use crate::object::{Gc, Op, Slot};
+use crate::sys::convention::in_registers;
 use crate::sys::generated::{self, Client};
 use crate::vm::Lua;
 use crate::vm::jit::{Departure, Displacement, Occasion, take_exit};
@@ -62,17 +63,19 @@ pub fn count_call(machine: Machine<impl Then>) -> Exit {
     start(machine)
 }
 
-#[inline(never)]
-fn attend_to_call(lua: Lua, base: Slot, op: NonNull<Op>, handlers: &'static Handlers) -> Exit {
-    let machine: Machine = Machine::new(lua, base, op, handlers);
-    machine.call_out_and_resume(|machine| {
-        let (lua, prototype) = (machine.lua, machine.closure().prototype);
-        lua.attend_to(prototype, Occasion::Call);
-        let entry = Some(prototype.entry()).filter(|&entry| entry != counting_entry());
-        lua.thread.frame().set_op(entry.or(prototype.first_op()).expect("it keeps its ops"));
-        Ok(())
-    })
-}
+in_registers!(
+    #[inline(never)]
+    fn attend_to_call(lua: Lua, base: Slot, op: NonNull<Op>, handlers: &'static Handlers) -> Exit {
+        let machine: Machine = Machine::new(lua, base, op, handlers);
+        machine.call_out_and_resume(|machine| {
+            let (lua, prototype) = (machine.lua, machine.closure().prototype);
+            lua.attend_to(prototype, Occasion::Call);
+            let entry = Some(prototype.entry()).filter(|&entry| entry != counting_entry());
+            lua.thread.frame().set_op(entry.or(prototype.first_op()).expect("it keeps its ops"));
+            Ok(())
+        })
+    }
+);
 
 /// Goes to the first op of a function that keeps its ops.
 #[inline(always)]
@@ -90,13 +93,16 @@ pub fn count_turn<S: Step>(machine: Machine<impl Then>) -> Exit {
     machine.alone().run_handler(attend_to_turn)
 }
 
-#[inline(never)]
-fn attend_to_turn(lua: Lua, base: Slot, op: NonNull<Op>, handlers: &'static Handlers) -> Exit {
-    let machine: Machine = Machine::new(lua, base, op, handlers);
-    machine.save();
-    machine.call_out(|machine| machine.lua.attend_to(machine.closure().prototype, Occasion::Turn));
-    machine.run_from(&PLAIN)
-}
+in_registers!(
+    #[inline(never)]
+    fn attend_to_turn(lua: Lua, base: Slot, op: NonNull<Op>, handlers: &'static Handlers) -> Exit {
+        let machine: Machine = Machine::new(lua, base, op, handlers);
+        machine.save();
+        machine
+            .call_out(|machine| machine.lua.attend_to(machine.closure().prototype, Occasion::Turn));
+        machine.run_from(&PLAIN)
+    }
+);
 
 /// # Safety
 /// `code` is that of an open portal, at which the newest frame stands.
@@ -115,13 +121,15 @@ unsafe fn run_compiled(machine: Machine<impl Then>, code: u64) -> Exit {
     }
 }
 
-/// # Safety
-/// `thread` is the one that [`run_compiled`] was given.
-unsafe extern "C" fn after_compiled(thread: *mut (), departure: usize) -> u32 {
-    // SAFETY: the caller's promise.
-    let lua = Lua { thread: unsafe { Gc::from_raw(NonNull::new_unchecked(thread.cast())) } };
-    go_on(lua, Departure::numbered(departure)) as u32
-}
+in_registers!(
+    /// # Safety
+    /// `thread` is the one that [`run_compiled`] was given.
+    unsafe extern "C" fn after_compiled(thread: *mut (), departure: usize) -> u32 {
+        // SAFETY: the caller's promise.
+        let lua = Lua { thread: unsafe { Gc::from_raw(NonNull::new_unchecked(thread.cast())) } };
+        go_on(lua, Departure::numbered(departure)) as u32
+    }
+);
 
 #[inline(always)]
 fn go_on(lua: Lua, departure: Departure) -> Exit {
@@ -151,17 +159,20 @@ pub fn enter(machine: Machine<impl Then>) -> Exit {
     unsafe { run_compiled(machine, machine.op().wide.get()) }
 }
 
-/// A thread that counts instructions asks for code that does too.
-#[inline(never)]
-fn turn_away(lua: Lua, base: Slot, op: NonNull<Op>, handlers: &'static Handlers) -> Exit {
-    let machine: Machine = Machine::new(lua, base, op, handlers);
-    if Code::of(machine.op()) == Code::Portal && is_patience_spent(machine) {
-        machine.save();
-        machine
-            .call_out(|machine| machine.lua.attend_to(machine.closure().prototype, Occasion::Call));
+in_registers!(
+    /// A thread that counts instructions asks for code that does too.
+    #[inline(never)]
+    fn turn_away(lua: Lua, base: Slot, op: NonNull<Op>, handlers: &'static Handlers) -> Exit {
+        let machine: Machine = Machine::new(lua, base, op, handlers);
+        if Code::of(machine.op()) == Code::Portal && is_patience_spent(machine) {
+            machine.save();
+            machine.call_out(|machine| {
+                machine.lua.attend_to(machine.closure().prototype, Occasion::Call)
+            });
+        }
+        leave_site(machine)
     }
-    leave_site(machine)
-}
+);
 
 #[inline(always)]
 pub fn leave_site(machine: Machine<impl Then>) -> Exit {

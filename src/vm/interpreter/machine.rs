@@ -10,6 +10,7 @@ use core::ptr::NonNull;
 
 use super::tables::{Handler, Handlers, TRACING};
 use crate::object::{Frame, FrameFlags, Op, Slot, Value, unlikely};
+use crate::sys::convention::in_registers;
 use crate::vm::routines::Outcome;
 use crate::vm::{Lua, Result};
 
@@ -59,18 +60,20 @@ pub struct Machine<T = Alone> {
 /// Defines a function that is never inlined. It takes the machine in registers, and runs `code`.
 macro_rules! define_out_of_line {
     ($(#[$attribute:meta])* $name:ident) => {
-        $(#[$attribute])*
-        #[inline(never)]
-        fn $name<A, R>(
-            lua: Lua,
-            base: Slot,
-            op: NonNull<Op>,
-            handlers: &'static Handlers,
-            argument: A,
-            code: impl FnOnce(Machine, A) -> R,
-        ) -> R {
-            code(Machine::new(lua, base, op, handlers), argument)
-        }
+        in_registers!(
+            $(#[$attribute])*
+            #[inline(never)]
+            fn $name<A, R>(
+                lua: Lua,
+                base: Slot,
+                op: NonNull<Op>,
+                handlers: &'static Handlers,
+                argument: A,
+                code: impl FnOnce(Machine, A) -> R,
+            ) -> R {
+                code(Machine::new(lua, base, op, handlers), argument)
+            }
+        );
     };
 }
 define_out_of_line!(out_of_line);

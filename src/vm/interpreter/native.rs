@@ -8,12 +8,15 @@ use super::tables::Handlers;
 use super::{calls, returns};
 use crate::dialect::DIALECT;
 use crate::object::{CallRecord, Event, NATIVE_SLOTS, Op, Slot, optimization_barrier, unlikely};
+use crate::sys::convention::in_registers;
 use crate::vm::delivery::Values;
 use crate::vm::{Arguments, Lua, Result, Results, Shortcut, routines};
 
-/// The rest of a call's handler, for one builtin. Its last argument says where the arguments of
-/// the call end.
-pub type BuiltinHandler = fn(Lua, Slot, NonNull<Op>, &'static Handlers, Slot) -> Exit;
+in_registers!(
+    /// The rest of a call's handler, for one builtin. Its last argument says where the arguments of
+    /// the call end.
+    pub type BuiltinHandler = fn(Lua, Slot, NonNull<Op>, &'static Handlers, Slot) -> Exit;
+);
 
 /// Calls `a`, which is not a Lua function, with the arguments up to `end`.
 #[inline(always)]
@@ -85,26 +88,28 @@ fn call_counted_handler(machine: Machine, end: Slot) -> Exit {
     })
 }
 
-#[inline(never)]
-pub fn call_builtin_in_frame(
-    lua: Lua,
-    base: Slot,
-    op: NonNull<Op>,
-    handlers: &'static Handlers,
-    end: Slot,
-) -> Exit {
-    let machine = Machine::new(lua, base, op, handlers);
-    let callee = machine.a().get();
-    let Some(builtin) = callee.without_closure().as_builtin() else {
-        return machine.divert_with(end, calls::call_any);
-    };
-    in_frame(
-        machine,
-        end,
-        #[inline(always)]
-        |lua| builtin.run(lua).map(|returns| returns.0),
-    )
-}
+in_registers!(
+    #[inline(never)]
+    pub fn call_builtin_in_frame(
+        lua: Lua,
+        base: Slot,
+        op: NonNull<Op>,
+        handlers: &'static Handlers,
+        end: Slot,
+    ) -> Exit {
+        let machine = Machine::new(lua, base, op, handlers);
+        let callee = machine.a().get();
+        let Some(builtin) = callee.without_closure().as_builtin() else {
+            return machine.divert_with(end, calls::call_any);
+        };
+        in_frame(
+            machine,
+            end,
+            #[inline(always)]
+            |lua| builtin.run(lua).map(|returns| returns.0),
+        )
+    }
+);
 
 /// Pushes a native frame for the call, runs `body` in it, and returns from it.
 #[inline(always)]
@@ -141,26 +146,28 @@ pub fn try_push_frame(machine: Machine, function: Slot, end: Slot, record: CallR
     true
 }
 
-#[cold]
-#[inline(never)]
-pub fn close_hook_and_return(lua: Lua, count: usize) -> Exit {
-    returns::hand_over(lua, lua.return_from_native(count))
-}
+in_registers!(
+    #[cold]
+    #[inline(never)]
+    pub fn close_hook_and_return(lua: Lua, count: usize) -> Exit {
+        returns::hand_over(lua, lua.return_from_native(count))
+    }
 
-pub fn try_shortcut<S: Shortcut>(
-    lua: Lua,
-    base: Slot,
-    op: NonNull<Op>,
-    handlers: &'static Handlers,
-    end: Slot,
-) -> Exit {
-    let machine: Machine = Machine::new(lua, base, op, handlers);
-    let target = machine.a();
-    let Some(results) = S::attempt(Arguments { lua, first: target.above(1), end }) else {
-        unlikely();
-        return machine.jump_to(call_builtin_in_frame, end);
-    };
-    let count = results.store_wanted(target, machine.record().wanted().count_or_max());
-    lua.adjust_results(Values { first: target, count }, machine.record().wanted());
-    machine.refreshed().next()
-}
+    pub fn try_shortcut<S: Shortcut>(
+        lua: Lua,
+        base: Slot,
+        op: NonNull<Op>,
+        handlers: &'static Handlers,
+        end: Slot,
+    ) -> Exit {
+        let machine: Machine = Machine::new(lua, base, op, handlers);
+        let target = machine.a();
+        let Some(results) = S::attempt(Arguments { lua, first: target.above(1), end }) else {
+            unlikely();
+            return machine.jump_to(call_builtin_in_frame, end);
+        };
+        let count = results.store_wanted(target, machine.record().wanted().count_or_max());
+        lua.adjust_results(Values { first: target, count }, machine.record().wanted());
+        machine.refreshed().next()
+    }
+);

@@ -11,28 +11,31 @@ use super::returns;
 use super::tables::Handlers;
 use crate::dialect::{Lua52, before};
 use crate::object::{CallRecord, Destination, Frame, Op, Slot, Status};
+use crate::sys::convention::in_registers;
 use crate::vm::delivery::Values;
 use crate::vm::{Continuation, Lua, Result, Returns};
 
-pub fn pcall_shortcut(
-    lua: Lua,
-    base: Slot,
-    op: NonNull<Op>,
-    handlers: &'static Handlers,
-    end: Slot,
-) -> Exit {
-    push_both_frames::<false>(Machine::new(lua, base, op, handlers), end)
-}
+in_registers!(
+    pub fn pcall_shortcut(
+        lua: Lua,
+        base: Slot,
+        op: NonNull<Op>,
+        handlers: &'static Handlers,
+        end: Slot,
+    ) -> Exit {
+        push_both_frames::<false>(Machine::new(lua, base, op, handlers), end)
+    }
 
-pub fn xpcall_shortcut(
-    lua: Lua,
-    base: Slot,
-    op: NonNull<Op>,
-    handlers: &'static Handlers,
-    end: Slot,
-) -> Exit {
-    push_both_frames::<true>(Machine::new(lua, base, op, handlers), end)
-}
+    pub fn xpcall_shortcut(
+        lua: Lua,
+        base: Slot,
+        op: NonNull<Op>,
+        handlers: &'static Handlers,
+        end: Slot,
+    ) -> Exit {
+        push_both_frames::<true>(Machine::new(lua, base, op, handlers), end)
+    }
+);
 
 #[inline(always)]
 fn push_both_frames<const HAS_HANDLER: bool>(machine: Machine, end: Slot) -> Exit {

@@ -4,6 +4,7 @@ use super::machine::{Exit, Machine, Then};
 use super::metamethods::call_for_closing;
 use super::protected;
 use crate::object::{CallRecord, Destination, Slot, optimization_barrier};
+use crate::sys::convention::in_registers;
 use crate::vm::delivery::{Sequel, Successor, Values};
 use crate::vm::{Lua, Result, routines};
 
@@ -152,10 +153,12 @@ pub fn deliver_and_go_on(
     }
 }
 
-#[inline(never)]
-fn follow(lua: Lua, sequel: Sequel) -> Exit {
-    hand_over(lua, lua.follow(sequel))
-}
+in_registers!(
+    #[inline(never)]
+    fn follow(lua: Lua, sequel: Sequel) -> Exit {
+        hand_over(lua, lua.follow(sequel))
+    }
+);
 
 #[inline(always)]
 pub fn hand_over(lua: Lua, successor: Result<Successor>) -> Exit {

@@ -15,9 +15,12 @@ use super::codes::{CODES, Code, FORMS};
 use super::machine::{Exit, Machine, Then};
 use super::tracing;
 use crate::object::{Op, Slot};
+use crate::sys::convention::in_registers;
 use crate::vm::Lua;
 
-pub type Handler = fn(Lua, Slot, NonNull<Op>, &'static Handlers) -> Exit;
+in_registers!(
+    pub type Handler = fn(Lua, Slot, NonNull<Op>, &'static Handlers) -> Exit;
+);
 
 /// A handler for each [`Code`].
 pub struct Handlers([Handler; CODES]);
@@ -79,12 +82,19 @@ impl<S: Step> Step for Counted<S> {
 /// so that a profiler or a debugger can tell it from the others.
 macro_rules! define_handler {
     ($name:ident, $step:ty, $then:ty) => {
-        #[inline(never)]
-        #[allow(non_snake_case, reason = "it has the name of its op")]
-        pub fn $name(lua: Lua, base: Slot, op: NonNull<Op>, handlers: &'static Handlers) -> Exit {
-            lua.count_interpreted_op();
-            <$step>::run(Machine::<$then>::new(lua, base, op, handlers))
-        }
+        $crate::sys::convention::in_registers!(
+            #[inline(never)]
+            #[allow(non_snake_case, reason = "it has the name of its op")]
+            pub fn $name(
+                lua: Lua,
+                base: Slot,
+                op: NonNull<Op>,
+                handlers: &'static Handlers,
+            ) -> Exit {
+                lua.count_interpreted_op();
+                <$step>::run(Machine::<$then>::new(lua, base, op, handlers))
+            }
+        );
     };
 }
 pub(super) use define_handler;
@@ -164,10 +174,12 @@ pub static COUNTING: Handlers = table!(|forms| forms.counted, forms.fast);
 pub static STEPPING: Handlers = table!(|forms| step, forms.plain);
 pub static TRACING: Handlers = table!(|forms| trace, forms.plain);
 
-fn step(lua: Lua, base: Slot, op: NonNull<Op>, handlers: &'static Handlers) -> Exit {
-    tracing::step(Machine::new(lua, base, op, handlers))
-}
+in_registers!(
+    fn step(lua: Lua, base: Slot, op: NonNull<Op>, handlers: &'static Handlers) -> Exit {
+        tracing::step(Machine::new(lua, base, op, handlers))
+    }
 
-fn trace(lua: Lua, base: Slot, op: NonNull<Op>, handlers: &'static Handlers) -> Exit {
-    tracing::trace(Machine::new(lua, base, op, handlers))
-}
+    fn trace(lua: Lua, base: Slot, op: NonNull<Op>, handlers: &'static Handlers) -> Exit {
+        tracing::trace(Machine::new(lua, base, op, handlers))
+    }
+);

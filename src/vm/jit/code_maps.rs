@@ -1,15 +1,13 @@
 //! What profilers need to tell which Lua code a piece of generated code stands for.
 
 use core::cell::Cell;
-use core::ffi::CStr;
 
 use super::Items;
 use crate::backend::Result;
 use crate::description::{CodeMap, Origin, Spot};
 use crate::memory::Memory;
 use crate::object::{Gc, Prototype};
-use crate::sys::file::File;
-use crate::sys::process::{self, setting};
+use crate::sys::process::{open_perf_map, setting};
 use crate::text::{Hexadecimal, Message, ShortSource};
 
 /// The address and the number of the maps, where the [description](crate::description) says they are.
@@ -72,15 +70,6 @@ impl<M: Message> Message for OneLine<M> {
                 .for_each(|&byte| out(&[if byte.is_ascii_control() { b'?' } else { byte }]));
         });
     }
-}
-
-fn open_perf_map() -> Option<File> {
-    let (mut path, mut length) = ([0; 32], 0);
-    ("/tmp/perf-", process::id(), ".map").write(&mut |piece| {
-        path[length..][..piece.len()].copy_from_slice(piece);
-        length += piece.len();
-    });
-    File::open(CStr::from_bytes_until_nul(&path).ok()?, c"ae").ok()
 }
 
 /// Adds a line for each stretch of one Lua function to the file in which `perf` looks for generated code.

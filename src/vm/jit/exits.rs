@@ -17,6 +17,7 @@ use super::types::tag_numbered;
 use super::unit::{Unit, UnitId};
 use crate::backend::{REGISTERS, SPILL_SLOTS};
 use crate::object::{Gc, Slot, Value};
+use crate::sys::convention::in_registers;
 use crate::sys::generated::{FRAME_BYTES, SAVED_REGISTERS};
 use crate::vm::interpreter::protected::start_protected_call;
 use crate::vm::{HookMask, Lua, Result, routines};
@@ -35,20 +36,22 @@ pub fn first_exit_number(id: UnitId) -> u32 {
     u32::from(id.index) << 16
 }
 
-/// What the exit stub calls.
-///
-/// # Safety
-/// Compiled code of this thread has taken the exit with this number, and `saved` is what the stub gives.
-pub unsafe extern "C" fn take_exit(thread: *mut (), number: u32, saved: *const u64) -> usize {
-    // SAFETY: the caller's promise.
-    let (lua, saved) = unsafe {
-        (Lua { thread: Gc::from_raw(NonNull::new_unchecked(thread.cast())) }, &*saved.cast())
-    };
-    (match lua.leave_by_exit((number >> 16) as u16, number as u16, saved) {
-        Ok(()) => Departure::InterpreterFirst,
-        Err(_) => Departure::Error,
-    }) as usize
-}
+in_registers!(
+    /// What the exit stub calls.
+    ///
+    /// # Safety
+    /// Compiled code of this thread has taken the exit with this number, and `saved` is what the stub gives.
+    pub unsafe extern "C" fn take_exit(thread: *mut (), number: u32, saved: *const u64) -> usize {
+        // SAFETY: the caller's promise.
+        let (lua, saved) = unsafe {
+            (Lua { thread: Gc::from_raw(NonNull::new_unchecked(thread.cast())) }, &*saved.cast())
+        };
+        (match lua.leave_by_exit((number >> 16) as u16, number as u16, saved) {
+            Ok(()) => Departure::InterpreterFirst,
+            Err(_) => Departure::Error,
+        }) as usize
+    }
+);
 
 const MOST_PARTS: usize = MOST_OBJECTS * (2 + 2 * MOST_FIELDS);
 

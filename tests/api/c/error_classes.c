@@ -7,6 +7,7 @@
      e  the same, and it may be interrupted
      !  always raises
 
+   contract-systems: glibc musl (it forks)
    contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-cflags: -DLUA_COMPAT_MODULE */
 #include "error_classes.h"
@@ -331,7 +332,7 @@ static lua_State *thread_to_close(lua_State *L) {
 }
 
 static void try_exports_of_this_abi(lua_State *L) {
-  int (*close_thread)(lua_State *, lua_State *) = dlsym(RTLD_DEFAULT, "lua_closethread"); /* since 5.4.6 */
+  int (*close_thread)(lua_State *, lua_State *) = find_export("lua_closethread"); /* since 5.4.6 */
   lua_State *thread;
   ROW(lua_newuserdatauv, "m  ", 1, , lua_newuserdatauv(L, 100, 3))
   ROW(lua_getiuservalue, "-  ", 1, , lua_getiuservalue(L, USERDATA, 1))
@@ -421,10 +422,10 @@ static void try_exports_of_this_abi(lua_State *L) {
 #endif
 
 static void try_additions(lua_State *L) {
-  void (*set_memory_limit)(lua_State *, size_t) = dlsym(RTLD_DEFAULT, "perigee_set_memory_limit");
-  void (*allow_binary_chunks)(lua_State *, int) = dlsym(RTLD_DEFAULT, "perigee_allow_binary_chunks");
-  void (*use_pages)(lua_State *) = dlsym(RTLD_DEFAULT, "perigee_use_pages");
-  void (*set_jit)(lua_State *, int) = dlsym(RTLD_DEFAULT, "perigee_set_jit");
+  void (*set_memory_limit)(lua_State *, size_t) = find_export("perigee_set_memory_limit");
+  void (*allow_binary_chunks)(lua_State *, int) = find_export("perigee_allow_binary_chunks");
+  void (*use_pages)(lua_State *) = find_export("perigee_use_pages");
+  void (*set_jit)(lua_State *, int) = find_export("perigee_set_jit");
   ROW(perigee_interrupt, "---", 0, , interrupt(L))
   ROW(perigee_clear_interrupt, "---", 0, , clear_interrupt(L))
   ROW(perigee_set_memory_limit, "---", 0, , set_memory_limit(L, 1), set_memory_limit(L, 0))
@@ -434,8 +435,8 @@ static void try_additions(lua_State *L) {
 }
 
 int main(void) {
-  interrupt = dlsym(RTLD_DEFAULT, "perigee_interrupt");
-  clear_interrupt = dlsym(RTLD_DEFAULT, "perigee_clear_interrupt");
+  interrupt = find_export("perigee_interrupt");
+  clear_interrupt = find_export("perigee_clear_interrupt");
   memset(large, 'x', sizeof large - 1);
   lua_State *L = prepare(lua_newstate(ledger_alloc, &ledger));
   lua_atpanic(L, judge_error);

@@ -159,7 +159,7 @@ static int is_listed(const char *name) {
 static void check_every_export_is_listed(void) {
   Dl_info library;
   struct stat file;
-  CHECK(dladdr(dlsym(RTLD_DEFAULT, "lua_newstate"), &library));
+  CHECK(dladdr(find_export("lua_newstate"), &library));
   int descriptor = open(library.dli_fname, O_RDONLY), exports = 0;
   CHECK(fstat(descriptor, &file) == 0);
   const char *image = mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);

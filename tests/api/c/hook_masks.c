@@ -57,7 +57,7 @@ static void record_event(lua_State *L, lua_Debug *record) {
 
 static int nothing(lua_State *L) { return 0; }
 
-static Trace run(lua_State *L, int mask, int period) {
+static const Trace *run(lua_State *L, int mask, int period) {
   lua_State *co = new_coroutine(L, program);
   int status, results;
   trace.count = 0;
@@ -65,26 +65,27 @@ static Trace run(lua_State *L, int mask, int period) {
   while ((status = lua_resume(co, L, 0, &results)) == LUA_YIELD) {}
   CHECK_INT(status, LUA_OK);
   lua_pop(L, 1);
-  return trace;
+  return &trace;
 }
 
 static int mask_of(int event) { return event <= LUA_HOOKCOUNT ? 1 << event : SINCE_5_2(LUA_MASKCALL, LUA_MASKRET); }
 
 /* The events that a hook with this mask and period should get, out of all. */
-static Trace select_events(const Trace *all, int mask, int period) {
-  Trace wanted = {0};
+static const Trace *select_events(const Trace *all, int mask, int period) {
+  static Trace wanted;
+  wanted.count = 0;
   for (int i = 0, counted = 0; i < all->count; i++) {
     int event = all->events[i];
     if (!(mask & mask_of(event)) || (event == LUA_HOOKCOUNT && ++counted % period)) continue;
     wanted.events[wanted.count] = event;
     wanted.lines[wanted.count++] = all->lines[i];
   }
-  return wanted;
+  return &wanted;
 }
 
-static int are_same(Trace got, Trace wanted) {
-  size_t bytes = got.count * sizeof(int);
-  return got.count == wanted.count && !memcmp(got.events, wanted.events, bytes) && !memcmp(got.lines, wanted.lines, bytes);
+static int are_same(const Trace *got, const Trace *wanted) {
+  size_t bytes = got->count * sizeof(int);
+  return got->count == wanted->count && !memcmp(got->events, wanted->events, bytes) && !memcmp(got->lines, wanted->lines, bytes);
 }
 
 /* The hook of one thread neither sees another's instructions nor counts them. */
@@ -121,7 +122,7 @@ int main(void) {
   lua_State *L = open_state();
   lua_register(L, "nothing", nothing);
   static Trace all;
-  all = run(L, LUA_MASKCALL | LUA_MASKRET | LUA_MASKLINE | LUA_MASKCOUNT, 1);
+  all = *run(L, LUA_MASKCALL | LUA_MASKRET | LUA_MASKLINE | LUA_MASKCOUNT, 1);
   CHECK(all.count > 1500);
   for (int mask = 1; mask < 16; mask++) {
     for (int period = 1; period <= (mask & LUA_MASKCOUNT ? 11 : 1); period++) {

@@ -55,7 +55,7 @@ static void modules(lua_State *L) {
   CHECK_INT(luaL_fileresult(L, 0, "name"), 3);
   CHECK_INT(luaL_fileresult(L, 1, NULL), 1);
   errno = 0;
-  CHECK_INT(luaL_execresult(L, 3 << 8), 3);
+  CHECK_INT(luaL_execresult(L, ON_WINDOWS(3, 3 << 8)), 3);
   CHECK_STACK(L, "nil, name: No such file or directory, 2, true, nil, exit, 3");
 }
 #else

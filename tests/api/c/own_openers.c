@@ -1,4 +1,5 @@
 /* A host's own luaopen_os takes the place of the library's, inside luaL_openlibs too.
+   contract-systems: glibc musl (nothing replaces a function inside a DLL)
    contract-abi: 5.5 5.4 5.3 5.2 5.1 */
 #include "check.h"
 

@@ -72,21 +72,23 @@ static void addresses_of_functions(void) {
   lua_close(other);
 }
 
+#define LIBM ON_WINDOWS("msvcrt.dll", "libm.so.6")
+
 /* lgi and others find the record of their own library, to keep it from being unloaded. */
 static void records_of_libraries(void) {
   lua_State *L = open_state();
-  CHECK_LUA(L, "package.loadlib('libm.so.6', 'absent')", "");
+  CHECK_LUA(L, "package.loadlib('" LIBM "', 'absent')", "");
 #if LUA_VERSION_NUM == 501
-  lua_getfield(L, LUA_REGISTRYINDEX, "LOADLIB: libm.so.6");
+  lua_getfield(L, LUA_REGISTRYINDEX, "LOADLIB: " LIBM);
   void **handle = luaL_checkudata(L, -1, "_LOADLIB");
-  CHECK(dlsym(*handle, "cos"));
+  CHECK(ON_WINDOWS(GetProcAddress, dlsym)(*handle, "cos"));
 #elif LUA_VERSION_NUM >= 505
-  CHECK_LUA(L, "return type(debug.getregistry()._CLIBS['libm.so.6'])", "userdata");
+  CHECK_LUA(L, "return type(debug.getregistry()._CLIBS['" LIBM "'])", "userdata");
 #else
   CHECK_LUA(L,
             "for key, list in pairs(debug.getregistry()) do\n"
-            "  if type(list) == 'table' and rawget(list, 'libm.so.6') then\n"
-            "    return key, list[1], list[1] == list['libm.so.6']\n"
+            "  if type(list) == 'table' and rawget(list, '" LIBM "') then\n"
+            "    return key, list[1], list[1] == list['" LIBM "']\n"
             "  end\n"
             "end",
             LUA_VERSION_NUM == 503 ? "userdata, userdata, true" : "_CLIBS, userdata, true");
@@ -99,7 +101,7 @@ static void change_of_time_zone(void) {
   setenv("TZ", "UTC0", 1);
   CHECK_LUA(L, "return os.date('%H', 0)", "00");
   setenv("TZ", "JST-9", 1);
-  CHECK_LUA(L, "return os.date('%H', 0)", SINCE_5_2("00", "09"));
+  CHECK_LUA(L, "return os.date('%H', 0)", is_on("musl") ? "09" : SINCE_5_2("00", "09"));
   lua_close(L);
 }
 

@@ -90,7 +90,7 @@ static int check_version(lua_State *L) {
 
 static void versions(lua_State *L) {
   luaL_checkversion(L);
-  CHECK(strncmp(lua_ident, "$LuaVersion: " LUA_VERSION, 20) == 0);
+  CHECK(strncmp(ON_WINDOWS(find_export("lua_ident"), lua_ident), "$LuaVersion: " LUA_VERSION, 20) == 0);
   lua_register(L, "check", check_version);
   CHECK_LUA(L, "check(503)", "error: src:1: version mismatch: app. needs 503, Lua core provides 502");
   CHECK(*lua_version(L) == 502 && lua_version(NULL) == lua_version(L));
@@ -103,7 +103,7 @@ static int check_version(lua_State *L) {
 
 static void versions(lua_State *L) {
   luaL_checkversion(L);
-  CHECK(strncmp(lua_ident, "$LuaVersion: " LUA_VERSION, 20) == 0);
+  CHECK(strncmp(ON_WINDOWS(find_export("lua_ident"), lua_ident), "$LuaVersion: " LUA_VERSION, 20) == 0);
   lua_register(L, "check", check_version);
   CHECK_LUA(L, "check(502)", "error: src:1: version mismatch: app. needs 502.0, Lua core provides 50" LUA_VERSION_MINOR ".0");
   CHECK_LUA(L, "check(502, 1)", "error: src:1: core and library have incompatible numeric types");

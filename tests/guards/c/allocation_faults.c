@@ -304,6 +304,7 @@ static int attempt_new_state(long first) {
   return !L;
 }
 
+#ifdef __GLIBC__
 /* A state from luaL_newstate takes pages from malloc, so these stand in for the C library's own. */
 void *__libc_malloc(size_t size), *__libc_realloc(void *block, size_t size), __libc_free(void *block);
 static long system_blocks, system_requests_left = -1;
@@ -338,13 +339,16 @@ static int attempt_with_pages(long first) {
   CHECK_INT(system_blocks, blocks_before);
   return !has_succeeded && !failures;
 }
+#endif
 
 int main(void) {
   static const long counts[] = {1, 2, INT_MAX};
   long faults = 0;
   while (attempt_new_state(faults + 1)) faults++;
+#ifdef __GLIBC__
   /* Where valgrind has taken over malloc, the first attempt succeeds. */
   for (long first = 1; attempt_with_pages(first); first++) faults++;
+#endif
   int failed_jobs = failures;
   for (size_t job = 0; job < sizeof jobs / sizeof *jobs; job++) {
     long before = faults;

@@ -1,5 +1,6 @@
 /* These ways in which a script can recurse through native code take no more native stack at their limit
    than they do in the reference, and any mixture with the other limits fits in 1 MiB.
+   contract-systems: glibc musl (the figures are from Linux)
    contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-no-stress: only an optimised build has small frames */
 #include "painted_stack.h"

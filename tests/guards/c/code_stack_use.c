@@ -1,5 +1,6 @@
 /* Compiling, reading, dumping and matching take no more native stack at their limits than they do in
    the reference.
+   contract-systems: glibc musl (the figures are from Linux)
    contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-no-stress: only an optimised build has small frames */
 #include "painted_stack.h"

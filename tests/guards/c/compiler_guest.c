@@ -1,4 +1,5 @@
 /* The compiler as a guest: its switches, its pages, and processes that fork or refuse executable memory.
+   contract-systems: glibc musl (see windows.c)
    contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-no-stress: it makes a thousand states */
 #include <errno.h>
@@ -9,12 +10,6 @@
 #include <unistd.h>
 
 #include "ledger.h"
-
-#ifdef __x86_64__
-enum { HAS_COMPILER = 1 };
-#else
-enum { HAS_COMPILER = 0 };
-#endif
 
 enum { STATES = 1000, MIB = 1 << 20 };
 
@@ -63,7 +58,7 @@ static void the_switch_drops_code_and_lets_it_return(void) {
   lua_State *L = with_functions(open_state());
   for (int round = 0; round < 3; round++) {
     spin(L);
-    CHECK_INT(code_bytes() > 0, HAS_COMPILER);
+    CHECK(code_bytes() > 0);
     perigee_set_jit(L, 0);
     spin(L);
     CHECK_INT(code_bytes(), 0);
@@ -102,7 +97,7 @@ static void the_environment_overrules_the_switch(void) {
 static void closing_returns_every_page(void) {
   static lua_State *states[STATES];
   for (int i = 0; i < STATES; i++) spin(states[i] = with_functions(open_state()));
-  CHECK_INT(code_bytes() >= STATES * 4096L, HAS_COMPILER);
+  CHECK(code_bytes() >= STATES * 4096L);
   for (int i = 0; i < STATES; i++) spin(states[i]), lua_close(states[i]);
   CHECK_INT(code_bytes(), 0);
 }
@@ -110,7 +105,7 @@ static void closing_returns_every_page(void) {
 static void collecting_a_function_returns_its_pages(void) {
   lua_State *L = with_functions(open_state());
   CHECK_LUA(L, "kept = {} for n = 1, 200 do kept[n] = fresh(n) kept[n]() end", "");
-  CHECK_INT(code_bytes() >= 200 * 4096L, HAS_COMPILER);
+  CHECK(code_bytes() >= 200 * 4096L);
   CHECK_LUA(L, "kept, fresh = nil collectgarbage() collectgarbage()", "");
   CHECK_INT(code_bytes(), 0);
   lua_close(L);
@@ -203,7 +198,7 @@ static void a_refusal_is_taken_once_and_in_silence(void) {
   CHECK_LUA(L, "for n = 1, 20 do fresh(n)() end return fresh(7)()", "8998");
   spin(L);
   refuses_execution = 0;
-  CHECK_INT(executable_requests - before, HAS_COMPILER);
+  CHECK_INT(executable_requests - before, 1);
   lua_close(L);
   CHECK_INT(code_bytes(), 0);
 }

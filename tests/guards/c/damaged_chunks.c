@@ -3,10 +3,8 @@
    contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-no-stress: it runs thousands of programs */
 #include <perigee.h>
-#include <signal.h>
-#include <sys/time.h>
 
-#include "check.h"
+#include "timer.h"
 
 enum { MEMORY_LIMIT = 4 << 20, STEP_BUDGET = 5000, MICROSECONDS = 3000, CHUNKS_PER_STATE = 100 };
 
@@ -81,10 +79,6 @@ static int append(lua_State *L, const void *piece, size_t size, void *data) {
 
 static void out_of_time(int signal) { perigee_interrupt(state); }
 
-static void set_timer(long microseconds) {
-  setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = microseconds}, NULL);
-}
-
 /* Looks at the frame as a debugger would, which trusts the chunk's debug information. */
 static void on_step(lua_State *L, lua_Debug *frame) {
   if (frame->event == LUA_HOOKCOUNT) perigee_interrupt(L);
@@ -104,9 +98,9 @@ static void renew_state(void) {
 static int run(int is_hooked) {
   if (is_hooked) lua_sethook(state, on_step, LUA_MASKCALL | LUA_MASKLINE | LUA_MASKCOUNT, STEP_BUDGET);
   lua_pushinteger(state, 1);
-  set_timer(MICROSECONDS);
+  set_timer(out_of_time, MICROSECONDS);
   int status = lua_pcall(state, 1, LUA_MULTRET, 0);
-  set_timer(0);
+  set_timer(out_of_time, 0);
   lua_sethook(state, NULL, 0, 0);
   perigee_clear_interrupt(state);
   return status;
@@ -115,7 +109,6 @@ static int run(int is_hooked) {
 int main(void) {
   enum { ORIGINALS = 2 * sizeof subjects / sizeof *subjects };
   static Chunk originals[ORIGINALS];
-  sigaction(SIGALRM, &(struct sigaction){.sa_handler = out_of_time}, NULL);
   random_state = setting("PERIGEE_DAMAGE_SEED", 1);
   renew_state();
   for (int i = 0; i < ORIGINALS; i++) {

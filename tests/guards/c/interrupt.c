@@ -4,10 +4,9 @@
 #include <perigee.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <unistd.h>
 
-#include "check.h"
+#include "timer.h"
 
 /* Each script calls start() just before it runs away, and another thread then interrupts it. */
 static const char *const runaways[] = {
@@ -170,7 +169,7 @@ static void check_closing_natives(void) {
   lua_close(L);
   CHECK_NOTES("userdata");
   L = open_state();
-  CHECK_LUA(L, "return io.lines('unflushed')(), os.remove('unflushed')", "text, true");
+  CHECK_LUA(L, "local file = io.open('unflushed') return file:read(), file:close() and os.remove('unflushed')", "text, true");
   lua_close(L);
 }
 
@@ -179,8 +178,7 @@ static void interrupt_on_signal(int number) { perigee_interrupt(signalled); }
 static void check_signal(void) {
   lua_State *L = signalled = open_state();
   CHECK_LUA(L, helpers, "");
-  signal(SIGALRM, interrupt_on_signal);
-  ualarm(10000, 0);
+  set_timer(interrupt_on_signal, 10000);
   CHECK(strstr(eval(L, "while true do pcall(coroutine.wrap(spin)) end"), "interrupted"));
   lua_close(L);
 }

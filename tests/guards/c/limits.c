@@ -1,9 +1,12 @@
-/* Input past each limit ends in a clear error, within 1 GB of memory and 1 MB of native stack, and the
-   state works afterwards.
+/* Input past each limit ends in a clear error, within 1 GB of memory and 1 MB of native stack, or musl's
+   128 KB, and the state works afterwards.
    contract-abi: 5.5 5.4 5.3 5.2 5.1
    contract-no-stress: the inputs are large */
+#include <perigee.h>
 #include <pthread.h>
+#ifndef _WIN32
 #include <sys/resource.h>
+#endif
 
 #include "check.h"
 
@@ -191,6 +194,7 @@ static const char *const within_limits[] = {
 
 static void *run_cases(void *unused) {
   lua_State *L = open_state();
+  if (is_on("windows")) perigee_set_memory_limit(L, 1 << 30);
   CHECK_LUA(L, helpers, "");
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     fprintf(stderr, "%.100s\n", cases[i].source);
@@ -212,12 +216,14 @@ static void *run_cases(void *unused) {
 }
 
 int main(void) {
+#ifndef _WIN32
   struct rlimit memory = {1 << 30, 1 << 30};
   CHECK_INT(setrlimit(RLIMIT_AS, &memory), 0);
+#endif
   pthread_attr_t attributes;
   pthread_t thread;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 1 << 20);
+  if (!is_on("musl")) pthread_attr_setstacksize(&attributes, 1 << 20);
   CHECK_INT(pthread_create(&thread, &attributes, run_cases, NULL), 0);
   pthread_join(thread, NULL);
   return finish();

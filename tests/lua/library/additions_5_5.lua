@@ -57,7 +57,8 @@ expect(file:read("a"))("0.33333333333333331 2.0 3")
 
 -- A failed write says how many bytes went before it.
 file = assert(io.open(check.write_file("data", "")))
-expect(file:write("", "abc"))(nil, "Bad file descriptor", 9, 0)
+expect({ file:write("", "abc") })( -- musl sets no errno.
+  check.system == "musl" and { nil, "(no extra info)", 0, 0 } or { nil, "Bad file descriptor", 9, 0 })
 local full = assert(io.open("/dev/full", "w"))
 full:setvbuf("full", 4096)
 local _, message, _, count = full:write("abc", 12, ("x"):rep(100000))

@@ -27,7 +27,7 @@ expect(tostring(0.1), tostring(1 / 3), tostring(1e15), tostring(1e-5), tostring(
 expect(tostring(2 ^ 53), tostring(123456.789), tostring(99999.999999999999))(
   by_version { [501] = "9.007199254741e+15", [505] = "9007199254740992.0" }, "123456.789",
   by_version { [501] = "100000", [503] = "100000.0" })
-assert(tostring({}):match("^table: 0x%x+$") and tostring(print):match("^function: .*0x%x+$"))
+assert(tostring({}):match("^table: " .. check.address .. "$") and tostring(print):match("^function: .*" .. check.address .. "$"))
 expect(tostring(setmetatable({}, { __tostring = function() return "custom" end })))("custom")
 
 if check.version == 501 then
@@ -38,13 +38,13 @@ end
 if check.version == 502 then
   expect(tonumber("-ff", 16), tonumber("0xFFFFFFFFFFFFFFFF"), tonumber(11, 2), tonumber("1.5", 10))(-255, 2 ^ 64, 3, nil)
   expect(tostring(-0.0), 1.0 .. "", tostring(setmetatable({}, { __tostring = function() end })))("-0", "1", nil)
-  assert(tostring(setmetatable({}, { __name = "Point" })):match("^table: 0x"))
+  assert(tostring(setmetatable({}, { __name = "Point" })):match("^table: " .. check.address))
   return
 end
 
 expect(tonumber("-ff", 16), tonumber("0xFFFFFFFFFFFFFFFF"), tonumber("-9223372036854775808"))(
   -255, -1, math.mininteger)
 expect(tostring(math.mininteger), tostring(-0.0), 1.0 .. "")("-9223372036854775808", "-0.0", "1.0")
-assert(tostring(setmetatable({}, { __name = "Point" })):match("^Point: 0x"))
+assert(tostring(setmetatable({}, { __name = "Point" })):match("^Point: " .. check.address))
 fails("string expected, got number", tonumber, 1, 2)
 fails("'__tostring' must return a string", tostring, setmetatable({}, { __tostring = function() end }))

@@ -36,9 +36,11 @@ fails("FILE* expected, got table", file.read, {})
 file = assert(io.open("data", "a"))
 assert(file:setvbuf("full", 4096) and file:write("+"))
 expect(#contents("data"), file:flush() and #contents("data"))(8, 9)
-expect(file:read(1))(nil, "Bad file descriptor", 9)
+if check.system == "glibc" then
+  expect(file:read(1))(nil, "Bad file descriptor", 9)
+  expect({ file_with(""):write("x") })({ nil, "Bad file descriptor", 9, by_version { [505] = 0 } })
+end
 file:close()
-expect({ file_with(""):write("x") })({ nil, "Bad file descriptor", 9, by_version { [505] = 0 } })
 expect(io.open("absent/file"))(nil, "absent/file: No such file or directory", 2)
 
 expect(collect(file_with("a\nb\n"):lines()), collect(io.lines("data")))({ "a", "b" }, { "a", "b" })
@@ -57,7 +59,7 @@ expect(io.read(), collect(io.lines()), io.type(io.input()))("first", { "2" }, "f
 io.input():close()
 fails("input file is closed", io.read)
 expect(io.stderr:close())(nil, "cannot close standard file")
-assert(tostring(io.stderr):match("^file %(0x%x+%)$"))
+assert(tostring(io.stderr):match("^file %(" .. check.address .. "%)$"))
 
 local temporary = io.tmpfile()
 temporary:write("kept")
@@ -70,11 +72,13 @@ collectgarbage()
 collectgarbage()
 expect((contents("forgotten")))("flushed")
 
-local pipe = io.popen("echo out; exit 3")
+local pipe = io.popen(check.is_windows and "echo out&exit 3" or "echo out; exit 3")
 expect(pipe:read("*a"), { pipe:close() })("out\n", by_version { [501] = { true }, [502] = { nil, "exit", 3 } })
-pipe = io.popen("cat > piped", "w")
-pipe:write("in")
-expect((pipe:close()), (contents("piped")))(true, "in")
+if not check.is_windows then
+  pipe = io.popen("cat > piped", "w")
+  pipe:write("in")
+  expect((pipe:close()), (contents("piped")))(true, "in")
+end
 
 if check.version == 501 then return end
 

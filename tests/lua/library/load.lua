@@ -42,7 +42,8 @@ expect(dofile(check.write_file("empty.lua", "")))()
 expect(dofile(check.write_file("large.lua", ("-- padding\n"):rep(2000) .. LINE)))(2001)
 expect(loadfile(check.write_file("binary.lua", "#!lua\n" .. dumped))(0))(5, 0)
 expect(loadfile("absent.lua"))(nil, "cannot open absent.lua: No such file or directory")
-expect(loadfile("."))(nil, "cannot read ." .. by_version { [501] = ": Is a directory", [505] = "" })
+expect(loadfile("."))(nil, check.is_windows and "cannot open .: Permission denied"
+  or "cannot read ." .. by_version { [501] = ": Is a directory", [505] = "" })
 fails("cannot open absent.lua", dofile, "absent.lua")
 fails("broken.lua:1:", dofile, check.write_file("broken.lua", "x x"))
 

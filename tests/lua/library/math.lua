@@ -47,10 +47,15 @@ expect(math.random(1), math.random(5, 5))(1, 5)
 fails("interval is empty", math.random, 2, 1)
 fails("wrong number of arguments", math.random, 1, 2, 3)
 
--- A seed gives the reference's sequence.
+-- A seed gives the reference's sequence, which before 5.4 is the C library's.
+local sequences = {
+  glibc = { [501] = { false, 33, 17 }, [502] = { false, 70, 14 } },
+  musl = { [501] = { false, 7, 15 }, [502] = { false, 52, 10 }, [503] = { true, 22, 16 } },
+  windows = { [501] = { false, 2, 15 }, [502] = { false, 55, 20 } },
+}
+sequences[check.system][504] = { true, 50, 15 }
 math.randomseed(42)
-expect({ math.random() > 0.5, math.random(100), math.random(10, 20) })(
-  by_version { [501] = { false, 33, 17 }, [502] = { false, 70, 14 }, [504] = { true, 50, 15 } })
+expect({ math.random() > 0.5, math.random(100), math.random(10, 20) })(by_version(sequences[check.system]))
 
 -- Which of two bad arguments is blamed.
 fails("#2", math.fmod, {}, {})

@@ -18,16 +18,20 @@ expect(os.rename("old", "new"), os.remove("new"))(true, true)
 expect(os.remove("new"))(nil, "new: No such file or directory", 2)
 expect(os.rename("old", "new"))(nil, by_version { [501] = "old: ", [502] = "" } .. "No such file or directory", 2)
 local first, second = os.tmpname(), os.tmpname()
-expect(first ~= second, os.remove(first), os.remove(second))(true, true, true)
+assert(first ~= second)
+if not check.is_windows then expect(os.remove(first), os.remove(second))(true, true) end
 
 expect(type(os.getenv("PATH")), os.getenv("NO_SUCH_VARIABLE"))("string", nil)
-expect(os.setlocale(), os.setlocale("C", "numeric"), os.setlocale("no such locale"))("C", "C", nil)
+expect(os.setlocale(), os.setlocale("C", "numeric"))("C", "C")
+if check.system ~= "musl" then expect(os.setlocale("no such locale"))(nil) end
 fails("invalid option 'colour'", os.setlocale, "C", "colour")
 
 expect(os.execute())(by_version { [501] = 1, [502] = true })
-expect({ os.execute("true") })(by_version { [501] = { 0 }, [502] = { true, "exit", 0 } })
-expect({ os.execute("exit 3") })(by_version { [501] = { 768 }, [502] = { nil, "exit", 3 } })
-expect({ os.execute("kill -9 $$") })(by_version { [501] = { 9 }, [502] = { nil, "signal", 9 } })
+expect({ os.execute("exit 0") })(by_version { [501] = { 0 }, [502] = { true, "exit", 0 } })
+expect({ os.execute("exit 3") })(by_version { [501] = { check.is_windows and 3 or 768 }, [502] = { nil, "exit", 3 } })
+if not check.is_windows then
+  expect({ os.execute("kill -9 $$") })(by_version { [501] = { 9 }, [502] = { nil, "signal", 9 } })
+end
 
 if check.version == 501 then
   expect(os.date("!%Y", 2 ^ 60), os.date("!50%", 0))(nil, "50%")
@@ -36,7 +40,7 @@ end
 
 local date = { year = 2000, month = 14, day = 0 }
 os.time(date)
-expect(os.date("!%Ey %Od", MOMENT))("01 09")
+if not check.is_windows then expect(os.date("!%Ey %Od", MOMENT))("01 09") end
 fails("invalid conversion specifier '%Ez'", os.date, "%Ez")
 
 if check.version == 502 then

@@ -3,6 +3,9 @@ local check = require "check"
 local expect, fails, by_version = check.expect, check.fails, check.by_version
 local unpack = check.unpack
 
+local a_b, child, libm = "a/b", "nested/child.lua", "libm.so.6"
+if check.is_windows then a_b, child, libm = "a\\b", "nested\\child.lua", "msvcrt.dll" end
+
 assert(os.execute("mkdir nested"))
 package.path, package.cpath = "./?.lua;./?/init.lua", "./?.so"
 
@@ -28,8 +31,8 @@ searchers[5] = function(name)
 end
 expect((require "virtual"))("found")
 expect(pcall(require, "a.b"))(false, table.concat({
-  "module 'a.b' not found:", "no field package.preload['a.b']", "no file './a/b.lua'",
-  "no file './a/b/init.lua'", "no file './a/b.so'", "no file './a.so'", "not virtual",
+  "module 'a.b' not found:", "no field package.preload['a.b']", "no file './" .. a_b .. ".lua'",
+  "no file './" .. a_b .. "/init.lua'", "no file './" .. a_b .. ".so'", "no file './a.so'", "not virtual",
 }, "\n\t"))
 
 check.write_file("broken.lua", "x x")
@@ -40,16 +43,15 @@ check.write_file("raises.lua", "error('while loading')")
 fails("while loading", require, "raises")
 fails(by_version { [501] = "loop or previous error", [502] = "while loading" }, require, "raises")
 
-expect(select(3, package.loadlib("./absent.so", "f")), select(3, package.loadlib("libm.so.6", "absent")))(
+expect(select(3, package.loadlib("./absent.so", "f")), select(3, package.loadlib(libm, "absent")))(
   "open", "init")
-expect(package.config:sub(1, 9))("/\n;\n?\n!\n-")
+expect(package.config:sub(1, 9))(a_b:sub(2, 2) .. "\n;\n?\n!\n-")
 
 if package.searchpath then
-  expect(package.searchpath("nested.child", "?.x;?.lua"), package.searchpath("nested-child", "?.lua", "-"))(
-    "nested/child.lua", "nested/child.lua")
+  expect(package.searchpath("nested.child", "?.x;?.lua"), package.searchpath("nested-child", "?.lua", "-"))(child, child)
   expect(package.searchpath("a.b", "?;??", ""))(
     nil, by_version { [501] = "\n\t", [504] = "" } .. "no file 'a.b'\n\tno file 'a.ba.b'")
-  expect(package.loadlib("libm.so.6", "*"))(true)
+  expect(package.loadlib(libm, "*"))(true)
 end
 
 package.path = nil

@@ -24,7 +24,7 @@ for size = 1, 16 do
 end
 
 expect(pack("<i3 >i3", 0x010203, 0x010203), pack("<I9", -1))("\3\2\1\1\2\3", ("\255"):rep(8) .. "\0")
-expect(packsize("bBhHiIlLjJTfdn"), packsize("c5 x"), packsize(""))(74, 6, 0)
+expect(packsize("bBhHiIlLjJTfdn"), packsize("c5 x"), packsize(""))(check.is_windows and 66 or 74, 6, 0)
 expect(string.unpack(">f <d n", pack(">f <d n", 0.5, 0.1, -1 / 0)))(0.5, 0.1, -1 / 0, 21)
 
 expect(pack("z s1 >s2 c4", "a", "bc", "", "d"))("a\0\2bc\0\0d\0\0\0")

@@ -7,6 +7,11 @@ local load_text = loadstring or load
 --- From 501 to 505.
 check.version = tonumber((_VERSION:gsub("^Lua (%d)%.", "%10")))
 check.has_generations = check.version == 502 or check.version >= 504
+--- "glibc", "musl" or "windows".
+check.system = package.config:sub(1, 1) == "\\" and "windows" or os.getenv("PERIGEE_TEST_SYSTEM") or "glibc"
+check.is_windows = check.system == "windows"
+--- A pattern for an address in `tostring`.
+check.address = check.is_windows and ("%x"):rep(16) or "0x%x+"
 check.unpack = table.unpack or unpack
 
 local function pack(...) return { n = select("#", ...), ... } end

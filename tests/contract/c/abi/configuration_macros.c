@@ -1,6 +1,8 @@
 /* Modules use macros of luaconf.h that the manuals do not mention.
-   contract-abi: 5.5 5.4 5.3 5.2 5.1
-   contract-cflags: -DLUA_USE_LINUX */
+   contract-abi: 5.5 5.4 5.3 5.2 5.1 */
+#ifndef _WIN32
+#define LUA_USE_LINUX
+#endif
 #include "check.h"
 
 #if LUA_VERSION_NUM < 505
@@ -29,7 +31,8 @@ int main(void) {
   char line[20];
   FILE *file = fopen("data", "w");
   fputs("buffered", file);
-  FILE *pipe = lua_popen(L, "cat data; exit 3", "r");
+  if (is_on("windows")) file = freopen("data", "r", file); /* There the macro flushes nothing. */
+  FILE *pipe = lua_popen(L, ON_WINDOWS("type data&exit 3", "cat data; exit 3"), "r");
   CHECK_STR(fgets(line, sizeof line, pipe), "buffered");
   CHECK_INT(lua_pclose(L, pipe), 1);
   fclose(file);

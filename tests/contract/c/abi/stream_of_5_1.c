@@ -15,7 +15,7 @@ static int close_mine(lua_State *L) {
 }
 
 static int open_mine(lua_State *L) {
-  *(FILE **)lua_newuserdata(L, sizeof(FILE *)) = fmemopen(NULL, 256, "w+");
+  *(FILE **)lua_newuserdata(L, sizeof(FILE *)) = ON_WINDOWS(tmpfile(), fmemopen(NULL, 256, "w+"));
   luaL_setmetatable(L, LUA_FILEHANDLE);
   lua_newtable(L);
   lua_pushcfunction(L, close_mine);

@@ -1,20 +1,21 @@
 /* Two fibers are each inside a finalizer, on Lua threads of their own, and the first to start is the
    first to end. 5.4 cannot get there, since it refuses to collect while a finalizer runs.
+   contract-systems: glibc windows (musl has no fibers)
    contract-abi: 5.3 5.2 5.1
    contract-no-stress: it counts on the collector being idle */
-#include <ucontext.h>
+#include "fiber.h"
 
-#include "check.h"
-
-static ucontext_t scheduler, fibers[2];
+static Context fibers[2];
 static lua_State *threads[2];
+static int started;
 
 static int pause_fiber(lua_State *L) {
-  swapcontext(&fibers[L == threads[1]], &scheduler);
+  leave_fiber(&fibers[L == threads[1]]);
   return 0;
 }
 
-static void finalize_on_own_thread(int index) {
+static void finalize_on_own_thread(void) {
+  int index = started++;
   lua_State *L = threads[index];
   lua_newuserdata(L, 1);
   lua_newtable(L);
@@ -27,18 +28,14 @@ static void finalize_on_own_thread(int index) {
 }
 
 int main(void) {
-  static char stacks[2][1 << 18];
   lua_State *L = open_state();
   for (int index = 0; index < 2; index++) {
     threads[index] = lua_newthread(L);
-    getcontext(&fibers[index]);
-    fibers[index].uc_stack = (stack_t){.ss_sp = stacks[index], .ss_size = sizeof stacks[index]};
-    fibers[index].uc_link = &scheduler;
-    makecontext(&fibers[index], (void (*)(void))finalize_on_own_thread, 1, index);
-    swapcontext(&scheduler, &fibers[index]);
+    start_fiber(&fibers[index], finalize_on_own_thread);
+    enter_fiber(&fibers[index]);
   }
   CHECK_NOTES("");
-  for (int index = 0; index < 2; index++) swapcontext(&scheduler, &fibers[index]);
+  for (int index = 0; index < 2; index++) enter_fiber(&fibers[index]);
   CHECK_NOTES("done 0 done 1");
 
   /* The reference 5.3 is left stopped, and needs this. */

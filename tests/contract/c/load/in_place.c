@@ -1,14 +1,21 @@
 /* With mode "B" a chunk's code, lines and long strings stay in the host's buffer, which may be read-only.
    contract-abi: 5.5 */
-#include <sys/mman.h>
-
 #include "ledger.h"
+
+#ifndef _WIN32
+#include <sys/mman.h>
+#endif
 
 enum { ROOM = 1 << 20, STATEMENTS = 5000, TEXT_LENGTH = 20000 };
 
 static Ledger ledger;
 static char *image;
 static size_t size;
+
+static int set_writable(int is_writable) {
+  return ON_WINDOWS(VirtualProtect(image, ROOM, is_writable ? PAGE_READWRITE : PAGE_READONLY, &(DWORD){0}),
+                    !mprotect(image, ROOM, PROT_READ | (is_writable ? PROT_WRITE : 0)));
+}
 
 static int append(lua_State *L, const void *piece, size_t length, void *data) {
   if (length) memcpy(image + size, piece, length);
@@ -23,8 +30,8 @@ static void make_image(int strip) {
                           ".. 'local function text() return \"' .. ('t'):rep(20000) .. '\" end\\n'"
                           ".. 'for i = 1, 1000 do n = n + i % 2 end return n, text()', '=image')"));
   size = 0;
-  CHECK(mprotect(image, ROOM, PROT_READ | PROT_WRITE) == 0 && lua_dump(L, append, NULL, strip) == 0);
-  CHECK(mprotect(image, ROOM, PROT_READ) == 0);
+  CHECK(set_writable(1) && lua_dump(L, append, NULL, strip) == 0);
+  CHECK(set_writable(0));
   lua_close(L);
 }
 
@@ -67,7 +74,8 @@ static const char *read_piece(lua_State *L, void *position, size_t *length) {
 }
 
 int main(void) {
-  image = mmap(NULL, ROOM, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  image = ON_WINDOWS(VirtualAlloc(NULL, ROOM, MEM_COMMIT, PAGE_READONLY),
+                     mmap(NULL, ROOM, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   for (int strip = 0; strip < 2; strip++) {
     static _Alignas(16) char shifted[ROOM];
     make_image(strip);

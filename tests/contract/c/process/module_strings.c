@@ -1,6 +1,6 @@
 /* A C module may own both the text of an external string and the function that releases it. So
    lua_close releases its strings before it unloads the module.
-   contract-module: strings.so
+   contract-module: strings
    contract-abi: 5.5 */
 #ifdef MODULE
 #include <lauxlib.h>
@@ -32,7 +32,7 @@ int main(void) {
     lua_setglobal(L, "released");
     CHECK_LUA(L,
               "early = finalizable(function() note(make(7)) end) "
-              "package.cpath = './?.so' make = require 'strings' "
+              "package.cpath = './?.so;./?.dll' make = require 'strings' "
               "kept = {} for i = 1, 1000 do kept[i] = make(i < 40 and i + 1 or 41 + i % 20) "
               "if i == 500 then collectgarbage() end end "
               "kept[make()] = true",
@@ -42,7 +42,7 @@ int main(void) {
     /* Even a finalizer that is older than the module can still call it. */
     CHECK_NOTES("string.");
     CHECK_INT(released, 1002);
-    CHECK(dlopen("./strings.so", RTLD_NOW | RTLD_NOLOAD) == NULL);
+    CHECK(has_unloaded("./strings"));
   }
   return finish();
 }

@@ -1,12 +1,10 @@
 /* Fibers take turns on one state, each with a Lua thread of its own. They switch inside every kind
    of callback, so their calls overlap without nesting. Each pair of jobs runs side by side, and
    each job must give what it gives alone.
+   contract-systems: glibc windows (musl has no fibers)
    contract-abi: 5.5 5.4 5.3 5.2 5.1 */
-#include <ucontext.h>
-
+#include "fiber.h"
 #include "ledger.h"
-
-enum { STACK_BYTES = 1 << 20 };
 
 static const struct Job {
   const char *source, *result;
@@ -49,15 +47,13 @@ static const struct Job {
 };
 
 static struct Fiber {
-  ucontext_t context;
+  Context context;
   lua_State *thread;
   const struct Job *job;
   int has_ended;
-  char stack[STACK_BYTES];
 } fibers[2], *running;
-static ucontext_t scheduler;
 
-static int switch_fiber(lua_State *L) { return swapcontext(&running->context, &scheduler), 0; }
+static int switch_fiber(lua_State *L) { return leave_fiber(&running->context), 0; }
 
 static int call_argument(lua_State *L) { return lua_call(L, 0, 0), 0; }
 static int suspend(lua_State *L) { return lua_yield(L, 1); }
@@ -69,15 +65,12 @@ static void run_job(void) {
 
 static void start(struct Fiber *fiber, const struct Job *job) {
   fiber->job = job, fiber->has_ended = 0;
-  getcontext(&fiber->context);
-  fiber->context.uc_stack = (stack_t){.ss_sp = fiber->stack, .ss_size = STACK_BYTES};
-  fiber->context.uc_link = &scheduler;
-  makecontext(&fiber->context, run_job, 0);
+  start_fiber(&fiber->context, run_job);
 }
 
 static void give_turn(struct Fiber *fiber) {
   running = fiber;
-  if (!fiber->has_ended) swapcontext(&scheduler, &fiber->context);
+  if (!fiber->has_ended) enter_fiber(&fiber->context);
 }
 
 int main(void) {
@@ -100,7 +93,7 @@ int main(void) {
   /* A fiber may be dropped in the middle of a call. Its stack goes, and the state carries on. */
   start(&fibers[1], &jobs[1]);
   give_turn(&fibers[1]);
-  memset(fibers[1].stack, 0xDD, STACK_BYTES);
+  destroy_fiber(&fibers[1].context);
   lua_settop(L, 0);
   CHECK_LUA(L, "collectgarbage() error('own', 0)", "error: own");
   lua_close(L);

@@ -1,11 +1,10 @@
 //! How a listing shows the instructions of Lua 5.4 and 5.5.
 
-use lua::door::Message;
-use lua::door::chunks::ChunkFormat::Lua55;
-use lua::door::chunks::{Opcode, describe};
-
-use crate::FORMAT;
-use crate::listing::{Listed, Row};
+use super::FORMAT;
+use super::listing::{Listed, Row};
+use crate::door::Message;
+use crate::door::chunks::ChunkFormat::Lua55;
+use crate::door::chunks::{Opcode, describe};
 
 fn amount(count: Option<u8>, direction: &str) -> impl Message {
     (count.map(u32::from), count.is_none().then_some("all"), " ", direction)

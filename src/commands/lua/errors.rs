@@ -1,7 +1,7 @@
 //! The message handler, which turns an error into the text that the command prints.
 
-use lua::door::Version::{Lua52, Lua53};
-use lua::door::{Body, Builtin, Define, Lua, Result, Returns, Type, Wanted, since};
+use crate::door::Version::{Lua52, Lua53};
+use crate::door::{Body, Builtin, Define, Lua, Result, Returns, Type, Wanted, since};
 
 pub static HANDLER: Builtin = Builtin::new::<Handler>();
 

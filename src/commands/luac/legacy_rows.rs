@@ -1,10 +1,9 @@
 //! How a listing shows the instructions of Lua 5.1 to 5.3. Constants count down from -1.
 
-use lua::door::chunks::ChunkFormat::{Lua51, Lua53};
-use lua::door::chunks::{Instruction, Opcode, Operand};
-
-use crate::FORMAT;
-use crate::listing::{Listed, Row};
+use super::FORMAT;
+use super::listing::{Listed, Row};
+use crate::door::chunks::ChunkFormat::{Lua51, Lua53};
+use crate::door::chunks::{Instruction, Opcode, Operand};
 
 fn numbered(operand: Operand) -> i64 {
     match operand {

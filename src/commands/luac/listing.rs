@@ -1,10 +1,14 @@
 //! The outline of a listing: headings, constants, locals and upvalues.
 
-use lua::door::chunks::ChunkFormat::{Lua51, Lua54};
-use lua::door::chunks::{Chunk, Constant, Function, SIGNATURE, StringId, StringPool, Text};
-use lua::door::{File, Message, until_zero};
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec;
+use alloc::vec::Vec;
 
-use crate::{FORMAT, Fatal, legacy_rows, rows, to_bytes};
+use super::{FORMAT, Fatal, legacy_rows, rows, to_bytes};
+use crate::door::chunks::ChunkFormat::{Lua51, Lua54};
+use crate::door::chunks::{Chunk, Constant, Function, SIGNATURE, StringId, StringPool, Text};
+use crate::door::{Address, File, Message, until_zero};
 
 /// One instruction, as a listing shows it.
 #[derive(Default)]
@@ -52,7 +56,7 @@ fn counted(count: usize, noun: &str) -> impl Message {
 }
 
 fn address(function: &Function) -> Vec<u8> {
-    format!("{function:p}").into_bytes()
+    to_bytes(Address(core::ptr::from_ref(function).cast()))
 }
 
 fn quoted(text: &[u8]) -> Vec<u8> {

@@ -1,11 +1,12 @@
 //! The command line.
 
-use std::ffi::{CStr, CString};
+use alloc::vec;
+use alloc::vec::Vec;
+use core::ffi::CStr;
 
-use lua::door::chunks::ChunkFormat;
-use lua::door::{BANNER, File, Message};
-
-use crate::{FORMAT, Fatal};
+use super::{FORMAT, Fatal};
+use crate::door::chunks::ChunkFormat;
+use crate::door::{BANNER, File, Message};
 
 const DEFAULT_OUTPUT: &CStr = c"luac.out";
 
@@ -50,11 +51,11 @@ fn misuse(name: &CStr, problem: impl Message) -> Fatal {
 
 impl<'a> Options<'a> {
     /// Reads the arguments after the command's `name`, and prints the version if they ask for it.
-    pub fn parse(name: &CStr, arguments: &'a [CString]) -> Result<Self, Fatal> {
+    pub fn parse(name: &CStr, arguments: &[&'a CStr]) -> Result<Self, Fatal> {
         let output = Some(DEFAULT_OUTPUT);
         let mut options = Self { inputs: vec![], output, listings: 0, writes: true, strips: false };
         let mut shows_version = false;
-        let mut rest = arguments.iter().map(CString::as_c_str).peekable();
+        let mut rest = arguments.iter().copied().peekable();
         while let Some(option) = rest.next_if(|it| matches!(it.to_bytes(), [b'-', _, ..])) {
             match option.to_bytes() {
                 b"--" => break,

@@ -1,10 +1,10 @@
 //! Ctrl-C: the first raises an error in the running script, and a second ends the process.
 
-use std::ffi::c_int;
-use std::ptr;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use core::ffi::c_int;
+use core::ptr;
+use core::sync::atomic::{AtomicPtr, Ordering};
 
-use lua::door::{HookMask, HookRecord, Lua, RawState};
+use crate::door::{HookMask, HookRecord, Lua, OnInterrupt, RawState};
 
 /// The thread that runs while the handler is installed.
 static RUNNING: AtomicPtr<RawState> = AtomicPtr::new(ptr::null_mut());
@@ -12,7 +12,7 @@ static RUNNING: AtomicPtr<RawState> = AtomicPtr::new(ptr::null_mut());
 /// Runs `body`, which calls a function of `lua`, with Ctrl-C handled.
 pub fn with_handler<T>(lua: Lua, body: impl FnOnce() -> T) -> T {
     RUNNING.store(lua.as_raw(), Ordering::SeqCst);
-    set_handler(on_signal as *const () as libc::sighandler_t);
+    set(OnInterrupt::Call(on_signal));
     let outcome = body();
     restore_default();
     outcome
@@ -26,28 +26,20 @@ pub fn stopping_anything<T>(lua: Lua, body: impl FnOnce() -> T) -> T {
         unsafe { Lua::from_raw(RUNNING.load(Ordering::SeqCst)) }.interrupt();
     }
     RUNNING.store(lua.as_raw(), Ordering::SeqCst);
-    set_handler(interrupt as *const () as libc::sighandler_t);
+    set(OnInterrupt::Call(interrupt));
     let outcome = body();
-    set_handler(libc::SIG_IGN);
+    set(OnInterrupt::Ignore);
     lua.clear_interrupt();
     outcome
 }
 
 pub fn restore_default() {
-    set_handler(libc::SIG_DFL);
+    set(OnInterrupt::End);
 }
 
-/// The handler is used once, and a system call that it interrupts is not restarted.
-fn set_handler(handler: libc::sighandler_t) {
-    // SAFETY: zeros are an empty `sigaction`, and our handlers do only what one may.
-    unsafe {
-        let action = libc::sigaction {
-            sa_sigaction: handler,
-            sa_flags: libc::SA_RESETHAND,
-            ..std::mem::zeroed()
-        };
-        libc::sigaction(libc::SIGINT, &raw const action, ptr::null_mut());
-    }
+fn set(reaction: OnInterrupt) {
+    // SAFETY: our handlers only set a hook or the interrupt, which any thread may do at any moment.
+    unsafe { reaction.install() }
 }
 
 /// A handler cannot touch the state, except to set a hook.

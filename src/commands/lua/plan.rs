@@ -1,11 +1,11 @@
 //! What a command line comes to: a list of steps. The versions differ mostly in their order.
 
-use std::ffi::CStr;
+use alloc::vec::Vec;
+use core::ffi::CStr;
 
-use lua::door::Version::{Lua52, Lua53};
-use lua::door::{before, since};
-
-use crate::options::{Action, Mistake, Options, Script};
+use super::options::{Action, Mistake, Options, Script};
+use crate::door::Version::{Lua52, Lua53};
+use crate::door::{before, since};
 
 /// One thing for the command to do. If it fails, the later steps are not taken.
 #[derive(Clone, Copy)]

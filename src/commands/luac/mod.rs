@@ -1,18 +1,16 @@
 //! `luac`: compiles Lua source to a binary chunk, and lists what a chunk holds.
 
-// Rust's own start-up would ignore SIGPIPE, and a listing is often cut short by a pipe.
-#![no_main]
-
 mod legacy_rows;
 mod listing;
 mod options;
 mod program;
 mod rows;
 
-use std::ffi::{CStr, CString, c_char, c_int};
+use alloc::vec::Vec;
+use core::ffi::{CStr, c_int};
 
-use lua::door::chunks::{ChunkFormat, Memory};
-use lua::door::{DIALECT, Errno, File, Message};
+use crate::door::chunks::{ChunkFormat, Memory};
+use crate::door::{DIALECT, Errno, File, Message};
 
 use options::Options;
 
@@ -37,15 +35,10 @@ fn to_bytes(message: impl Message) -> Vec<u8> {
     bytes
 }
 
-/// # Safety
-/// `arguments` points to `count` C strings, as the C runtime provides them.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
-    // SAFETY: the caller's promise.
-    let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_owned();
-    let arguments: Vec<CString> = (0..count as usize).map(argument).collect();
-    let name = arguments.first().filter(|name| !name.is_empty()).map_or(c"luac", CString::as_c_str);
-    match Options::parse(name, arguments.get(1..).unwrap_or_default()).and_then(run) {
+/// Does what the command line says, and gives the exit status.
+pub fn run(arguments: &[&CStr]) -> c_int {
+    let name = arguments.first().copied().filter(|name| !name.is_empty()).unwrap_or(c"luac");
+    match Options::parse(name, arguments.get(1..).unwrap_or_default()).and_then(follow) {
         Ok(()) => 0,
         Err(Fatal(message)) => {
             File::standard_error().report((name, ": ", &*message, "\n"));
@@ -54,7 +47,7 @@ unsafe extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_in
     }
 }
 
-fn run(options: Options) -> Result<(), Fatal> {
+fn follow(options: Options) -> Result<(), Fatal> {
     if options.inputs.is_empty() {
         return Ok(());
     }
@@ -77,7 +70,8 @@ fn run(options: Options) -> Result<(), Fatal> {
 /// Writes to the file at `path`, or to standard output.
 fn save(path: Option<&CStr>, bytes: &[u8]) -> Result<(), Fatal> {
     let cannot = |action| move |errno| Fatal::cannot(action, path.unwrap_or(c"stdout"), errno);
-    let file = path.map_or(Ok(File::standard_output()), |path| File::open(path, c"wb"));
+    let file = path
+        .map_or_else(|| Ok(File::standard_output().into_binary()), |path| File::open(path, c"wb"));
     let file = file.map_err(cannot("open"))?;
     file.write(bytes).map_err(cannot("write"))?;
     // SAFETY: the file is open, and this is the last that the command does with it.

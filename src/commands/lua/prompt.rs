@@ -1,27 +1,26 @@
 //! The interactive prompt.
 
-use std::io::{IsTerminal, stdin, stdout};
+use alloc::vec::Vec;
 
-use lua::door::Version::{Lua52, Lua53, Lua54, Lua55};
-use lua::door::{File, Lua, Result, Status, Wanted, before, since};
-
-use crate::lines::{Input, Lines};
-use crate::session::Session;
-use crate::{display, interrupt};
+use super::lines::{Input, Lines};
+use super::session::Session;
+use super::{display, interrupt};
+use crate::door::Version::{Lua52, Lua53, Lua54, Lua55};
+use crate::door::{File, Lua, Result, Status, Wanted, before, since};
 
 /// How a syntax error ends when the statement is merely incomplete.
 const INCOMPLETE_MARK: &[u8] = if since(Lua52) { b"<eof>" } else { b"'<eof>'" };
 
 /// A person is at the keys and the screen, and no program expects the reference's very output.
 pub fn is_on_terminal() -> bool {
-    stdin().is_terminal() && stdout().is_terminal()
+    File::standard_input().is_terminal() && File::standard_output().is_terminal()
 }
 
 pub fn run(session: Session) -> Result<()> {
     let lua = session.lua;
-    let mut lines = Lines::open(lua);
+    let mut lines = (session.open_lines)(lua);
     let base = lua.top();
-    while let Some(mut status) = load_statement(session, &mut lines)? {
+    while let Some(mut status) = load_statement(session, &mut *lines)? {
         if status == Status::Ok {
             status = session.call(0, Wanted::ALL);
         }
@@ -42,7 +41,7 @@ pub fn run(session: Session) -> Result<()> {
 }
 
 /// Reads a line after the prompt that the global `name` holds, or else `default`.
-fn read_line(lua: Lua, lines: &mut Lines, name: &str, default: &[u8]) -> Result<Input> {
+fn read_line(lua: Lua, lines: &mut dyn Lines, name: &str, default: &[u8]) -> Result<Input> {
     let (base, prompt) = (lua.top(), lua.push_global(name)?);
     // Since 5.4 a prompt may be any value, and is converted as by `tostring`.
     let converts = since(Lua54) && !prompt.is_nil();
@@ -54,7 +53,7 @@ fn read_line(lua: Lua, lines: &mut Lines, name: &str, default: &[u8]) -> Result<
 
 /// Reads lines until they make a statement or an expression, and pushes its function or its error.
 /// Gives `None` at the end of the input.
-fn load_statement(session: Session, lines: &mut Lines) -> Result<Option<Status>> {
+fn load_statement(session: Session, lines: &mut dyn Lines) -> Result<Option<Status>> {
     let lua = session.lua;
     let load = |source: &[u8]| lua.load_buffer(source, b"=stdin", None);
     let mut source = match read_line(lua, lines, "_PROMPT", b"> ")? {

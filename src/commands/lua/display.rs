@@ -1,6 +1,10 @@
 //! Tables as the prompt shows them on a terminal: with their contents, as far as that stays readable.
 
-use lua::door::{Event, Lua, Result, Status, Value};
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use crate::door::{Event, Lua, Result, Status, Value};
 
 const DEEPEST: usize = 4;
 const MOST_ENTRIES: usize = 200;

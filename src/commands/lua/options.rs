@@ -1,9 +1,10 @@
 //! The command line.
 
-use std::ffi::CStr;
+use alloc::vec::Vec;
+use core::ffi::CStr;
 
-use lua::door::Version::Lua52;
-use lua::door::{DIALECT, before};
+use crate::door::Version::Lua52;
+use crate::door::{DIALECT, before};
 
 /// An option that takes effect in its turn.
 #[derive(Clone, Copy)]

@@ -3,20 +3,18 @@
 //! A step gives `Ok(false)` when a script has failed and that has been reported. Scripts run in
 //! protected calls, so no jump passes the frames here that own something.
 
-use std::env;
-use std::ffi::{CStr, CString, OsStr};
-use std::io::{IsTerminal, stdin};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use alloc::ffi::CString;
+use core::ffi::CStr;
 
-use lua::door::Version::{Lua52, Lua54};
-use lua::door::{
+use super::lines::OpenLines;
+use super::options::{Action, Mistake, Script};
+use super::plan::{self, Step};
+use super::{errors, interrupt, prompt};
+use crate::door::Version::{Lua52, Lua54};
+use crate::door::{
     self, BANNER, CollectorRequest, DIALECT, File, Lua, Message, Result, Status, Wanted, before,
     since,
 };
-
-use crate::options::{Action, Mistake, Script};
-use crate::plan::{self, Step};
-use crate::{errors, interrupt, prompt};
 
 #[derive(Clone, Copy)]
 pub struct Session<'a> {
@@ -26,6 +24,7 @@ pub struct Session<'a> {
     program: Option<&'a CStr>,
     /// It is at the prompt, on a terminal.
     pub is_for_person: bool,
+    pub open_lines: OpenLines,
 }
 
 pub fn program_name<'a>(arguments: &[&'a CStr]) -> &'a CStr {
@@ -41,13 +40,15 @@ fn print_version() {
     stream.report((BANNER, "\n"));
 }
 
-fn environment_variable(name: &CStr) -> Option<CString> {
-    CString::new(env::var_os(OsStr::from_bytes(name.to_bytes()))?.into_vec()).ok()
-}
-
 impl<'a> Session<'a> {
-    pub fn new(lua: Lua, arguments: &'a [&'a CStr]) -> Self {
-        Self { lua, arguments, program: Some(program_name(arguments)), is_for_person: false }
+    pub fn new(lua: Lua, arguments: &'a [&'a CStr], open_lines: OpenLines) -> Self {
+        Self {
+            lua,
+            arguments,
+            program: Some(program_name(arguments)),
+            is_for_person: false,
+            open_lines,
+        }
     }
 
     pub fn run(self) -> Result<bool> {
@@ -87,7 +88,7 @@ impl<'a> Session<'a> {
                 is_for_person: prompt::is_on_terminal(),
                 ..self
             })?,
-            Step::FollowStandardInput if stdin().is_terminal() => {
+            Step::FollowStandardInput if File::standard_input().is_terminal() => {
                 print_version();
                 return self.take(Step::Prompt);
             }
@@ -132,8 +133,8 @@ impl<'a> Session<'a> {
 
     fn run_init(self) -> Result<bool> {
         let mut variables = DIALECT.command.init_variables.iter();
-        let Some((name, code)) =
-            variables.find_map(|name| Some((name, environment_variable(name)?)))
+        let Some((name, code)) = variables
+            .find_map(|name| Some((name, CString::from(&*door::environment_variable(name)?))))
         else {
             return Ok(true);
         };

@@ -1,17 +1,17 @@
 //! Loading the inputs, and joining several into one chunk.
 
-use std::collections::HashMap;
-use std::ffi::CStr;
-use std::ops::ControlFlow;
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+use core::ffi::CStr;
+use core::ops::ControlFlow;
 
-use lua::door::Version::Lua52;
-use lua::door::chunks::{
+use super::{Fatal, to_bytes};
+use crate::door::Version::Lua52;
+use crate::door::chunks::{
     self, Chunk, Constant, Failure, Function, Input, Memory, OutOfMemory, SIGNATURE, StringId,
     StringPool, Unlinked, compile,
 };
-use lua::door::{File, since};
-
-use crate::{Fatal, to_bytes};
+use crate::door::{File, since};
 
 /// The C calls under which the reference's `luac` compiles, which count towards nesting.
 const NATIVE_DEPTH: u32 = 1;
@@ -41,7 +41,8 @@ impl From<Failure<'_>> for Fatal {
 
 fn read_all(path: Option<&CStr>) -> Result<Vec<u8>, Fatal> {
     let cannot = |action| move |errno| Fatal::cannot(action, path.unwrap_or(c"stdin"), errno);
-    let file = path.map_or(Ok(File::standard_input()), |path| File::open(path, c"rb"));
+    let file = path
+        .map_or_else(|| Ok(File::standard_input().into_binary()), |path| File::open(path, c"rb"));
     let file = file.map_err(cannot("open"))?;
     let (mut contents, mut piece) = (Vec::new(), [0; 8192]);
     while let length @ 1.. = file.read(&mut piece) {
@@ -136,7 +137,7 @@ fn move_strings(
 
 impl Program<'_> {
     pub fn dump(&self, strip: bool) -> Vec<u8> {
-        let (mut bytes, mut numbers) = (Vec::new(), HashMap::new());
+        let (mut bytes, mut numbers) = (Vec::new(), BTreeMap::new());
         let mut numbering =
             |text, unused| ControlFlow::Continue(*numbers.entry(text).or_insert(unused));
         _ = chunks::write(&Unlinked::main_of(&self.chunk), strip, &mut numbering, &mut |piece| {
