@@ -163,11 +163,16 @@ pub fn run(options: &Options, out: &mut impl Write) -> Result<ExitCode> {
         .map(|path| File::create(path).with_context(|| format!("cannot write {}", path.display())))
         .transpose()?;
     let is_interrupted = Arc::new(AtomicBool::new(false));
+    let stop_at = |signal| signal_hook::flag::register(signal, is_interrupted.clone());
     // As under `nohup`, a signal that was ignored stays so, also for the program.
     for signal in [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&it| !is_ignored(it)) {
-        signal_hook::flag::register(signal, is_interrupted.clone())?;
+        stop_at(signal)?;
     }
     let program = command.as_mut().map(start).transpose()?;
+    // But a script starts its background jobs with this one ignored, and still ends a profile with it.
+    if is_ignored(SIGINT) {
+        stop_at(SIGINT)?;
+    }
     let mut family = Family::new(options.pid.map(Process).or(program).expect("clap asks for one"));
     let mut samples = Samples::new(if options.alloc { Unit::Bytes } else { Unit::Microseconds });
     let started = Instant::now();

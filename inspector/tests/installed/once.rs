@@ -89,10 +89,12 @@ fn names_stay_text_in_each_format() {
 
 #[test]
 fn a_profile_ends_with_ctrl_c_or_with_its_process() {
-    for ending in ["INT", "KILL"] {
+    for (ending, disposition) in [("INT", "default"), ("INT", "ignore"), ("KILL", "default")] {
         let (running, file) = (hanging("1"), scratch("attached.folded"));
         let _ = fs::remove_file(&file);
-        let profiler = perigee(&["profile", "-r", "1000", "-o", &file, "--pid", &running.id])
+        let profiler = Command::new("env")
+            .args([format!("--{disposition}-signal=INT"), installed("bin/perigee")])
+            .args(["profile", "-r", "1000", "-o", &file, "--pid", &running.id])
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();

@@ -97,7 +97,7 @@ fn ignored_signals_stay_ignored() {
         // The C library uses the signals above these.
         u64::from_str_radix(mask, 16).unwrap() & 0x7fff_ffff
     };
-    for traps in ["", "trap '' HUP PIPE;"] {
+    for traps in ["", "trap '' HUP INT PIPE;"] {
         for launcher in ["\"$0\" run", "\"$0\" profile --"] {
             assert_eq!(ignored(traps, launcher), ignored(traps, ""), "{traps} {launcher}");
         }
