@@ -42,8 +42,11 @@ fn run_once(interpreter: &Path, arguments: &[PathBuf], variables: Vec<(&str, Str
     run(command.args(arguments).current_dir(&directory)).map(drop)
 }
 
-fn run_script(interpreter: &Path, arguments: &[PathBuf]) -> Outcome {
-    jit_settings().into_iter().try_for_each(|settings| run_once(interpreter, arguments, settings))
+fn run_script(interpreter: &Path, arguments: &[PathBuf], is_stressed: bool) -> Outcome {
+    jit_settings().into_iter().try_for_each(|mut settings| {
+        settings.extend(is_stressed.then(|| ("PERIGEE_TEST_STRESS", "1".into())));
+        run_once(interpreter, arguments, settings)
+    })
 }
 
 /// Each mode of the collector, with the script that turns it on.
@@ -72,7 +75,7 @@ fn main() -> std::process::ExitCode {
             for (variant, launcher) in strict_variants() {
                 let arguments: Vec<_> = launcher.into_iter().chain([script.clone()]).collect();
                 trials.push(Trial::test(format!("{variant}/{}", name.display()), move || {
-                    Ok(run_script(&STRICT_RUNNER, &arguments)?)
+                    Ok(run_script(&STRICT_RUNNER, &arguments, true)?)
                 }));
             }
             for mode in HOSTILE_MODES {
@@ -88,7 +91,7 @@ fn main() -> std::process::ExitCode {
         }
         let interpreter = supplied.clone();
         let trial = Trial::test(format!("plain/{}", name.display()), move || {
-            Ok(run_script(&interpreter.unwrap_or_else(|| PLAIN_RUNNER.clone()), &[script])?)
+            Ok(run_script(&interpreter.unwrap_or_else(|| PLAIN_RUNNER.clone()), &[script], false)?)
         });
         trials.push(trial.with_ignored_flag(is_ignored));
     }

@@ -35,8 +35,11 @@ side_by_side() {
   [ $failed = 0 ] || fail "$*"
 }
 
-# cargo_test ABI ARGUMENT...
-cargo_test() { cargo test --quiet --locked --features "lua${1/./}" "${@:2}"; }
+# cargo_test ABI ARGUMENT...: for 5.4 it names no feature, and so shares the build of a plain `cargo test`.
+cargo_test() {
+  local feature=lua${1/./}
+  cargo test --quiet --locked --features "${feature#lua54}" "${@:2}"
+}
 
 # runs_student ABI COMMAND...: the command, given student.lua, loads mytestlib and prints what it
 # should, with no help from the loader's environment.

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # run.sh [CHECK...]: the checks that need more than Rust and a C compiler. It installs the Debian 12
-# packages that it lacks. ABIS="5.4" narrows it, and EXCEPT="memory" leaves checks out.
-# docs/testing.md describes each check.
+# packages that it lacks. docs/testing.md describes each check, and the variables that narrow a run.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 # shellcheck source=tests/wider/common.sh
@@ -25,6 +24,8 @@ install_perigee() {
     -DCMAKE_INSTALL_LIBDIR=lib -DPERIGEE_ABIS="$(IFS=';' && echo "${abis[*]}")"
   quietly cmake --build "$work/build" --parallel "$(nproc)"
   quietly cmake --install "$work/build"
+  # Checks that run side by side must find these in place.
+  for abi in "${abis[@]}"; do newest_libraries "$abi" >/dev/null; done
 }
 
 exported() { nm -D --defined-only "$1" | awk '$2 != "A" { print $3 }' | sort; }
@@ -134,12 +135,14 @@ for check; do
   [[ " ${every_check[*]} " == *" $check "* ]] || fail "no check '$check'; there are: ${every_check[*]}"
 done
 is_installed=false
+[ "${STAGE:-}" != test ] || is_installed=true
 for check; do
   [[ " ${EXCEPT:-} " != *" $check "* ]] || continue
   echo "== $check (at $SECONDS s)"
-  if [[ " ${installed_checks[*]} " == *" $check "* ]] && ! $is_installed; then
-    install_perigee
+  if [[ " ${installed_checks[*]} " == *" $check "* ]]; then
+    $is_installed || install_perigee
     is_installed=true
+    [ "${STAGE:-}" != build ] || continue
   fi
   "check_$check"
 done

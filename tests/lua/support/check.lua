@@ -10,6 +10,8 @@ check.has_generations = check.version == 502 or check.version >= 504
 --- "glibc", "musl" or "windows".
 check.system = package.config:sub(1, 1) == "\\" and "windows" or os.getenv("PERIGEE_TEST_SYSTEM") or "glibc"
 check.is_windows = check.system == "windows"
+--- Whether every allocation collects, and checks the heap.
+check.is_stressed = os.getenv("PERIGEE_TEST_STRESS") ~= nil
 --- A pattern for an address in `tostring`.
 check.address = check.is_windows and ("%x"):rep(16) or "0x%x+"
 check.unpack = table.unpack or unpack
