@@ -103,8 +103,8 @@ check_old_glibc() {
   local toolchain=$work/old-glibc-toolchain newer
   conda_packages "$toolchain" gxx_linux-64=9 sysroot_linux-64=2.17
   rm -f "$toolchain"/lib/gcc/*/*/specs # It would give every file an rpath into the toolchain.
-  PATH=$toolchain/bin:$PATH cross_install old-glibc --toolchain cmake/x86_64-conda-linux-gnu.cmake \
-    -DPERIGEE_COMMANDS="${COMMANDS:-ON}"
+  local -x PATH=$toolchain/bin:$PATH
+  cross_install old-glibc --toolchain cmake/x86_64-conda-linux-gnu.cmake -DPERIGEE_COMMANDS="${COMMANDS:-ON}"
   (cd "$work/old-glibc-build" && quietly cpack -G TGZ)
   mkdir -p "$outside/old-glibc"
   tar -xf "$work"/old-glibc-build/perigee-*.tar.gz -C "$outside/old-glibc"
