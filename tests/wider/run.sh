@@ -137,7 +137,6 @@ done
 is_installed=false
 [ "${STAGE:-}" != test ] || is_installed=true
 for check; do
-  [[ " ${EXCEPT:-} " != *" $check "* ]] || continue
   echo "== $check (at $SECONDS s)"
   if [[ " ${installed_checks[*]} " == *" $check "* ]]; then
     $is_installed || install_perigee
